@@ -1,0 +1,112 @@
+const BLOCK_BYTES = 64
+const BLOCK_BITS = 512
+
+/** A 32-bit load, shifted by up to seven, still covers this many lanes. */
+export const MAX_GROUP_WIDTH = 25
+
+/** Large allocations start 16 bytes into a page on glibc, so this lead puts each block on a cache line. */
+const ALIGNMENT_LEAD = 48
+
+export interface BankShape {
+  /** How many 512-bit blocks the bank has. */
+  blocks: number
+  /** Bits set for each key in each lane. */
+  probes: number
+  /** How many neighbouring lanes share a key's block: 1 to `MAX_GROUP_WIDTH`. */
+  groupWidth: number
+}
+
+/**
+ * Bloom filters for any number of classes ("lanes") in one bit array.
+ *
+ * A key's hash picks a cache line and some bit positions in it, and lane `n` of a group uses those positions shifted
+ * by `n`. So one probe answers for a whole group, and every lane has the same error rate whatever its share of the
+ * keys. Hashes are the two words of `hashBytes`.
+ */
+export class FilterBank {
+  readonly shape: BankShape
+  /** The bits as they are stored. */
+  readonly bits: Uint8Array
+  private readonly view: DataView
+  private readonly probes: number
+  private readonly groupWidth: number
+  private readonly blockScale: number
+  private readonly positions: number
+
+  /** `memory` comes from `allocate`, possibly on another thread. */
+  constructor(shape: BankShape, memory: ArrayBufferLike = FilterBank.allocate(shape, ArrayBuffer)) {
+    this.shape = shape
+    this.bits = new Uint8Array(memory, ALIGNMENT_LEAD, shape.blocks * BLOCK_BYTES)
+    this.view = new DataView(memory, ALIGNMENT_LEAD)
+    this.probes = shape.probes
+    this.groupWidth = shape.groupWidth
+    this.blockScale = shape.blocks / 2 ** 32
+    this.positions = BLOCK_BITS + 1 - shape.groupWidth
+  }
+
+  /** The shape for this many (key, lane) pairs. Blocking makes the best probe count lower than the classic ln 2. */
+  static shapeFor(entries: number, bitsPerEntry: number, groupWidth: number): BankShape {
+    const blocks = Math.max(1, Math.ceil((entries * bitsPerEntry) / BLOCK_BITS))
+    return { blocks, probes: Math.max(1, Math.round(bitsPerEntry * 0.55 + 0.4)), groupWidth }
+  }
+
+  static byteLength(shape: Pick<BankShape, 'blocks'>): number {
+    return shape.blocks * BLOCK_BYTES
+  }
+
+  static allocate(shape: BankShape, Memory: new (bytes: number) => ArrayBufferLike): ArrayBufferLike {
+    return new Memory(ALIGNMENT_LEAD + FilterBank.byteLength(shape) + 4)
+  }
+
+  add(low: number, high: number, lane: number): void {
+    const { bits, probes, groupWidth } = this
+    const group = lane < groupWidth ? 0 : (lane / groupWidth) | 0
+    const shift = lane - group * groupWidth
+    const block = this.blockOf(low, group)
+    for (let i = 0; i < probes; i++) {
+      high = nextProbe(high)
+      const bit = this.positionOf(high) + shift
+      bits[block + (bit >> 3)] |= 1 << (bit & 7)
+    }
+  }
+
+  /** Whether the lane may hold the key. It has no early exit, so the cache misses of successive calls overlap. */
+  has(low: number, high: number, lane: number): boolean {
+    const { bits, probes, groupWidth } = this
+    const group = lane < groupWidth ? 0 : (lane / groupWidth) | 0
+    const shift = lane - group * groupWidth
+    const block = this.blockOf(low, group)
+    let all = 1
+    for (let i = 0; i < probes; i++) {
+      high = nextProbe(high)
+      const bit = this.positionOf(high) + shift
+      all &= bits[block + (bit >> 3)] >> (bit & 7)
+    }
+    return all !== 0
+  }
+
+  /** The lanes of a group that may hold the key: bit `n` stands for lane `group * groupWidth + n`. */
+  lanesOf(low: number, high: number, group: number): number {
+    const { view, probes } = this
+    const block = this.blockOf(low, group)
+    let lanes = (1 << this.groupWidth) - 1
+    for (let i = 0; i < probes && lanes !== 0; i++) {
+      high = nextProbe(high)
+      const bit = this.positionOf(high)
+      lanes &= view.getInt32(block + (bit >> 3), true) >>> (bit & 7)
+    }
+    return lanes
+  }
+
+  private blockOf(low: number, group: number): number {
+    return ((((low + Math.imul(group, 0x9e3779b1)) >>> 0) * this.blockScale) | 0) * BLOCK_BYTES
+  }
+
+  private positionOf(hash: number): number {
+    return ((hash >>> 16) * this.positions) >>> 16
+  }
+}
+
+function nextProbe(hash: number): number {
+  return (Math.imul(hash, 0x2c9277b5) + 0x2f0b4c47) | 0
+}

@@ -1,0 +1,79 @@
+import { ByteBuffer, compareBytes, sharedLength } from './bytes.js'
+
+/** Returns `array`, or a longer copy of it if it has fewer than `length` elements. */
+export function withRoom(array: Int32Array, length: number): Int32Array {
+  if (length <= array.length) return array
+  const longer = new Int32Array(Math.max(length, 2 * array.length))
+  longer.set(array)
+  return longer
+}
+
+/** A list of byte strings, packed end to end: item `i` spans `starts[i]` to `starts[i + 1]` of `data`. */
+export class Column {
+  count = 0
+  starts: Int32Array
+  readonly data: ByteBuffer
+
+  constructor(data = new ByteBuffer(), starts: Int32Array = new Int32Array(16)) {
+    this.data = data
+    this.starts = starts
+  }
+
+  static of(items: Iterable<Uint8Array>): Column {
+    const column = new Column()
+    for (const item of items) {
+      column.data.appendArray(item)
+      column.endItem()
+    }
+    return column
+  }
+
+  clear(): void {
+    this.count = 0
+    this.data.length = 0
+  }
+
+  /** Makes room for loops that fill `data` and `starts` themselves. */
+  reserve(items: number, bytes: number): void {
+    this.starts = withRoom(this.starts, this.count + items + 1)
+    this.data.reserve(bytes)
+  }
+
+  /** Makes an item of whatever was appended to `data` since the last one. */
+  endItem(): void {
+    if (++this.count === this.starts.length) this.starts = withRoom(this.starts, this.count + 1)
+    this.starts[this.count] = this.data.length
+  }
+
+  push(source: ByteBuffer, start: number, end: number): void {
+    this.data.append(source, start, end)
+    this.endItem()
+  }
+
+  pushFrom(source: Column, item: number): void {
+    this.push(source.data, source.starts[item], source.starts[item + 1])
+  }
+
+  width(item: number): number {
+    return this.starts[item + 1] - this.starts[item]
+  }
+
+  copy(item: number): Buffer {
+    return this.data.copy(this.starts[item], this.starts[item + 1])
+  }
+
+  compare(item: number, other: Column, otherItem: number): number {
+    const { starts } = other
+    return this.compareTo(item, other.data.view, starts[otherItem], starts[otherItem + 1])
+  }
+
+  compareTo(item: number, key: DataView, start: number, end: number): number {
+    return compareBytes(this.data.view, this.starts[item], this.starts[item + 1], key, start, end)
+  }
+
+  /** The length of the prefix that two items share. */
+  shared(item: number, other: Column, otherItem: number): number {
+    const limit = Math.min(this.width(item), other.width(otherItem))
+    return sharedLength(this.data.view, this.starts[item], other.data.view, other.starts[otherItem], limit)
+  }
+}

@@ -1,0 +1,43 @@
+import type { ByteBuffer } from './bytes.js'
+
+/** The most bytes that a safe integer takes. */
+export const MAX_VARINT = 8
+
+/** Writes a non-negative safe integer, seven bits a byte, lowest first. Returns the offset after it. */
+export function writeVarint(bytes: Uint8Array, at: number, value: number): number {
+  while (value > 0x7fffffff) {
+    bytes[at++] = (value % 0x80) | 0x80
+    value = Math.floor(value / 0x80)
+  }
+  let rest = value | 0
+  while (rest > 0x7f) {
+    bytes[at++] = rest | 0x80
+    rest >>= 7
+  }
+  bytes[at] = rest
+  return at + 1
+}
+
+export function appendVarint(out: ByteBuffer, value: number): void {
+  out.reserve(MAX_VARINT)
+  out.length = writeVarint(out.bytes, out.length, value)
+}
+
+/** The total of the varints that fill the range. */
+export function sumVarints(bytes: Uint8Array, start: number, end: number): number {
+  let sum = 0
+  let scale = 1
+  for (let at = start; at < end; at++) {
+    const byte = bytes[at]
+    sum += (byte & 0x7f) * scale
+    scale = byte < 0x80 ? 1 : scale * 0x80
+  }
+  return sum
+}
+
+/** How many varints fill the range. */
+export function countVarints(bytes: Uint8Array, start: number, end: number): number {
+  let count = end - start
+  for (let at = start; at < end; at++) count -= bytes[at] >> 7
+  return count
+}

@@ -1,0 +1,46 @@
+import { aborted } from '../errors.js'
+
+/** A function that `Pool.run` can call on another thread. Its input and output must survive structured cloning. */
+export interface Task<Input, Output> {
+  module: string
+  run: (input: Input) => Output | Promise<Output>
+}
+
+/** Marks a function for the pool. `module` is the `import.meta.url` of the file that exports it under its own name. */
+export function task<Input, Output>(module: string, run: Task<Input, Output>['run']): Task<Input, Output> {
+  return { module, run }
+}
+
+/** Shared memory through which long tasks are asked to stop. Workers are never terminated in mid-task. */
+export type StopFlag = Int32Array
+
+export function throwIfStopped(flag: StopFlag): void {
+  if (Atomics.load(flag, 0) !== 0) throw aborted()
+}
+
+/** Runs `work` with a flag that is raised when `signal` aborts. */
+export async function withStopFlag<T>(signal: AbortSignal, work: (flag: StopFlag) => Promise<T>): Promise<T> {
+  const flag = new Int32Array(new SharedArrayBuffer(4))
+  const raise = (): void => void Atomics.store(flag, 0, 1)
+  if (signal.aborted) throw aborted()
+  signal.addEventListener('abort', raise)
+  try {
+    return await work(flag)
+  } finally {
+    signal.removeEventListener('abort', raise)
+  }
+}
+
+export interface Progress {
+  /** What is being done, such as "sorting". */
+  stage: string
+  done: number
+  /** Undefined where the size of the work is not known, as for a pipe. */
+  total?: number
+}
+
+/** What every long call accepts. */
+export interface JobOptions {
+  signal?: AbortSignal
+  onProgress?: (progress: Progress) => void
+}

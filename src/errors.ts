@@ -1,0 +1,50 @@
+export type ErrorCode =
+  | 'LEVEL_ABORTED'
+  | 'LEVEL_CORRUPTION'
+  | 'LEVEL_DATABASE_NOT_OPEN'
+  | 'LEVEL_INVALID_KEY'
+  | 'LEVEL_INVALID_VALUE'
+  | 'LEVEL_IO_ERROR'
+  | 'LEVEL_LOCKED'
+  | 'LEVEL_NOT_SUPPORTED'
+  | 'LEVEL_READONLY'
+  | 'LEARNED_BAD_INPUT'
+  | 'LEARNED_BAD_OPTION'
+  | 'LEARNED_CLASS_EXISTS'
+  | 'LEARNED_NEWER_FORMAT'
+  | 'LEARNED_NOT_A_STORE'
+  | 'LEARNED_OUT_OF_RANGE'
+  | 'LEARNED_STORE_EXISTS'
+  | 'LEARNED_UNKNOWN_CLASS'
+
+/** An error with a stable `code`. The `LEVEL_` codes mean what they mean in abstract-level. */
+export class StoreError extends Error {
+  readonly code: ErrorCode
+
+  constructor(code: ErrorCode, message: string, cause?: unknown) {
+    super(message, cause === undefined ? undefined : { cause })
+    this.code = code
+    if (code === 'LEVEL_ABORTED') this.name = 'AbortError'
+  }
+}
+
+export function corruption(file: string, problem: string): StoreError {
+  return new StoreError('LEVEL_CORRUPTION', `${file} is damaged: ${problem}`)
+}
+
+export function aborted(): StoreError {
+  return new StoreError('LEVEL_ABORTED', 'Operation has been aborted')
+}
+
+/** Whether the error, or one that caused it, has this code. */
+export function hasCode(error: unknown, code: string): boolean {
+  if (!(error instanceof Error)) return false
+  return ('code' in error && error.code === code) || hasCode(error.cause, code)
+}
+
+/** Returns `value` if it is a whole number within the bounds, and otherwise throws an error that names it. */
+export function wholeNumber(name: string, value: unknown, min: number, max = Number.MAX_SAFE_INTEGER): number {
+  if (typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max) return value
+  const bounds = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`
+  throw new StoreError('LEARNED_BAD_OPTION', `${name} must be a whole number ${bounds}, not ${String(value)}`)
+}

@@ -1,0 +1,10 @@
+#!/usr/bin/env node
+import { Command } from 'commander'
+import { fail } from './output.js'
+
+const program = new Command('learned-level')
+  .description('Index genomes, classify reads and text, and look after the stores that hold them.')
+  .showSuggestionAfterError(false)
+  .configureOutput({ outputError: (message, write) => write(message.replace(/^error:/, 'learned-level:')) })
+
+await program.parseAsync().catch(fail)
