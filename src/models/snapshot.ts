@@ -19,8 +19,8 @@ export interface Model {
 }
 
 export function encodeModel({ root, provenance }: Model, tableChecksum: number): Buffer {
-  const { shift, firstCell, contextBits } = root
-  const tables = { shift, firstCell, contextBits, coarse: Array.from(root.coarse), fine: Array.from(root.fine) }
+  const { shift, firstCell, experts } = root
+  const tables = { shift, firstCell, experts, coarse: Array.from(root.coarse), fine: Array.from(root.fine) }
   return seal(ModelSnapshot.encode({ formatVersion: FORMAT_VERSION, tableChecksum, root: tables, provenance }).finish())
 }
 
@@ -30,8 +30,8 @@ export function decodeModel(bytes: Buffer, tableChecksum: number, file: string):
   if (snapshot.formatVersion !== FORMAT_VERSION || snapshot.tableChecksum !== tableChecksum) {
     throw corruption(file, 'it belongs to another table')
   }
-  const { shift, firstCell, contextBits, coarse, fine } = snapshot.root as Required<NonNullable<typeof snapshot.root>>
-  const root = new Root({ shift, firstCell, contextBits, coarse: new Int32Array(coarse), fine: new Int32Array(fine) })
+  const { shift, firstCell, experts, coarse, fine } = snapshot.root as Required<NonNullable<typeof snapshot.root>>
+  const root = new Root({ shift, firstCell, experts, coarse: new Uint32Array(coarse), fine: new Uint16Array(fine) })
   if (!root.isMonotone()) throw corruption(file, 'its CDF is not monotone')
   const { kind, seed, device, cost } = snapshot.provenance as Provenance
   return { root, provenance: { kind, seed, device, cost } }
