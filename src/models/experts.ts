@@ -15,6 +15,15 @@ const SPILL = 0.5
 /** The comparisons that a binary search among so many fences takes, about. */
 const SEARCH_COST = Float64Array.from({ length: GROUPS + 1 }, (_, fences) => Math.log2(fences + 1))
 
+/** As `fitExperts`, from each expert's weights for the steps of a cell. It gives undefined if they have diverged. */
+export function compileExperts(cells: Cells, weights: Float32Array): Root | undefined {
+  if (!weights.every(Number.isFinite)) return undefined
+  const rows = weights.length / STEPS
+  const experts = new Uint16Array(rows * ROW_LENGTH)
+  for (let row = 0; row < rows; row++) writeRow(experts, row, weights.subarray(row * STEPS))
+  return fitExperts(cells, experts)
+}
+
 /** Builds a root in which each cell has the row that costs it the fewest comparisons. `experts` are rows of `fine`. */
 export function fitExperts(cells: Cells, experts: Uint16Array): Root {
   const expertRows = experts.length / ROW_LENGTH

@@ -1,0 +1,27 @@
+import { Cells } from '../cells.js'
+import { compileExperts } from '../experts.js'
+import { gridFor } from '../grid.js'
+import { FEATURE_BITS, type Root } from '../root.js'
+import type { Lesson, TrainedKind } from './options.js'
+import { trainRmi } from './rmi.js'
+import { trainExperts } from './tables.js'
+
+/**
+ * Trains a root for a table with these sorted fences, on the backend that this thread uses. `sample` holds features of
+ * the table's keys. The result is undefined if training diverged.
+ */
+export async function trainRoot(
+  kind: TrainedKind,
+  fences: Int32Array,
+  sample: Int32Array,
+  lesson: Lesson,
+): Promise<Root | undefined> {
+  let root: Root | undefined
+  if (kind === 'rmi') {
+    root = (await trainRmi(Uint32Array.from(sample), FEATURE_BITS / 2, lesson)).compile(gridFor(fences))
+  } else {
+    const cells = new Cells(fences, sample)
+    root = compileExperts(cells, await trainExperts(cells, lesson))
+  }
+  return root?.isMonotone() ? root : undefined
+}
