@@ -11,6 +11,7 @@ import { loadResults, saveResults } from './results.js'
 /** Each suite is the default export of `suites/<name>.ts`, loaded only when it runs. */
 const SUITES: Record<string, { about: string }> = {
   startup: { about: 'Start-up' },
+  thesis: { about: 'The thesis, reproduced' },
 }
 
 interface Flags extends Settings {
