@@ -28,8 +28,8 @@ export class StoreError extends Error {
   }
 }
 
-export function corruption(file: string, problem: string): StoreError {
-  return new StoreError('LEVEL_CORRUPTION', `${file} is damaged: ${problem}`)
+export function corruption(file: string, problem: string, cause?: unknown): StoreError {
+  return new StoreError('LEVEL_CORRUPTION', `${file} is damaged: ${problem}`, cause)
 }
 
 export function aborted(): StoreError {

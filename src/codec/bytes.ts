@@ -1,7 +1,7 @@
 /** Every buffer has this many spare bytes after its capacity, so that loops can move whole words and overshoot. */
 export const SLACK = 8
 
-/** Up to this length a loop beats the call into `TypedArray.set`. */
+/** Up to this length a loop beats a call into native code. */
 const SHORT_COPY = 96
 
 /** A growable run of bytes. Hot code takes `(buffer, start, end)` rather than slices, which would allocate. */
@@ -86,7 +86,7 @@ export class ByteBuffer {
     const length = end - start
     const result = Buffer.allocUnsafe(length)
     const bytes = this.bytes
-    if (length > 48) result.set(new Uint8Array(bytes.buffer, start, length))
+    if (length > 32) bytes.copy(result, 0, start, end)
     else for (let i = 0; i < length; i++) result[i] = bytes[start + i]
     return result
   }
@@ -95,7 +95,7 @@ export class ByteBuffer {
 /** Copies a range. Up to three bytes after it in `target` are overwritten too. */
 export function copyBytes(source: ByteBuffer, start: number, end: number, target: ByteBuffer, at: number): void {
   if (end - start > SHORT_COPY) {
-    target.bytes.set(new Uint8Array(source.bytes.buffer, start, end - start), at)
+    source.bytes.copy(target.bytes, at, start, end)
     return
   }
   const from = source.view

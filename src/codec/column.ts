@@ -54,6 +54,14 @@ export class Column {
     this.push(source.data, source.starts[item], source.starts[item + 1])
   }
 
+  pushRange(source: Column, from: number, to: number): void {
+    const starts = (this.starts = withRoom(this.starts, this.count + to - from + 1))
+    const shift = this.data.length - source.starts[from]
+    for (let item = from + 1, at = this.count + 1; item <= to; item++) starts[at++] = source.starts[item] + shift
+    this.data.append(source.data, source.starts[from], source.starts[to])
+    this.count += to - from
+  }
+
   width(item: number): number {
     return this.starts[item + 1] - this.starts[item]
   }

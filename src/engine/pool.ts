@@ -5,6 +5,9 @@ import type { Call, Outcome } from './worker.js'
 
 const IDLE_MILLISECONDS = 10_000
 
+/** Work on fewer bytes than this takes a few milliseconds, and is not worth a thread. */
+export const SMALL_TASK_BYTES = 1 << 18
+
 /** Worker threads, started on first use. With no threads, tasks run on the calling one. */
 export class Pool {
   readonly threads: number

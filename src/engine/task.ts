@@ -44,3 +44,6 @@ export interface JobOptions {
   signal?: AbortSignal
   onProgress?: (progress: Progress) => void
 }
+
+/** What a job's work is given: its caller's options, with a signal that `close()` aborts too. */
+export type Job = JobOptions & { signal: AbortSignal }

@@ -1,0 +1,46 @@
+import { compareBytes, sharedLength, wordAt } from '../codec/bytes.js'
+import { DIGIT_BITS, type SortableKeys } from './sort.js'
+
+/** Byte strings in one buffer, for the sorter: item `i` spans `starts[i]` to `ends[i]`. Depth counts bytes. */
+export class ByteKeys implements SortableKeys {
+  private readonly view: DataView
+  private readonly starts: Int32Array
+  private readonly ends: Int32Array
+
+  constructor(view: DataView, starts: Int32Array, ends: Int32Array) {
+    this.view = view
+    this.starts = starts
+    this.ends = ends
+  }
+
+  compare(a: number, b: number): number {
+    const { view, starts, ends } = this
+    return compareBytes(view, starts[a], ends[a], view, starts[b], ends[b])
+  }
+
+  loadDigits(items: Int32Array, from: number, to: number, depth: number, digits: Int32Array): number {
+    const { view, starts, ends } = this
+    depth += this.sharedAfter(items, from, to, depth)
+    let longest = 0
+    for (let i = from; i < to; i++) {
+      const start = starts[items[i]]
+      const end = ends[items[i]]
+      digits[i] = wordAt(view, start + depth, end) >>> (32 - DIGIT_BITS)
+      longest = Math.max(longest, end - start)
+    }
+    // Keys that have all ended differ only in how many zero bytes they end with.
+    if (longest <= depth) for (let i = from; i < to; i++) digits[i] = ends[items[i]] - starts[items[i]]
+    return depth + DIGIT_BITS / 8
+  }
+
+  private sharedAfter(items: Int32Array, from: number, to: number, depth: number): number {
+    const { view, starts, ends } = this
+    const first = starts[items[from]] + depth
+    let shared = ends[items[from]] - first
+    for (let i = from + 1; i < to && shared > 0; i++) {
+      const start = starts[items[i]] + depth
+      shared = sharedLength(view, first, view, start, Math.min(shared, ends[items[i]] - start))
+    }
+    return Math.max(0, shared)
+  }
+}

@@ -1,0 +1,40 @@
+// The names of the files in a store's folder. Anything named otherwise is not ours, and is never touched.
+import { join } from 'node:path'
+
+export const MANIFEST = 'manifest.pb'
+/** A second copy, read only by repair. */
+export const MANIFEST_COPY = 'manifest-copy.pb'
+export const LOCK_FOLDER = 'writer.lock'
+
+/** A journal's number is the sequence of its first record; a model has its table's; the rest share one counter. */
+export type FileKind = 'table' | 'model' | 'pages' | 'spill' | 'journal'
+
+export interface NumberedFile {
+  number: number
+  kind: FileKind
+}
+
+export function pathOf(folder: string, number: number, kind: FileKind): string {
+  return join(folder, `${String(number).padStart(6, '0')}.${kind}`)
+}
+
+export function parseName(name: string): NumberedFile | undefined {
+  const match = /^(\d{6,})\.(table|model|pages|spill|journal)$/.exec(name)
+  return match ? { number: Number(match[1]), kind: match[2] as FileKind } : undefined
+}
+
+/** Whether `replaceFile` left this behind. */
+export function isDraft(name: string): boolean {
+  const base = name.replace(/\.draft$/, '')
+  return base !== name && (base === MANIFEST || parseName(base) !== undefined)
+}
+
+/** Where new files go. Any thread may take a number from the shared counter, and none is used twice. */
+export interface FileSpace {
+  folder: string
+  nextFile: Int32Array
+}
+
+export function takeFileNumber(space: FileSpace): number {
+  return Atomics.add(space.nextFile, 0, 1)
+}

@@ -1,0 +1,40 @@
+import type { ByteBuffer } from '../../codec/bytes.js'
+import { checkValueSize, type Encoder } from '../write-batch.js'
+
+/** The forms in which abstract-level's encodings hand data over. */
+export type Format = 'utf8' | 'buffer' | 'view'
+export type Data = string | Buffer | Uint8Array
+
+/** Moves keys and values between the caller's forms and the store's bytes, with no buffer in between. */
+export interface Codec extends Encoder {
+  /** A range bound or a seek target, which need not be a valid key. */
+  writeBound(key: unknown, out: ByteBuffer): void
+  readKey(source: ByteBuffer, start: number, end: number, format: Format): unknown
+  readValue(source: ByteBuffer, start: number, end: number, format: Format): unknown
+}
+
+function write(data: Data, out: ByteBuffer): void {
+  if (typeof data === 'string') out.appendText(data)
+  else if (data instanceof Uint8Array) out.appendArray(data)
+  else out.appendArray(asBytes(data))
+}
+
+/** The `view` encoding lets any kind of view through. */
+function asBytes(view: ArrayBufferView): Uint8Array {
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength)
+}
+
+function read(source: ByteBuffer, start: number, end: number, format: Format): Data {
+  return format === 'utf8' ? source.bytes.toString(undefined, start, end) : source.copy(start, end)
+}
+
+export const PLAIN_CODEC: Codec = {
+  writeKey: write,
+  writeBound: write,
+  writeValue(value: Data, out: ByteBuffer): void {
+    checkValueSize(value.length)
+    write(value, out)
+  },
+  readKey: read,
+  readValue: read,
+}

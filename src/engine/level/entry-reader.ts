@@ -1,0 +1,88 @@
+import { ByteBuffer } from '../../codec/bytes.js'
+import type { Selection } from '../classes.js'
+import { contains, type KeyRange, successor } from '../key-range.js'
+import { Scan } from '../read/scan.js'
+import type { Moment } from '../view.js'
+import type { Codec } from './codec.js'
+import { boundOf, rangeOf, type RangeOptions } from './range.js'
+
+export interface IteratorOptions extends RangeOptions {
+  keys?: boolean
+  values?: boolean
+  signal?: AbortSignal | null
+}
+
+/** Steps through the entries of a range as of one moment, whose view it holds until `close()`. */
+export class EntryReader {
+  /** The size of the values so far. */
+  bytesRead = 0
+  private readonly moment: Moment
+  private readonly codec: Codec
+  readonly options: IteratorOptions
+  private readonly selection: Selection
+  private readonly range: KeyRange
+  /** What is left to scan when no scan is open. Undefined after a seek out of range. */
+  private ahead: KeyRange | undefined
+  private scan: Scan | undefined = undefined
+  /** The current entry's rows run from here to `scan.from`. */
+  private row = 0
+
+  constructor(moment: Moment, codec: Codec, options: IteratorOptions) {
+    this.moment = moment
+    this.codec = codec
+    this.options = options
+    this.selection = moment.view.classes.select(options.class)
+    this.range = this.ahead = rangeOf(codec, options)
+    moment.view.hold()
+  }
+
+  /** Returns whether there is another entry. */
+  next(): boolean {
+    const scan = this.scan ?? this.startScan()
+    if (scan === undefined || (scan.from === scan.to && !scan.next())) return false
+    this.row = scan.from
+    scan.from = scan.rows.keyEnd(scan.from, scan.to)
+    return true
+  }
+
+  key(): unknown {
+    const { data, starts } = this.scan!.rows.keys
+    return this.codec.readKey(data, starts[this.row], starts[this.row + 1], this.options.keyEncoding)
+  }
+
+  value(): unknown {
+    const { reverse, valueEncoding } = this.options
+    const { data, starts } = this.scan!.rows.values
+    const from = this.row
+    const to = this.scan!.from
+    this.bytesRead += starts[to] - starts[from]
+    if (!reverse || to - from === 1) return this.codec.readValue(data, starts[from], starts[to], valueEncoding)
+    const joined = new ByteBuffer(starts[to] - starts[from])
+    for (let row = to - 1; row >= from; row--) joined.append(data, starts[row], starts[row + 1])
+    return this.codec.readValue(joined, 0, joined.length, valueEncoding)
+  }
+
+  seek(target: unknown): void {
+    const key = boundOf(this.codec, target)
+    const { from, to } = this.range
+    this.endScan()
+    if (!contains(this.range, key)) this.ahead = undefined
+    else this.ahead = this.options.reverse ? { from, to: successor(key) } : { from: key, to }
+  }
+
+  close(): void {
+    this.endScan()
+    this.moment.view.release()
+  }
+
+  private startScan(): Scan | undefined {
+    if (this.ahead === undefined) return undefined
+    const options = { range: this.ahead, reverse: this.options.reverse, selection: this.selection }
+    return (this.scan = new Scan(this.moment, options))
+  }
+
+  private endScan(): void {
+    this.scan?.close()
+    this.scan = undefined
+  }
+}

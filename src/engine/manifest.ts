@@ -1,0 +1,115 @@
+import { join } from 'node:path'
+import { Manifest } from '#proto/manifest'
+import { FORMAT_VERSION, seal, unseal } from '../codec/sealed.js'
+import { corruption, StoreError } from '../errors.js'
+import { Attachment, type AttachmentEntry } from './attachment.js'
+import { type ClassEntry, ClassList } from './classes.js'
+import { disk, replaceFile, writeFile } from './disk.js'
+import { LOCK_FOLDER, isDraft, MANIFEST, MANIFEST_COPY, parseName } from './layout.js'
+import type { Cache } from './table/cache.js'
+import { Run } from './table/run.js'
+import { Table, type TableEntry } from './table/table.js'
+import { type Contents, PLAIN_SCHEMA, type Schema, View } from './view.js'
+
+/** A manifest as plain data. */
+export interface Stored {
+  schema: Schema
+  flushedSequence: number
+  nextFile: number
+  nextClass: number
+  classes: readonly ClassEntry[]
+  runs: TableEntry[][]
+  attachments: AttachmentEntry[]
+}
+
+export function emptyStore(schema = PLAIN_SCHEMA): Stored {
+  return { schema, flushedSequence: 0, nextFile: 1, nextClass: 1, classes: [], runs: [], attachments: [] }
+}
+
+export function describe(contents: Contents, nextFile: number, nextClass: number): Stored {
+  return {
+    schema: contents.schema,
+    flushedSequence: contents.flushedSequence,
+    nextFile,
+    nextClass,
+    classes: contents.classes.entries,
+    runs: contents.runs.map((run) => run.tables.map((table) => table.entry)),
+    attachments: contents.attachments.map((attachment) => attachment.entry),
+  }
+}
+
+/** Opens the files that a manifest names. The caller holds the result. */
+export function openView(folder: string, stored: Stored, cache: Cache): View {
+  const opened: Table[] = []
+  try {
+    const runs = stored.runs.map((entries) => {
+      for (const entry of entries) opened.push(Table.open(folder, entry, cache).hold())
+      return new Run(opened.slice(-entries.length))
+    })
+    const attachments = stored.attachments.map((entry) => new Attachment(folder, entry))
+    return new View(
+      { ...stored, classes: new ClassList(stored.classes), runs, memtables: [], attachments },
+      cache,
+    ).hold()
+  } finally {
+    for (const table of opened) table.release()
+  }
+}
+
+/** Replaces the manifest, durably. The files that it names must be synced already. */
+export async function writeManifest(folder: string, { schema, classes, runs, ...rest }: Stored): Promise<void> {
+  const message = { ...rest, ...schema, classes: [...classes], runs: runs.map((tables) => ({ tables })) }
+  const bytes = seal(Manifest.encode({ ...message, formatVersion: FORMAT_VERSION }).finish())
+  // New files must have their names on disk before the manifest that names them does.
+  if (runs.length > 0 || rest.attachments.length > 0) await disk.syncFolder(folder)
+  await replaceFile(join(folder, MANIFEST), bytes)
+  await disk.syncFolder(folder)
+  writeFile(join(folder, MANIFEST_COPY), bytes)
+}
+
+export function decodeManifest(bytes: Buffer, path: string): Stored {
+  const message = Manifest.decode(unseal(bytes, path))
+  if (message.formatVersion > FORMAT_VERSION) {
+    const problem = `has format version ${message.formatVersion}, and this release reads up to ${FORMAT_VERSION}`
+    throw new StoreError('LEARNED_NEWER_FORMAT', `${path} ${problem}: upgrade learned-level`)
+  }
+  // The decoder gives views of its input and leaves defaults on prototypes. Neither would survive a trip to a worker.
+  const { layer, summed, shard, flushedSequence, nextFile, nextClass } = message
+  const own = (field: Uint8Array | null | undefined): Uint8Array => new Uint8Array(field ?? [])
+  const bound = (field: Uint8Array | null | undefined): Uint8Array | undefined => (field ? own(field) : undefined)
+  const range = shard ? { from: bound(shard.from), to: bound(shard.to) } : undefined
+  return {
+    schema: { layer, settings: own(message.settings), summed, shard: range },
+    flushedSequence,
+    nextFile,
+    nextClass,
+    classes: message.classes.map(({ id, name, bulk }) => ({ id, name, bulk })),
+    runs: message.runs.map(({ tables }) =>
+      tables.map(({ file, bytes, rows, firstKey, lastKey, footerBytes, checksum }) => {
+        return { file, bytes, rows, firstKey: own(firstKey), lastKey: own(lastKey), footerBytes, checksum }
+      }),
+    ),
+    attachments: message.attachments.map(({ file, name, pageEnds, summary, owners }) => {
+      return { file, name, pageEnds, summary: own(summary), owners }
+    }),
+  }
+}
+
+/** The folder's manifest, or undefined if a store could be made there. A folder of anything else is refused. */
+export function readManifest(folder: string): Stored | undefined {
+  const path = join(folder, MANIFEST)
+  // Listed first, so that a store which another process is creating is never taken for one without a manifest.
+  const names = disk.list(folder) ?? []
+  const bytes = disk.readFile(path)
+  if (bytes) return decodeManifest(bytes, path)
+  if (names.some((name) => name === MANIFEST_COPY || parseName(name))) throw corruption(path, 'it is missing')
+  const foreign = names.find((name) => !/^\.|^lost\+found$/.test(name) && name !== LOCK_FOLDER && !isDraft(name))
+  if (foreign === undefined) return undefined
+  const holds = names.includes('CURRENT') ? 'a plain LevelDB database' : `other files, such as ${foreign}`
+  const advice = 'use a new folder, and bring a LevelDB database in with `learned-level import`'
+  throw new StoreError('LEARNED_NOT_A_STORE', `${folder} is not a learned-level store, but holds ${holds}: ${advice}`)
+}
+
+export function noSuchStore(folder: string): StoreError {
+  return new StoreError('LEARNED_NOT_A_STORE', `the store ${folder} does not exist`)
+}

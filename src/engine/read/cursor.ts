@@ -1,0 +1,90 @@
+import { Column } from '../../codec/column.js'
+import type { KeyRange } from '../key-range.js'
+import { Rows } from '../rows.js'
+
+/** Batches start small, so that a seek is cheap, and grow, so that a scan is. */
+export const FIRST_BATCH_ROWS = 4
+export const MAX_BATCH_ROWS = 2048
+export const MAX_BATCH_BYTES = 1 << 18
+
+/** A range and a direction, in the form that cursors compare against. Each bound is a column of one key, or of none. */
+export class Route {
+  readonly reverse: boolean
+  readonly origin: Column
+  readonly limit: Column
+
+  constructor({ from, to }: KeyRange, reverse: boolean) {
+    const [origin, limit] = reverse ? [to, from] : [from, to]
+    this.reverse = reverse
+    this.origin = origin ? Column.of([origin]) : NO_BOUND
+    this.limit = limit ? Column.of([limit]) : NO_BOUND
+  }
+
+  isPast(keys: Column, item: number): boolean {
+    return this.limit.count > 0 && keys.compare(item, this.limit, 0) >= 0 !== this.reverse
+  }
+}
+
+const NO_BOUND = new Column()
+
+const MAX_SPARE_BATCHES = 32
+const spareBatches: Rows[] = []
+
+/** Allocating a batch's buffers would cost more than the rest of a seek. */
+export function takeBatch(): Rows {
+  return spareBatches.pop() ?? new Rows()
+}
+
+export function returnBatch(rows: Rows): void {
+  const small = rows.keys.data.bytes.length + rows.values.data.bytes.length <= 4 * MAX_BATCH_BYTES
+  if (small && spareBatches.length < MAX_SPARE_BATCHES) spareBatches.push(rows)
+}
+
+/** Something that holds rows in key order. */
+export interface RowSource {
+  /** Appends about `count` more rows in the order of travel, or none if there are no more. */
+  read(out: Rows, count: number): void
+}
+
+/** A place among the rows of one source. */
+export class Cursor {
+  readonly rows = takeBatch()
+  at = 0
+  /** Sources with a higher age are newer. */
+  readonly age: number
+  private readonly source: RowSource
+  private readonly route: Route
+  private batchRows = FIRST_BATCH_ROWS
+  private ended = false
+
+  constructor(source: RowSource, route: Route, age: number) {
+    this.source = source
+    this.route = route
+    this.age = age
+  }
+
+  /** Returns whether there is a row at the new place. So does `refill`. */
+  advance(): boolean {
+    return ++this.at < this.rows.count || this.refill()
+  }
+
+  refill(): boolean {
+    const { rows, route } = this
+    rows.clear()
+    this.at = 0
+    if (this.ended) return false
+    this.source.read(rows, this.batchRows)
+    this.batchRows = Math.min(4 * this.batchRows, MAX_BATCH_ROWS)
+    let count = rows.count
+    while (count > 0 && route.isPast(rows.keys, count - 1)) count--
+    if (count < rows.count) {
+      rows.truncate(count)
+      this.ended = true
+    }
+    return count > 0
+  }
+
+  compare(other: Cursor): number {
+    return this.rows.keys.compare(this.at, other.rows.keys, other.at)
+  }
+}

@@ -1,0 +1,66 @@
+import { compareBytes } from '../../codec/bytes.js'
+import type { Memtable } from '../memtable.js'
+import { ROW_HEADER, rowEndAt, tagAt } from '../row-log.js'
+import { resets, type Rows } from '../rows.js'
+import { MAX_BATCH_BYTES, type Route, type RowSource } from './cursor.js'
+
+/** The rows of one sorted segment of a memtable, less those beyond the horizon and those that a later row hides. */
+export class MemtableSource implements RowSource {
+  private readonly memtable: Memtable
+  private readonly segment: Int32Array
+  private readonly horizon: number
+  private readonly reverse: boolean
+  /** The gap between entries at which reading goes on. */
+  private gap: number
+
+  constructor(memtable: Memtable, segment: Int32Array, horizon: number, { origin, reverse }: Route) {
+    this.memtable = memtable
+    this.segment = segment
+    this.horizon = horizon
+    this.reverse = reverse
+    let low = origin.count === 0 && reverse ? segment.length : 0
+    for (let high = origin.count === 0 ? low : segment.length; low < high;) {
+      const middle = (low + high) >> 1
+      const entry = segment[middle]
+      if (origin.compareTo(0, memtable.log.view, memtable.keyStarts[entry], memtable.keyEnds[entry]) > 0)
+        low = middle + 1
+      else high = middle
+    }
+    this.gap = low
+  }
+
+  read(out: Rows, count: number): void {
+    const { length } = this.segment
+    while (out.count < count && out.bytes < MAX_BATCH_BYTES && this.gap !== (this.reverse ? 0 : length)) {
+      let from = this.reverse ? this.gap - 1 : this.gap
+      let to = from + 1
+      if (this.reverse) while (from > 0 && this.sameKey(from - 1, from)) from--
+      else while (to < length && this.sameKey(to - 1, to)) to++
+      this.gap = this.reverse ? from : to
+      this.readKey(from, to, out)
+    }
+  }
+
+  private readKey(from: number, to: number, out: Rows): void {
+    const { log, keyStarts, keyEnds } = this.memtable
+    const { segment } = this
+    while (to > from && keyStarts[segment[to - 1]] - ROW_HEADER >= this.horizon) to--
+    if (to === from) return
+    let oldest = to - 1
+    while (oldest > from && !resets(tagAt(log.view, keyStarts[segment[oldest]] - ROW_HEADER))) oldest--
+    for (let i = 0; i < to - oldest; i++) {
+      const entry = segment[this.reverse ? to - 1 - i : oldest + i]
+      const row = keyStarts[entry] - ROW_HEADER
+      out.keys.data.append(log, keyStarts[entry], keyEnds[entry])
+      out.values.data.append(log, keyEnds[entry], rowEndAt(log.view, row))
+      out.endRow(tagAt(log.view, row))
+    }
+  }
+
+  private sameKey(a: number, b: number): boolean {
+    const { log, keyStarts, keyEnds } = this.memtable
+    const first = this.segment[a]
+    const second = this.segment[b]
+    return compareBytes(log.view, keyStarts[first], keyEnds[first], log.view, keyStarts[second], keyEnds[second]) === 0
+  }
+}

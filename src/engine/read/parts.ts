@@ -1,0 +1,62 @@
+import type { ByteBuffer } from '../../codec/bytes.js'
+import { Column, withRoom } from '../../codec/column.js'
+import { StoreError } from '../../errors.js'
+
+const MAX_JOINED_BYTES = 2 ** 31 - 2 ** 20
+
+/** The parts of one key's value. They are found in layers, newest first, and end up in the order written. */
+export class Parts {
+  /** `values.data` is the joined value. */
+  values = new Column()
+  tags: Int32Array = new Int32Array(16)
+  private spareValues = new Column()
+  private spareTags: Int32Array = new Int32Array(16)
+  private layerEnds: Int32Array = new Int32Array(16)
+  private layers = 0
+  private layered = 0
+
+  clear(): void {
+    this.values.clear()
+    this.layers = this.layered = 0
+  }
+
+  /** Adds a part that is newer than the others of its layer. */
+  add(tag: number, source: ByteBuffer, start: number, end: number): void {
+    const { values } = this
+    if (values.data.length + end - start > MAX_JOINED_BYTES) {
+      throw new StoreError('LEVEL_NOT_SUPPORTED', 'the parts of this value join to more than 2 GiB')
+    }
+    if (values.count === this.tags.length) this.tags = withRoom(this.tags, values.count + 1)
+    this.tags[values.count] = tag
+    values.push(source, start, end)
+  }
+
+  endLayer(): void {
+    const { count } = this.values
+    if (count === this.layered) return
+    if (this.layers === this.layerEnds.length) this.layerEnds = withRoom(this.layerEnds, this.layers + 1)
+    this.layerEnds[this.layers++] = this.layered = count
+  }
+
+  /** Returns whether there is any part. */
+  finish(): boolean {
+    if (this.layers > 1) this.reverseLayers()
+    return this.layers > 0
+  }
+
+  private reverseLayers(): void {
+    const { values, tags, layerEnds, spareValues } = this
+    const spareTags = withRoom(this.spareTags, values.count)
+    spareValues.clear()
+    for (let layer = this.layers - 1; layer >= 0; layer--) {
+      for (let part = layer === 0 ? 0 : layerEnds[layer - 1]; part < layerEnds[layer]; part++) {
+        spareTags[spareValues.count] = tags[part]
+        spareValues.pushFrom(values, part)
+      }
+    }
+    this.values = spareValues
+    this.tags = spareTags
+    this.spareValues = values
+    this.spareTags = tags
+  }
+}

@@ -1,0 +1,78 @@
+import type { Rows } from '../rows.js'
+import type { Cache } from '../table/cache.js'
+import { Leaf } from '../table/leaf.js'
+import { ReadAhead } from '../table/read-ahead.js'
+import type { Run } from '../table/run.js'
+import type { Table } from '../table/table.js'
+import { MAX_BATCH_BYTES, type Route, type RowSource } from './cursor.js'
+
+/** A short range is likely to be read again, so its leaves go through the cache. A long one would only flush it. */
+const CACHED_LEAVES = 3
+
+/** Reading is synchronous, so one object serves every source of a thread. */
+const leaf = new Leaf()
+
+/** The rows of a run, from a route's origin onwards. */
+export class RunSource implements RowSource {
+  private readonly tables: readonly Table[]
+  private readonly cache: Cache
+  private readonly reverse: boolean
+  private readAhead: ReadAhead | undefined = undefined
+  private leavesEntered = 0
+  private table: number
+  private leaf = 0
+  /** The gap between rows at which reading goes on, or -1 for the edge at which travel enters the leaf. */
+  private gap = -1
+
+  constructor(run: Run, cache: Cache, { origin, reverse }: Route) {
+    this.tables = run.tables
+    this.cache = cache
+    this.reverse = reverse
+    const { view, length } = origin.data
+    this.table = origin.count > 0 ? run.placeOf(view, 0, length) : reverse ? run.tables.length - 1 : 0
+    const leafNumber = origin.count > 0 && this.table >= 0 ? run.tables[this.table].leafOf(view, 0, length) : -1
+    if (leafNumber < 0) {
+      this.enterTable(reverse ? this.table : Math.max(0, this.table))
+    } else {
+      this.leaf = leafNumber
+      cache.load(run.tables[this.table], leafNumber, leaf)
+      this.gap = leaf.lowerBound(view, 0, length)
+    }
+  }
+
+  read(out: Rows, count: number): void {
+    const { reverse, tables } = this
+    while (out.count < count && out.bytes < MAX_BATCH_BYTES && this.table >= 0 && this.table < tables.length) {
+      const source = this.leavesEntered < CACHED_LEAVES ? this.cache : (this.readAhead ??= new ReadAhead(reverse))
+      source.load(tables[this.table], this.leaf, leaf)
+      if (reverse) this.readBackwards(out, count - out.count)
+      else this.readForwards(out, count - out.count)
+    }
+  }
+
+  private readForwards(out: Rows, count: number): void {
+    const from = Math.max(0, this.gap)
+    this.gap = Math.min(leaf.rows, from + count)
+    if (from < this.gap) leaf.decode(from, this.gap, out)
+    if (this.gap === leaf.rows) this.step(1)
+  }
+
+  private readBackwards(out: Rows, count: number): void {
+    const to = this.gap < 0 ? leaf.rows : this.gap
+    this.gap = Math.max(0, to - count)
+    for (let row = to; row > this.gap; row--) leaf.decode(row - 1, row, out)
+    if (this.gap === 0) this.step(-1)
+  }
+
+  private step(direction: number): void {
+    this.leaf += direction
+    this.gap = -1
+    this.leavesEntered++
+    if (this.leaf < 0 || this.leaf === this.tables[this.table].index.leaves) this.enterTable(this.table + direction)
+  }
+
+  private enterTable(place: number): void {
+    this.table = place
+    this.leaf = this.reverse && place >= 0 ? this.tables[place].footer.leaves - 1 : 0
+  }
+}

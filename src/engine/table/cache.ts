@@ -1,0 +1,75 @@
+import { ByteBuffer } from '../../codec/bytes.js'
+import type { Leaf } from './leaf.js'
+import type { Table } from './table.js'
+
+const SEGMENT_BYTES = 1 << 20
+/** Filters may fill this much of the budget. The rest is kept for leaves. */
+const FILTER_SHARE = 0.9
+
+/** Somewhere to get checked leaves from. A leaf stays valid until the source's next `load`. */
+export interface LeafSource {
+  load(table: Table, number: number, leaf: Leaf): void
+}
+
+/**
+ * A store's memory for reading. Indexes come first, then filters, and leaves get what is left: a ring of segments, of
+ * which the oldest is reused whole. A leaf's place is noted in its table's index, as a segment's serial and an offset.
+ */
+export class Cache implements LeafSource {
+  /** How many leaves have been read from disk. */
+  reads = 0
+  private readonly budget: number
+  private readonly leafBudget: number
+  private reserved = 0
+  /** `segments[i]` has the serial `oldest + i`. Serials start at 1, so a zero means "never read". */
+  private readonly segments: ByteBuffer[] = []
+  private oldest = 1
+
+  constructor(budget: number, leafBudget = budget) {
+    this.budget = budget
+    this.leafBudget = leafBudget
+  }
+
+  reserve(bytes: number): void {
+    this.reserved += bytes
+  }
+
+  hasRoomFor(filterBytes: number): boolean {
+    return this.reserved + filterBytes <= this.budget * FILTER_SHARE
+  }
+
+  load(table: Table, number: number, leaf: Leaf): void {
+    const { cached } = table.index
+    const place = cached[2 * number] - this.oldest
+    if (place >= 0) leaf.open(this.segments[place], cached[2 * number + 1])
+    else this.read(table, number, leaf)
+  }
+
+  private read(table: Table, number: number, leaf: Leaf): void {
+    const { offsets, cached } = table.index
+    const length = offsets[number + 1] - offsets[number]
+    const segment = length > SEGMENT_BYTES ? new ByteBuffer(length) : this.segmentWithRoom(length)
+    const at = segment.length
+    this.reads++
+    table.readLeaves(number, number + 1, segment, at)
+    table.checkLeaf(number, segment, at)
+    leaf.open(segment, at)
+    if (length > SEGMENT_BYTES) return
+    segment.length = (at + length) | 0
+    cached[2 * number] = this.oldest + this.segments.length - 1
+    cached[2 * number + 1] = at
+  }
+
+  private segmentWithRoom(length: number): ByteBuffer {
+    const { segments } = this
+    const newest = segments.at(-1)
+    if (newest && newest.length + length <= SEGMENT_BYTES) return newest
+    const allowed = Math.max(2, Math.min(this.leafBudget, this.budget - this.reserved) / SEGMENT_BYTES)
+    let segment: ByteBuffer | undefined
+    for (; segments.length + 1 > allowed; this.oldest++) segment = segments.shift()
+    segment ??= new ByteBuffer(SEGMENT_BYTES)
+    segment.length = 0
+    segments.push(segment)
+    return segment
+  }
+}

@@ -1,0 +1,49 @@
+import { compareBytes, sharedLength } from '../../codec/bytes.js'
+import type { Column } from '../../codec/column.js'
+import { Directory } from '../../models/directory.js'
+import { featureAt, type Root } from '../../models/root.js'
+
+/** The sorted keys at which consecutive things begin: the leaves of a table, or the tables of a run. */
+export class Fences {
+  readonly keys: Column
+  /** The length of the prefix that the fences share. Models see only what follows it. */
+  readonly prefixLength: number
+  readonly features: Int32Array
+
+  constructor(keys: Column, prefixLength: number) {
+    this.keys = keys
+    this.prefixLength = prefixLength
+    this.features = featuresOf(keys, prefixLength)
+  }
+
+  directory(root: Root): Directory {
+    return new Directory(root, this.features)
+  }
+
+  /** The last fence that is not above the key, or -1. */
+  find(directory: Directory, key: DataView, start: number, end: number): number {
+    const { keys, prefixLength, features } = this
+    const { view } = keys.data
+    if (end - start < prefixLength || sharedLength(view, 0, key, start, prefixLength) < prefixLength) {
+      return compareBytes(view, 0, prefixLength, key, start, end) > 0 ? -1 : keys.count - 1
+    }
+    const feature = featureAt(key, start + prefixLength, end)
+    const slot = directory.slotOf(feature)
+    let low = directory.firstFence[slot]
+    let high = directory.firstFence[slot + 1]
+    while (low < high) {
+      const middle = (low + high) >> 1
+      const order = features[middle] - feature || keys.compareTo(middle, key, start, end)
+      if (order <= 0) low = middle + 1
+      else high = middle
+    }
+    return low - 1
+  }
+}
+
+export function featuresOf(keys: Column, prefixLength: number): Int32Array {
+  const features = new Int32Array(keys.count)
+  const { starts, data } = keys
+  for (let i = 0; i < keys.count; i++) features[i] = featureAt(data.view, starts[i] + prefixLength, starts[i + 1])
+  return features
+}

@@ -1,0 +1,81 @@
+import { FilterBank } from '../../bloom/filter-bank.js'
+import { withRoom } from '../../codec/column.js'
+import { hashBytes } from '../../codec/hash.js'
+import { classOf, DELETE, type Rows } from '../rows.js'
+
+/** About 1% errors. */
+const BITS_PER_ENTRY = 10
+/** Wider groups answer for more classes at once, but keys that many classes share then crowd their blocks. */
+const GROUP_WIDTH = 8
+
+/** Holds every key of a table. In a table of one class it is that class's lane too. */
+export const UNION_LANE = 0
+
+/** Gathers the hashes of a table's keys, since the filter's size is known only at the end. */
+export class FilterBuilder {
+  classIds: number[] = []
+  classRows: number[] = []
+  deletes = 0
+  private rows = 0
+  private hashes: Int32Array = new Int32Array(0)
+  /** Each row's place in `classIds`. Left unwritten while there is only one class. */
+  private places: Int32Array = new Int32Array(0)
+  private placeOfClass: Int32Array = new Int32Array(0)
+
+  reset(expectedRows: number): void {
+    this.classIds = []
+    this.classRows = []
+    this.placeOfClass.fill(0)
+    this.rows = this.deletes = 0
+    this.hashes = withRoom(this.hashes, 2 * expectedRows)
+  }
+
+  add(rows: Rows): void {
+    const { count, tags } = rows
+    const { starts, data } = rows.keys
+    const first = this.rows
+    const hashes = (this.hashes = withRoom(this.hashes, 2 * (first + count)))
+    for (let row = 0; row < count; row++) hashBytes(data.view, starts[row], starts[row + 1], hashes, 2 * (first + row))
+    for (let from = 0, to = 1; from < count; from = to++) {
+      while (to < count && tags[to] === tags[from]) to++
+      this.addToClass(tags[from], first + from, first + to)
+    }
+    this.rows += count
+  }
+
+  build(): FilterBank {
+    const { hashes, places, rows } = this
+    const several = this.classIds.length > 1
+    const entries = this.distinctKeys() + (several ? rows : 0)
+    const groupWidth = several ? Math.min(GROUP_WIDTH, this.classIds.length + 1) : 1
+    const bank = new FilterBank(FilterBank.shapeFor(entries, BITS_PER_ENTRY, groupWidth))
+    for (let row = 0; row < rows; row++) {
+      bank.add(hashes[2 * row], hashes[2 * row + 1], UNION_LANE)
+      if (several) bank.add(hashes[2 * row], hashes[2 * row + 1], places[row] + 1)
+    }
+    return bank
+  }
+
+  private addToClass(tag: number, from: number, to: number): void {
+    const id = classOf(tag)
+    if (id >= this.placeOfClass.length) this.placeOfClass = withRoom(this.placeOfClass, id + 1)
+    if (this.placeOfClass[id] === 0) {
+      this.placeOfClass[id] = this.classIds.push(id)
+      this.classRows.push(0)
+      if (this.classIds.length === 2) this.places = withRoom(this.places, this.hashes.length / 2).fill(0, 0, from)
+    }
+    const place = this.placeOfClass[id] - 1
+    this.classRows[place] += to - from
+    if (tag === DELETE) this.deletes += to - from
+    if (this.classIds.length === 1) return
+    if (to > this.places.length) this.places = withRoom(this.places, to)
+    for (let row = from; row < to; row++) this.places[row] = place
+  }
+
+  private distinctKeys(): number {
+    const { hashes } = this
+    let distinct = 1
+    for (let at = 2; at < 2 * this.rows; at += 2) distinct += +(hashes[at] !== hashes[at - 2])
+    return distinct
+  }
+}

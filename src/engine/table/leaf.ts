@@ -1,0 +1,181 @@
+import { ByteBuffer, compareBytes, copyBytes, sharedLength } from '../../codec/bytes.js'
+import { featureAt } from '../../models/root.js'
+import type { Rows } from '../rows.js'
+import * as format from './leaf-format.js'
+
+/** Where the items of one of a leaf's columns lie. */
+class Extents {
+  /** The offset of the first item. */
+  base = 0
+  total = 0
+  private rows = 0
+  private width = 0
+  private restarts = 0
+  private list = 0
+
+  /** Returns the offset after the column's list of restarts or starts. */
+  open(view: DataView, fields: number, list: number, rows: number): number {
+    const restarts = view.getUint8(fields + format.RESTARTS)
+    this.total = view.getInt32(fields + format.TOTAL_BYTES, true)
+    this.width = view.getUint16(fields + format.USUAL_WIDTH, true)
+    this.restarts = restarts
+    this.rows = rows
+    this.list = list
+    return list + (restarts === format.LISTED ? 2 * rows : format.RESTART_BYTES * restarts)
+  }
+
+  startOf(view: DataView, row: number): number {
+    if (row === this.rows) return this.base + this.total
+    return this.base + (this.restarts === 0 ? row * this.width : this.irregularStart(view, row))
+  }
+
+  private irregularStart(view: DataView, row: number): number {
+    if (this.restarts === format.LISTED) return view.getUint16(this.list + 2 * row, true)
+    for (let i = this.restarts - 1; i >= 0; i--) {
+      const at = this.list + format.RESTART_BYTES * i
+      const rowsSince = row - view.getUint8(at)
+      if (rowsSince >= 0) return view.getUint16(at + 1, true) + rowsSince * this.width
+    }
+    return row * this.width
+  }
+
+  /** Writes to `out[at]` onwards the ends of rows `from` to `to`, each moved by `shift`. */
+  copyEnds(view: DataView, from: number, to: number, shift: number, out: Int32Array, at: number): void {
+    const { width, restarts, list } = this
+    if (restarts === format.LISTED) {
+      for (let row = from + 1; row <= to; row++) out[at++] = this.startOf(view, row) + shift
+      return
+    }
+    let end = this.startOf(view, from) + shift
+    let row = from + 1
+    for (let i = 0; i <= restarts; i++) {
+      const restart = i < restarts ? Math.min(to, view.getUint8(list + format.RESTART_BYTES * i)) : to
+      for (; row < restart; row++) out[at++] = end += width
+      if (row === restart) out[at++] = end = this.startOf(view, row++) + shift
+    }
+  }
+}
+
+/** Reads a leaf where it lies. One object is pointed at leaf after leaf. */
+export class Leaf {
+  buffer = new ByteBuffer(0)
+  rows = 0
+  /** Whether the last `lowerBound` found the key itself. */
+  matched = false
+  /** How many rows `lowerBound` has compared so far. */
+  comparisons = 0
+  private start = 0
+  private flags = 0
+  private prefixLength = 0
+  private tagsAt = 0
+  private readonly keys = new Extents()
+  private readonly values = new Extents()
+
+  open(buffer: ByteBuffer, start: number): void {
+    const { view } = buffer
+    const { keys, values } = this
+    const rows = view.getUint8(start + format.ROWS)
+    const flags = view.getUint8(start + format.FLAGS)
+    const prefixLength = view.getUint16(start + format.PREFIX_LENGTH, true)
+    let at = start + format.HEADER_BYTES + prefixLength + view.getUint8(start + format.BUCKETS)
+    at = keys.open(view, start + format.KEY_EXTENTS, at, rows)
+    at = values.open(view, start + format.VALUE_EXTENTS, at, rows)
+    keys.base = at + (rows * (flags & format.TAG_WIDTH_MASK) || 4)
+    values.base = keys.base + keys.total
+    this.buffer = buffer
+    this.start = start
+    this.rows = rows
+    this.flags = flags
+    this.prefixLength = prefixLength
+    this.tagsAt = at
+  }
+
+  /** The first row whose key is not below the given one. */
+  lowerBound(key: DataView, start: number, end: number): number {
+    const { view } = this.buffer
+    const { prefixLength } = this
+    const prefixAt = this.start + format.HEADER_BYTES
+    const bucketsAt = prefixAt + prefixLength
+    this.matched = false
+    if (end - start < prefixLength || sharedLength(view, prefixAt, key, start, prefixLength) < prefixLength) {
+      return compareBytes(view, prefixAt, bucketsAt, key, start, end) > 0 ? 0 : this.rows
+    }
+    start += prefixLength
+    const bucket = this.bucketOf(featureAt(key, start, end))
+    if (bucket < 0) return 0
+    if (bucket >= view.getUint8(this.start + format.BUCKETS)) return this.rows
+    let low = bucket === 0 ? 0 : view.getUint8(bucketsAt + bucket - 1)
+    let high = view.getUint8(bucketsAt + bucket)
+    while (low < high) {
+      const middle = (low + high) >> 1
+      const order = this.compareSuffix(middle, key, start, end)
+      this.comparisons++
+      if (order < 0) low = middle + 1
+      else high = middle
+      if (order !== 0) continue
+      this.matched = true
+      if ((this.flags & format.REPEATS) === 0) return middle
+    }
+    return low
+  }
+
+  /** Whether a row has the same key as the one before it. */
+  repeatsKey(row: number): boolean {
+    if ((this.flags & format.REPEATS) === 0) return false
+    const { view } = this.buffer
+    return this.compareSuffix(row, view, this.keys.startOf(view, row - 1), this.keys.startOf(view, row)) === 0
+  }
+
+  tag(row: number): number {
+    const width = this.flags & format.TAG_WIDTH_MASK
+    return this.buffer.view.getInt32(this.tagsAt + row * width, true) & (-1 >>> (-8 * width))
+  }
+
+  /** The offset in `buffer` of a row's value, which is also where the value before it ends. */
+  valueStart(row: number): number {
+    return this.values.startOf(this.buffer.view, row)
+  }
+
+  /** Appends rows `from` to `to` to `out`. */
+  decode(from: number, to: number, out: Rows): void {
+    const { buffer, prefixLength, keys, values } = this
+    const { view } = buffer
+    const count = to - from
+    const first = out.count
+    const valueStart = values.startOf(view, from)
+    const valueEnd = values.startOf(view, to)
+    let suffix = keys.startOf(view, from)
+    out.reserve(count, count * prefixLength + keys.startOf(view, to) - suffix, valueEnd - valueStart)
+
+    values.copyEnds(view, from, to, out.values.data.length - valueStart, out.values.starts, first + 1)
+    out.values.data.append(buffer, valueStart, valueEnd)
+
+    const { starts, data } = out.keys
+    const prefixAt = this.start + format.HEADER_BYTES
+    keys.copyEnds(view, from, to, 0, starts, first + 1)
+    let at = data.length
+    for (let row = first + 1; row <= first + count; row++) {
+      const suffixEnd = starts[row]
+      copyBytes(buffer, prefixAt, prefixAt + prefixLength, data, at)
+      copyBytes(buffer, suffix, suffixEnd, data, at + prefixLength)
+      starts[row] = at += prefixLength + suffixEnd - suffix
+      suffix = suffixEnd
+    }
+    data.length = at
+
+    const { tags } = out
+    for (let i = 0; i < count; i++) tags[first + i] = this.tag(from + i)
+    out.keys.count = out.values.count = first + count
+  }
+
+  private bucketOf(feature: number): number {
+    const { view } = this.buffer
+    const base = view.getInt32(this.start + format.BASE_FEATURE, true)
+    return (feature - base) >> view.getUint8(this.start + format.BUCKET_SHIFT)
+  }
+
+  private compareSuffix(row: number, key: DataView, start: number, end: number): number {
+    const { view } = this.buffer
+    return compareBytes(view, this.keys.startOf(view, row), this.keys.startOf(view, row + 1), key, start, end)
+  }
+}

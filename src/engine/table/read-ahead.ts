@@ -1,0 +1,47 @@
+import { ByteBuffer } from '../../codec/bytes.js'
+import type { LeafSource } from './cache.js'
+import type { Leaf } from './leaf.js'
+import type { Table } from './table.js'
+
+const MIN_SPAN = 1 << 13
+const MAX_SPAN = 1 << 18
+
+/** A source for leaves that are visited in order. It reads ever longer stretches, and leaves the cache alone. */
+export class ReadAhead implements LeafSource {
+  private readonly buffer = new ByteBuffer(0)
+  private readonly reverse: boolean
+  private table: Table | undefined = undefined
+  private from = 0
+  private to = 0
+  private checked = -1
+  private span = MIN_SPAN
+
+  constructor(reverse = false) {
+    this.reverse = reverse
+  }
+
+  load(table: Table, number: number, leaf: Leaf): void {
+    if (table !== this.table || number < this.from || number >= this.to) this.read(table, number)
+    const { offsets } = table.index
+    const at = (offsets[number] - offsets[this.from]) | 0
+    if (number !== this.checked) table.checkLeaf(number, this.buffer, at)
+    this.checked = number
+    leaf.open(this.buffer, at)
+  }
+
+  private read(table: Table, number: number): void {
+    const { offsets, leaves } = table.index
+    let from = number
+    let to = number + 1
+    if (this.reverse) while (from > 0 && offsets[to] - offsets[from - 1] <= this.span) from--
+    else while (to < leaves && offsets[to + 1] - offsets[from] <= this.span) to++
+    this.table = undefined
+    this.buffer.reserve(offsets[to] - offsets[from])
+    table.readLeaves(from, to, this.buffer, 0)
+    this.table = table
+    this.from = from
+    this.to = to
+    this.checked = -1
+    this.span = Math.min(2 * this.span, MAX_SPAN)
+  }
+}

@@ -1,0 +1,71 @@
+import type { Model } from '../../models/snapshot.js'
+import { removeGarbage } from '../disk.js'
+import { type FileSpace, pathOf, takeFileNumber } from '../layout.js'
+import type { Rows } from '../rows.js'
+import type { TableEntry } from './table.js'
+import { TableWriter } from './table-writer.js'
+
+/** Work is divided so that tables come out about this size. One table's filter then builds within the L3 cache. */
+export const TABLE_ROWS = 4 << 20
+export const TABLE_BYTES = 128 << 20
+/** A table is cut when its share of the work turns out this many times too large. */
+const OVERSHOOT = 2
+
+/** Sorted batches of about this many rows, or bytes, stay in the L2 cache on their way into a table. */
+export const BATCH_ROWS = 8192
+export const BATCH_BYTES = 1 << 19
+
+export interface RunOptions {
+  expectedRows: number
+  /** The retrained models of the tables being replaced. */
+  inherited?: Model[]
+}
+
+/**
+ * Writes the batches that `produce` gives to `add`, in key order, as consecutive tables. Flushes, compactions and bulk
+ * loads all write through here. After a failure no file is left.
+ */
+export function writeRun(
+  space: FileSpace,
+  { expectedRows, inherited = [] }: RunOptions,
+  produce: (add: (rows: Rows) => void) => void,
+): TableEntry[] {
+  const entries: TableEntry[] = []
+  const numbers: number[] = []
+  const maxRows = Math.max(OVERSHOOT * TABLE_ROWS, Math.min(expectedRows, 4 * TABLE_ROWS))
+  let table: TableWriter | undefined
+
+  function finishTable(finished: TableWriter): void {
+    entries.push(finished.finish(inherited))
+    table = undefined
+    finished.close()
+  }
+
+  function add(rows: Rows): void {
+    if (rows.count === 0) return
+    if (table && (table.rows >= maxRows || table.bytes >= OVERSHOOT * TABLE_BYTES)) {
+      // A key's rows may span leaves, but never tables.
+      if (table.lastKey.compare(0, rows.keys, 0) !== 0) finishTable(table)
+    }
+    if (!table) {
+      numbers.push(takeFileNumber(space))
+      table = new TableWriter(space.folder, numbers.at(-1)!, Math.min(expectedRows, maxRows))
+    }
+    table.add(rows)
+  }
+
+  try {
+    produce(add)
+    if (table) finishTable(table)
+    return entries
+  } catch (error) {
+    table?.close()
+    for (const number of numbers) removeTableFiles(space.folder, number)
+    throw error
+  }
+}
+
+export function removeTableFiles(folder: string, number: number): void {
+  removeGarbage(pathOf(folder, number, 'table'))
+  removeGarbage(pathOf(folder, number, 'model'))
+}

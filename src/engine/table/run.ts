@@ -1,0 +1,85 @@
+import { ByteBuffer } from '../../codec/bytes.js'
+import { Column } from '../../codec/column.js'
+import { fitCounted } from '../../models/counted.js'
+import type { Directory } from '../../models/directory.js'
+import { contains, type KeyRange, overlaps } from '../key-range.js'
+import { Fences } from './fences.js'
+import type { Table } from './table.js'
+
+/** One or more tables of one age, in key order. A key has rows in at most one of them. */
+export class Run {
+  readonly tables: readonly Table[]
+  readonly bytes: number
+  readonly rows: number
+  private readonly fences: Fences
+  private readonly directory: Directory
+
+  constructor(tables: readonly Table[]) {
+    this.tables = tables
+    this.bytes = tables.reduce((sum, { entry }) => sum + entry.bytes, 0)
+    this.rows = tables.reduce((sum, { entry }) => sum + entry.rows, 0)
+    const firstKeys = Column.of(tables.map(({ entry }) => entry.firstKey))
+    this.fences = new Fences(firstKeys, firstKeys.shared(0, firstKeys, tables.length - 1))
+    this.directory = this.fences.directory(fitCounted(this.fences.features))
+  }
+
+  /** A list of one run, or of none if there are no tables. */
+  static of(tables: readonly Table[]): Run[] {
+    return tables.length > 0 ? [new Run(tables)] : []
+  }
+
+  /** The place in `tables` of the last one that begins at or below the key, or -1. */
+  placeOf(key: DataView, start: number, end: number): number {
+    return this.fences.find(this.directory, key, start, end)
+  }
+
+  /** The only table that can hold the key. */
+  tableFor(key: DataView, start: number, end: number): Table {
+    return this.tables[this.tables.length === 1 ? 0 : Math.max(0, this.placeOf(key, start, end))]
+  }
+
+  tablesIn(range: KeyRange): Table[] {
+    return this.tables.filter(({ entry }) => overlaps(range, entry.firstKey, entry.lastKey))
+  }
+
+  /** About how many bytes the rows of a range take. */
+  bytesIn(range: KeyRange): number {
+    let total = 0
+    for (const table of this.tablesIn(range)) {
+      const { firstKey, lastKey, bytes } = table.entry
+      const start = contains({ from: range.from }, firstKey) ? 0 : table.index.offsets[leafOfKey(table, range.from!)]
+      const end = contains({ to: range.to }, lastKey) ? bytes : table.index.offsets[leafOfKey(table, range.to!) + 1]
+      total += Math.max(0, end - start)
+    }
+    return total
+  }
+}
+
+function leafOfKey(table: Table, key: Uint8Array): number {
+  return Math.max(0, table.leafOf(ByteBuffer.from(key).view, 0, key.length))
+}
+
+/**
+ * Up to `parts - 1` rising keys that divide consecutive tables about evenly. Where a table's own start is near enough
+ * it is used, which spares reading the table's index and lets its successor inherit a retrained model.
+ */
+export function splitKeys(tables: readonly Table[], parts: number): Uint8Array[] {
+  const step = tables.reduce((sum, { entry }) => sum + entry.bytes, 0) / parts
+  const keys: Uint8Array[] = []
+  let sinceCut = 0
+  for (const table of tables) {
+    const { bytes, firstKey } = table.entry
+    if (sinceCut > 0 && sinceCut + bytes / 2 > step) {
+      keys.push(firstKey)
+      sinceCut = 0
+    }
+    const pieces = Math.round(bytes / step)
+    for (let piece = 1, last = 0; piece < pieces; piece++) {
+      const { leaves, fences } = table.index
+      const leaf = Math.floor((leaves * piece) / pieces)
+      if (fences.keys.compare(leaf, fences.keys, last) > 0) keys.push(new Uint8Array(fences.keys.copy((last = leaf))))
+    }
+    sinceCut += bytes
+  }
+  return keys
+}

@@ -1,0 +1,204 @@
+import { crc32 } from 'node:zlib'
+import { TableFooter } from '#proto/manifest'
+import { type BankShape, FilterBank } from '../../bloom/filter-bank.js'
+import { ByteBuffer } from '../../codec/bytes.js'
+import { Column } from '../../codec/column.js'
+import { corruption, hasCode } from '../../errors.js'
+import { fitCounted } from '../../models/counted.js'
+import type { Directory } from '../../models/directory.js'
+import { decodeModel, type Model } from '../../models/snapshot.js'
+import { disk, type OpenFile, removeGarbage } from '../disk.js'
+import { pathOf } from '../layout.js'
+import { openListed, SharedFile } from '../shared-file.js'
+import type { Cache } from './cache.js'
+import { UNION_LANE } from './filter-builder.js'
+import { leafChecksum } from './leaf-format.js'
+import { LeafIndex } from './leaf-index.js'
+
+/** What the manifest records of a table. */
+export interface TableEntry {
+  file: number
+  bytes: number
+  rows: number
+  firstKey: Uint8Array
+  lastKey: Uint8Array
+  footerBytes: number
+  checksum: number
+}
+
+/** An open table as it is sent to a worker. The sender keeps it open. */
+export interface TableHandle {
+  folder: string
+  entry: TableEntry
+  file: OpenFile
+  /** The filter's bits, if they are in shared memory. */
+  filter?: ArrayBufferLike
+}
+
+/** A loaded index takes about a fortieth of a table of short rows, and less of one with long rows. */
+const INDEX_BYTES_PER_ROW = 0.35
+const INDEX_SHARE = 1 / 100
+
+/** An immutable file of sorted rows. Each part is read, and checked, when it is first needed. */
+export class Table extends SharedFile {
+  readonly entry: TableEntry
+  readonly folder: string
+  private readonly cache: Cache
+  private reserved: number
+  private loadedFooter: TableFooter | undefined = undefined
+  private loadedIndex: LeafIndex | undefined = undefined
+  private loadedModel: Model | undefined = undefined
+  private loadedFilter: FilterBank | undefined = undefined
+  private directory: Directory | undefined = undefined
+  private lanes: Map<number, number> | undefined = undefined
+
+  constructor({ folder, entry, file, filter }: TableHandle, cache: Cache) {
+    super(file)
+    this.folder = folder
+    this.entry = entry
+    this.cache = cache
+    this.reserved = Math.ceil(Math.max(entry.rows * INDEX_BYTES_PER_ROW, entry.bytes * INDEX_SHARE))
+    cache.reserve(this.reserved)
+    if (filter) this.loadedFilter = new FilterBank(this.filterShape, filter)
+  }
+
+  static open(folder: string, entry: TableEntry, cache: Cache): Table {
+    return new Table({ folder, entry, file: openListed(pathOf(folder, entry.file, 'table')) }, cache)
+  }
+
+  get handle(): TableHandle {
+    const bits = this.loadedFilter?.bits.buffer
+    const filter = bits instanceof SharedArrayBuffer ? bits : undefined
+    return { folder: this.folder, entry: this.entry, file: this.file, filter }
+  }
+
+  get modelPath(): string {
+    return pathOf(this.folder, this.entry.file, 'model')
+  }
+
+  get footer(): TableFooter {
+    return (this.loadedFooter ??= this.readFooter())
+  }
+
+  get index(): LeafIndex {
+    return (this.loadedIndex ??= this.readIndex())
+  }
+
+  /** The model in use. Its cost is NaN if its snapshot was lost, and it had to be fitted again. */
+  get model(): Model {
+    return (this.loadedModel ??= this.readModel() ?? this.refitModel())
+  }
+
+  /** Any monotone root gives the same answers, so it can be changed between two lookups. */
+  set model(model: Model) {
+    this.loadedModel = model
+    this.directory = undefined
+  }
+
+  get filterBytes(): number {
+    return FilterBank.byteLength({ blocks: this.footer.filterBlocks })
+  }
+
+  /** Undefined if the filter does not fit in memory: lookups then go straight to the rows. */
+  get filter(): FilterBank | undefined {
+    return this.loadedFilter ?? (this.cache.hasRoomFor(this.filterBytes) ? this.loadFilter(ArrayBuffer) : undefined)
+  }
+
+  /** Loads the filter where the workers that are sent this table's `handle` can use it too. */
+  shareFilter(): void {
+    if (!this.handle.filter) this.loadFilter(SharedArrayBuffer)
+  }
+
+  /** The filter lane of a class, or -1 if the table has no row of it. */
+  laneOf(classId: number): number {
+    const { classIds } = this.footer
+    if (classIds.length === 1) return classIds[0] === classId ? UNION_LANE : -1
+    this.lanes ??= new Map(classIds.map((id, place) => [id, place + 1]))
+    return this.lanes.get(classId) ?? -1
+  }
+
+  /** The leaf in which the key's rows begin if it has any, or -1 if it is below the table. */
+  leafOf(key: DataView, start: number, end: number): number {
+    const { fences } = this.index
+    return fences.find((this.directory ??= fences.directory(this.model.root)), key, start, end)
+  }
+
+  /** Reads leaves `from` to `to`, unchecked, into `buffer` at `at`. */
+  readLeaves(from: number, to: number, buffer: ByteBuffer, at: number): void {
+    const { offsets } = this.index
+    disk.read(this.file, buffer.bytes, at, offsets[to] - offsets[from], offsets[from])
+  }
+
+  checkLeaf(leaf: number, buffer: ByteBuffer, at: number): void {
+    const { offsets } = this.index
+    if (buffer.view.getInt32(at, true) !== leafChecksum(buffer, at, at + offsets[leaf + 1] - offsets[leaf], leaf)) {
+      throw corruption(this.file.path, `the checksum of leaf ${leaf} does not match`)
+    }
+  }
+
+  /** The stored snapshot, or undefined if it is lost or damaged. */
+  readModel(): Model | undefined {
+    const bytes = disk.readFile(this.modelPath)
+    try {
+      return bytes && decodeModel(bytes, this.entry.checksum, this.modelPath)
+    } catch (error) {
+      if (hasCode(error, 'LEVEL_CORRUPTION')) return undefined
+      throw error
+    }
+  }
+
+  readFilter(Memory: new (bytes: number) => ArrayBufferLike = ArrayBuffer): FilterBank {
+    const { filterShape, footer } = this
+    const filter = new FilterBank(filterShape, FilterBank.allocate(filterShape, Memory))
+    this.readSection('filter', filter.bits, footer.leafBytes, footer.filterChecksum)
+    return filter
+  }
+
+  protected override dispose(): void {
+    super.dispose()
+    this.cache.reserve(-this.reserved)
+    if (this.obsolete) removeGarbage(this.modelPath)
+  }
+
+  private get filterShape(): BankShape {
+    const { filterBlocks, filterProbes, filterGroupWidth } = this.footer
+    return { blocks: filterBlocks, probes: filterProbes, groupWidth: filterGroupWidth }
+  }
+
+  private loadFilter(Memory: new (bytes: number) => ArrayBufferLike): FilterBank {
+    const filter = this.readFilter(Memory)
+    if (!this.loadedFilter) {
+      this.reserved += this.filterBytes
+      this.cache.reserve(this.filterBytes)
+    }
+    return (this.loadedFilter = filter)
+  }
+
+  private refitModel(): Model {
+    const root = fitCounted(this.index.fences.features)
+    return { root, provenance: { kind: 'counted', seed: 0, device: '', cost: NaN } }
+  }
+
+  private readFooter(): TableFooter {
+    const { bytes, footerBytes, checksum } = this.entry
+    const stored = Buffer.allocUnsafe(footerBytes)
+    this.readSection('footer', stored, bytes - footerBytes, checksum)
+    return TableFooter.decode(stored)
+  }
+
+  private readIndex(): LeafIndex {
+    const { entry, footer } = this
+    const position = footer.leafBytes + this.filterBytes
+    const length = entry.bytes - entry.footerBytes - position
+    const stored = new ByteBuffer(length)
+    stored.length = length
+    this.readSection('index', stored.contents(), position, footer.indexChecksum)
+    const ends = Column.of([entry.firstKey, entry.lastKey])
+    return new LeafIndex(stored, footer.leaves, ends.shared(0, ends, 1))
+  }
+
+  private readSection(name: string, into: Uint8Array, position: number, checksum: number): void {
+    disk.read(this.file, into, 0, into.length, position)
+    if (crc32(into) !== checksum) throw corruption(this.file.path, `the checksum of its ${name} does not match`)
+  }
+}

@@ -1,0 +1,70 @@
+import { StoreError } from '../../errors.js'
+import { checkClassName, type ClassEntry } from '../classes.js'
+import { APPEND } from '../rows.js'
+import type { WriteBatch } from '../write-batch.js'
+
+/** The classes as writes see them, which includes those that are not committed yet. An id is never used twice. */
+export class ClassRegistry {
+  nextId: number
+  private readonly byName = new Map<string, ClassEntry>()
+  /** The names that a bulk load has taken, and what each meant before. */
+  private readonly loading = new Map<string, ClassEntry | undefined>()
+
+  constructor(nextId: number, entries: readonly ClassEntry[]) {
+    this.nextId = nextId
+    this.restore(entries)
+  }
+
+  restore(entries: readonly ClassEntry[]): void {
+    for (const entry of entries) {
+      this.byName.set(entry.name, entry)
+      this.nextId = Math.max(this.nextId, entry.id + 1)
+    }
+  }
+
+  find(name: string): ClassEntry | undefined {
+    return this.byName.get(name)
+  }
+
+  /** Tags the batch's rows with their classes, and adds those that are new to `created`. */
+  resolve({ rows, classRows }: WriteBatch, created: ClassEntry[]): void {
+    for (const { name } of classRows) {
+      if (!this.byName.get(name)?.bulk) continue
+      throw new StoreError('LEVEL_NOT_SUPPORTED', `class ${name} was made by index, so it takes no append`)
+    }
+    for (const { row, name } of classRows) {
+      if (!this.byName.has(name)) created.push(this.create(name, false))
+      rows.view.setInt32(row, APPEND + this.byName.get(name)!.id, true)
+    }
+  }
+
+  /** Later appends under this name make a new class. */
+  forget(name: string): ClassEntry {
+    const entry = this.byName.get(name)
+    if (this.loading.has(name)) throw new StoreError('LEVEL_NOT_SUPPORTED', `class ${name} is being indexed`)
+    if (!entry) throw new StoreError('LEARNED_UNKNOWN_CLASS', `the store has no class named ${JSON.stringify(name)}`)
+    this.byName.delete(name)
+    return entry
+  }
+
+  /** Takes a name for a bulk load, until `endLoad`: the existing class if `extend`, and otherwise a new one. */
+  beginLoad(name: string, extend: boolean): ClassEntry {
+    const existing = this.byName.get(checkClassName(name))
+    this.loading.set(name, existing)
+    return existing && extend ? existing : this.create(name, true)
+  }
+
+  endLoad(published: boolean): void {
+    for (const [name, before] of published ? [] : this.loading) {
+      if (before) this.byName.set(name, before)
+      else this.byName.delete(name)
+    }
+    this.loading.clear()
+  }
+
+  private create(name: string, bulk: boolean): ClassEntry {
+    const entry = { id: this.nextId++, name, bulk }
+    this.byName.set(name, entry)
+    return entry
+  }
+}

@@ -1,0 +1,116 @@
+import { pathOf } from '../layout.js'
+import type { Memtable } from '../memtable.js'
+import { Serial } from '../serial.js'
+import type { Group } from './commit-queue.js'
+import type { Compactor } from './compactor.js'
+import type { Flusher } from './flusher.js'
+import type { Health } from './health.js'
+import { Journal } from './journal.js'
+import type { Publisher } from './publisher.js'
+import { RECORD_HEADER, sealRecord } from './record.js'
+
+/** Writers wait while more full memtables than this are still to be flushed, which bounds memory. */
+const MAX_UNFLUSHED = 1
+/** What LevelDB keeps in memory for a record besides its rows. It counts towards the write buffer. */
+const RECORD_OVERHEAD = 64
+
+/** A memtable and the journal that backs it. */
+interface Generation {
+  memtable: Memtable
+  journal: Journal
+  bytes: number
+}
+
+/** Takes each group of writes to the journal and the memtable, and sends full memtables to be flushed. */
+export class Committer {
+  /** The bytes of all the rows committed since the store was opened. */
+  rowBytes = 0
+  private readonly publisher: Publisher
+  private readonly flusher: Flusher
+  private readonly compactor: Compactor
+  private readonly health: Health
+  private sequence: number
+  private active: Generation | undefined = undefined
+  /** The journals of full memtables, oldest first, and when each will have been flushed. */
+  private readonly unflushed = new Map<Journal, Promise<void>>()
+  private readonly flushes = new Serial()
+  /** Keeps a journal from being discarded while it is being synced. */
+  private readonly retiring = new Serial()
+
+  constructor(publisher: Publisher, flusher: Flusher, compactor: Compactor) {
+    this.publisher = publisher
+    this.flusher = flusher
+    this.compactor = compactor
+    this.health = publisher.health
+    this.sequence = publisher.versions.current.flushedSequence
+  }
+
+  /** This and `flush` are called one at a time, by the commit queue. */
+  async commit({ record, newClasses, sync }: Group): Promise<void> {
+    const rowsEnd = record.length
+    const bytes = rowsEnd + RECORD_OVERHEAD
+    let { active } = this
+    try {
+      this.health.check()
+      if (!active || active.bytes + bytes > this.flusher.bufferSize) active = await this.nextGeneration(bytes)
+      if (sync) await this.syncOlderJournals()
+      const sequence = this.sequence + 1
+      await active.journal.append(sequence, sealRecord(record, sequence, sync, newClasses), sync)
+    } catch (error) {
+      this.health.fail(error)
+      return this.health.check()
+    }
+    const { versions } = this.publisher
+    if (newClasses.length > 0) versions.install({ classes: versions.current.classes.plus(newClasses) })
+    active.memtable.log.append(record, RECORD_HEADER, rowsEnd)
+    active.bytes += bytes
+    this.rowBytes += rowsEnd - RECORD_HEADER
+    this.sequence++
+  }
+
+  /** Resolves when everything committed is in tables, or a failure has stopped that. */
+  async flush(): Promise<void> {
+    this.retireActive()
+    await this.flushes.idle
+  }
+
+  /** After a failure, journals that were not flushed stay on disk for the next open. */
+  async close(): Promise<void> {
+    await this.flush()
+    for (const journal of this.unflushed.keys()) await journal.close()
+  }
+
+  private async nextGeneration(bytes: number): Promise<Generation> {
+    this.retireActive()
+    for (const flushed of [...this.unflushed.values()].slice(0, -MAX_UNFLUSHED)) await flushed
+    await this.compactor.roomForRun()
+    this.health.check()
+    const journal = await Journal.create(pathOf(this.publisher.space.folder, this.sequence + 1, 'journal'))
+    return (this.active = { journal, memtable: this.flusher.addMemtable(bytes), bytes: 0 })
+  }
+
+  private retireActive(): void {
+    if (!this.active) return
+    const { journal, memtable } = this.active
+    const { sequence } = this
+    this.active = undefined
+    const flushed = this.flushes.run(async () => {
+      if (this.health.failed) return
+      try {
+        await this.flusher.flush(memtable, sequence)
+        this.unflushed.delete(journal)
+        this.compactor.schedule()
+        await this.retiring.run(() => journal.discard())
+      } catch (error) {
+        this.health.fail(error)
+      }
+    })
+    this.unflushed.set(journal, flushed)
+  }
+
+  private syncOlderJournals(): Promise<void> {
+    return this.retiring.run(async () => {
+      for (const journal of this.unflushed.keys()) await journal.sync()
+    })
+  }
+}

@@ -1,0 +1,112 @@
+import { hasCode } from '../../errors.js'
+import { mapConcurrently, type Pool, SMALL_TASK_BYTES } from '../pool.js'
+import { Serial } from '../serial.js'
+import { Run } from '../table/run.js'
+import { type Job, withStopFlag } from '../task.js'
+import { MAX_RUNS, pickRuns, planMerge } from './compaction-plan.js'
+import type { Health } from './health.js'
+import type { Publisher } from './publisher.js'
+import { mergeTask } from './rewrite.js'
+
+/** Writers wait while there are this many runs, since each run costs every read a filter probe. */
+const STALL_RUNS = 2 * MAX_RUNS
+/** One long merge must not keep the small ones waiting. */
+const MAX_BACKGROUND_MERGES = 2
+
+/** Merges runs: in the background as they pile up, or all of them on request. */
+export class Compactor {
+  private readonly publisher: Publisher
+  private readonly pool: Pool
+  private readonly health: Health
+  private readonly busy = new Set<Run>()
+  private readonly background = new Map<Promise<void>, AbortController>()
+  private readonly requests = new Serial()
+  private pauses = 0
+
+  constructor(publisher: Publisher, pool: Pool) {
+    this.publisher = publisher
+    this.pool = pool
+    this.health = publisher.health
+  }
+
+  /** Starts whatever merges are due. */
+  schedule(): void {
+    while (this.pauses === 0 && !this.health.failed && this.background.size < MAX_BACKGROUND_MERGES) {
+      const runs = pickRuns(this.runs, this.busy)
+      if (!runs) return
+      const stop = new AbortController()
+      // One thread is left for flushes.
+      const merge: Promise<void> = this.merge(runs, Math.max(1, this.pool.width - 1), { signal: stop.signal })
+        .catch((error: unknown) => {
+          if (!hasCode(error, 'LEVEL_ABORTED')) this.health.fail(error)
+        })
+        .then(() => {
+          this.background.delete(merge)
+          this.schedule()
+        })
+      this.background.set(merge, stop)
+    }
+  }
+
+  /** Resolves once merging has caught up enough for another run to be added. */
+  async roomForRun(): Promise<void> {
+    while (this.runs.length >= STALL_RUNS && this.background.size > 0) await Promise.race(this.background.keys())
+  }
+
+  /** Merges only if there are too many runs, and waits for that. Short-lived writers rely on it. */
+  async limitRuns(): Promise<void> {
+    if (this.runs.length > MAX_RUNS) this.schedule()
+    while (this.runs.length > MAX_RUNS && this.background.size > 0) await Promise.race(this.background.keys())
+  }
+
+  /** Merges all the runs there are now into one, which drops every row that no reader can see. */
+  compactAll(job: Job): Promise<void> {
+    return this.requests.run(async () => {
+      await this.pause()
+      const merged = this.merge(this.runs, this.pool.width, job)
+      this.pauses--
+      await merged
+    })
+  }
+
+  /** Abandons the background merges, and starts no more. */
+  async pause(): Promise<void> {
+    this.pauses++
+    for (const stop of this.background.values()) stop.abort()
+    await Promise.all(this.background.keys())
+  }
+
+  private get runs(): readonly Run[] {
+    return this.publisher.versions.current.runs
+  }
+
+  private async merge(runs: readonly Run[], width: number, job: Job): Promise<void> {
+    const view = this.publisher.versions.current.hold()
+    for (const run of runs) this.busy.add(run)
+    try {
+      const keepDeletes = runs[0] !== view.runs[0]
+      const steps = planMerge(runs, view.classes, keepDeletes, width)
+      if (runs.length <= 1 && steps.every((step) => 'keep' in step)) return
+      await this.publisher.withDraft(async (draft) => {
+        let done = 0
+        const written = await withStopFlag(job.signal, (stop) =>
+          mapConcurrently(steps, width, async (step) => {
+            job.onProgress?.({ stage: 'compacting', done: done++, total: steps.length })
+            if ('keep' in step) return [step.keep]
+            const { range, rows: expectedRows } = step
+            const input = { space: draft.space, view: view.handle(range, runs), range, expectedRows, keepDeletes, stop }
+            return draft.adopt(await this.pool.run(mergeTask, input, step.bytes < SMALL_TASK_BYTES))
+          }),
+        )
+        await draft.sync()
+        const merged = Run.of(written.flat())
+        await this.publisher.publish(({ runs: all }) => ({
+          runs: all.toSpliced(all.indexOf(runs[0]), runs.length, ...merged),
+        }))
+      })
+    } finally {
+      for (const run of runs) this.busy.delete(run)
+      view.release()
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import { ByteBuffer, SLACK } from '../../codec/bytes.js'
+import { Memtable } from '../memtable.js'
+import { type Pool, SMALL_TASK_BYTES } from '../pool.js'
+import { Run } from '../table/run.js'
+import type { Publisher } from './publisher.js'
+import { flushTask } from './rewrite.js'
+
+const MAX_SPARE_LOGS = 3
+
+/** Makes memtables, and turns them into runs. */
+export class Flusher {
+  readonly bufferSize: number
+  private readonly publisher: Publisher
+  private readonly pool: Pool
+  /** Shared memory is not collected promptly, so it is used again. */
+  private readonly spareLogs: ByteBuffer[] = []
+
+  constructor(publisher: Publisher, pool: Pool, bufferSize: number) {
+    this.publisher = publisher
+    this.pool = pool
+    this.bufferSize = bufferSize
+  }
+
+  /** Adds an empty memtable to the store, with room for at least `bytes`. */
+  addMemtable(bytes: number): Memtable {
+    const memtable = bytes > this.bufferSize ? new Memtable(new ByteBuffer(bytes)) : this.sharedMemtable()
+    const { versions } = this.publisher
+    versions.install({ memtables: [...versions.current.memtables, memtable] })
+    return memtable
+  }
+
+  /** Replaces the store's oldest memtable, which holds the records up to `flushedSequence`, with a run. */
+  flush({ log }: Memtable, flushedSequence: number): Promise<void> {
+    const { publisher } = this
+    const { schema, classes, runs } = publisher.versions.current
+    return publisher.withDraft(async (draft) => {
+      const rows = { log: log.view.buffer, length: log.length, schema, classes: classes.entries }
+      const input = { ...rows, space: draft.space, keepDeletes: runs.length > 0 }
+      const flushed = Run.of(draft.adopt(await this.pool.run(flushTask, input, log.length < SMALL_TASK_BYTES)))
+      await draft.sync()
+      await publisher.publish((now) => ({
+        runs: [...now.runs, ...flushed],
+        memtables: now.memtables.slice(1),
+        flushedSequence,
+      }))
+    })
+  }
+
+  private sharedMemtable(): Memtable {
+    const log = this.spareLogs.pop() ?? new ByteBuffer(new SharedArrayBuffer(this.bufferSize + SLACK))
+    log.length = 0
+    return new Memtable(log, () => {
+      if (this.spareLogs.length < MAX_SPARE_LOGS) this.spareLogs.push(log)
+    })
+  }
+}

@@ -1,0 +1,69 @@
+import type { Attachment } from '../attachment.js'
+import type { FileSpace } from '../layout.js'
+import { describe, writeManifest } from '../manifest.js'
+import { Serial } from '../serial.js'
+import type { Table } from '../table/table.js'
+import type { Versions } from '../versions.js'
+import type { Contents } from '../view.js'
+import type { ClassRegistry } from './class-registry.js'
+import { Draft } from './draft.js'
+import type { Health } from './health.js'
+
+/** A change to the store's contents. It is applied twice, to the manifest and then to memory, so it must be pure. */
+export type Edit = (contents: Contents) => Partial<Contents>
+
+/** Changes which files make up the store: one change at a time, each entirely or not at all. */
+export class Publisher {
+  readonly space: FileSpace
+  readonly versions: Versions
+  readonly classes: ClassRegistry
+  readonly health: Health
+  /** The bytes of all the tables published since the store was opened. */
+  tableBytes = 0
+  private readonly turns = new Serial()
+
+  constructor(space: FileSpace, versions: Versions, classes: ClassRegistry, health: Health) {
+    this.space = space
+    this.versions = versions
+    this.classes = classes
+    this.health = health
+  }
+
+  async withDraft<T>(work: (draft: Draft) => Promise<T>): Promise<T> {
+    const draft = new Draft(this.space, this.versions.current.cache)
+    try {
+      return await work(draft)
+    } finally {
+      await draft.end()
+    }
+  }
+
+  /** New files must come from a draft that has been synced. */
+  publish(edit: Edit): Promise<void> {
+    return this.turns.run(async () => {
+      const { versions, space } = this
+      this.health.throwIfFailed()
+      const before = versions.current.contents
+      const after = { ...before, ...edit(before) }
+      const kept = new Set(filesOf(after))
+      // If writing the manifest fails, either the old one or the new may be on disk, so both sets of files stay.
+      for (const file of kept) {
+        if (file.obsolete && 'rows' in file.entry) this.tableBytes += file.entry.bytes
+        file.obsolete = false
+      }
+      try {
+        await writeManifest(space.folder, describe(after, Atomics.load(space.nextFile, 0), this.classes.nextId))
+      } catch (error) {
+        this.health.fail(error)
+        throw error
+      }
+      for (const file of filesOf(before)) file.obsolete = !kept.has(file)
+      // Commits may have added classes and memtables meanwhile.
+      versions.install(edit(versions.current))
+    })
+  }
+}
+
+function filesOf({ runs, attachments }: Contents): (Table | Attachment)[] {
+  return [...runs.flatMap((run) => run.tables), ...attachments]
+}

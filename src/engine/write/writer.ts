@@ -1,0 +1,149 @@
+import { dirname, resolve } from 'node:path'
+import { StoreError } from '../../errors.js'
+import type { ClassEntry } from '../classes.js'
+import { disk } from '../disk.js'
+import { emptyStore, noSuchStore, openView, readManifest, type Stored, writeManifest } from '../manifest.js'
+import type { Pool } from '../pool.js'
+import { checkInShard } from '../read/lookup.js'
+import { keyEndAt, ROW_HEADER, rowEndAt } from '../row-log.js'
+import { APPEND } from '../rows.js'
+import type { Cache } from '../table/cache.js'
+import { Versions } from '../versions.js'
+import type { Contents, Schema } from '../view.js'
+import type { WriteBatch } from '../write-batch.js'
+import { ClassRegistry } from './class-registry.js'
+import { CommitQueue } from './commit-queue.js'
+import { Committer } from './committer.js'
+import { Compactor } from './compactor.js'
+import type { Draft } from './draft.js'
+import { Flusher } from './flusher.js'
+import { Health } from './health.js'
+import { Lock } from './lock.js'
+import { type Edit, Publisher } from './publisher.js'
+import { removeLeftovers, replayJournals } from './recovery.js'
+
+export interface WriterOptions {
+  createIfMissing: boolean
+  errorIfExists: boolean
+  writeBufferSize: number
+  /** Gives a new store its schema. It is called before anything is made, so it may refuse. */
+  newSchema: () => Schema
+}
+
+/** The write side of an open store. Only it needs LevelDB, so readers never load it. */
+export class Writer {
+  readonly versions: Versions
+  readonly classes: ClassRegistry
+  readonly publisher: Publisher
+  readonly compactor: Compactor
+  readonly committer: Committer
+  readonly health: Health
+  private readonly lock: Lock
+  private readonly queue: CommitQueue
+
+  private constructor(lock: Lock, publisher: Publisher, flusher: Flusher, pool: Pool) {
+    this.lock = lock
+    this.publisher = publisher
+    this.versions = publisher.versions
+    this.classes = publisher.classes
+    this.health = publisher.health
+    this.compactor = new Compactor(publisher, pool)
+    this.committer = new Committer(publisher, flusher, this.compactor)
+    this.queue = new CommitQueue(this.classes, (group) => this.committer.commit(group))
+  }
+
+  /** Locks the store, making it if need be, and recovers it from any crash. */
+  static async open(folder: string, options: WriterOptions, cache: Cache, pool: Pool): Promise<Writer> {
+    const found = readManifest(folder)
+    if (found && options.errorIfExists)
+      throw new StoreError('LEARNED_STORE_EXISTS', `the store ${folder} already exists`)
+    if (!found && !options.createIfMissing) throw noSuchStore(folder)
+    const schema = found?.schema ?? options.newSchema()
+    disk.makeFolder(folder)
+    const lock = await Lock.acquire(folder)
+    let versions: Versions | undefined
+    try {
+      const stored = readManifest(folder) ?? (await create(folder, schema))
+      versions = new Versions(openView(folder, stored, cache))
+      const nextFile = new Int32Array(new SharedArrayBuffer(4)).fill(removeLeftovers(folder, stored))
+      const classes = new ClassRegistry(stored.nextClass, stored.classes)
+      const publisher = new Publisher({ folder, nextFile }, versions, classes, new Health())
+      const flusher = new Flusher(publisher, pool, options.writeBufferSize)
+      await replayJournals(publisher, flusher)
+      return new Writer(lock, publisher, flusher, pool)
+    } catch (error) {
+      versions?.close()
+      await lock.release()
+      throw error
+    }
+  }
+
+  /** Resolves when the batch is in the journal, and visible. The batch is copied before this returns. */
+  write(batch: WriteBatch, sync: boolean): Promise<void> {
+    this.health.check()
+    const { shard } = this.versions.current.schema
+    if (shard !== undefined) {
+      const { view, length } = batch.rows
+      for (let row = 0; row < length; row = rowEndAt(view, row)) {
+        checkInShard(shard, view, row + ROW_HEADER, keyEndAt(view, row))
+      }
+    }
+    return this.queue.write(batch, sync)
+  }
+
+  /** Moves all earlier writes into tables. */
+  flush(): Promise<void> {
+    return this.afterFlush(async () => {})
+  }
+
+  /** Publishes a change in its turn among the writes, once the earlier ones, and the files of `draft`, are on disk. */
+  async amend(edit: Edit, draft?: Draft): Promise<void> {
+    if (draft) await draft.sync()
+    await this.afterFlush(() => this.publisher.publish(edit))
+  }
+
+  async removeClass(name: string): Promise<void> {
+    this.health.check()
+    const entry = this.classes.forget(name)
+    await this.amend((contents) => withoutClasses(contents, [entry]))
+  }
+
+  /** Flushes and unlocks. It throws any failure that no caller has seen, but only after letting go of everything. */
+  async close(): Promise<void> {
+    try {
+      await this.queue.inTurn(() => this.committer.close())
+      await this.compactor.limitRuns()
+    } finally {
+      await this.compactor.pause()
+      this.versions.close()
+      await this.lock.release()
+    }
+    this.health.checkUnreported()
+  }
+
+  private afterFlush(step: () => Promise<void>): Promise<void> {
+    return this.queue.inTurn(async () => {
+      await this.committer.flush()
+      this.health.check()
+      await step()
+    })
+  }
+}
+
+/** The edit that removes classes, and the attachments that are left without an owner. */
+export function withoutClasses(
+  contents: Contents,
+  removed: readonly ClassEntry[],
+): Pick<Contents, 'classes' | 'attachments'> {
+  const classes = contents.classes.minus(removed)
+  const attachments = contents.attachments.filter(
+    ({ entry: { owners } }) => owners.length === 0 || owners.some((id) => classes.all.shows(APPEND + id)),
+  )
+  return { classes, attachments }
+}
+
+async function create(folder: string, schema: Schema): Promise<Stored> {
+  const stored = emptyStore(schema)
+  await Promise.all([writeManifest(folder, stored), disk.syncFolder(dirname(resolve(folder)))])
+  return stored
+}

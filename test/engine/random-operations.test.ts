@@ -1,0 +1,199 @@
+// One seeded list of operations runs on this store, under several settings, and on `level`. They must agree.
+import test from 'ava'
+import fc from 'fast-check'
+import { Level } from 'level'
+import { LearnedLevel } from '../../src/index.js'
+import { seededRandom } from '../../src/models/random.js'
+import { scratchPath } from '../support/scratch.js'
+
+const BINARY = { keyEncoding: 'buffer', valueEncoding: 'buffer' }
+const CLASSES = ['a', 'b', 'c']
+const ROUNDS = Number(process.env.RANDOM_ROUNDS ?? 6)
+
+/** Families of keys that defeat a model. */
+const FAMILIES = [
+  (n) => Buffer.from(`https://example.org/a/very/long/shared/prefix/${n}`),
+  (n) => Buffer.from([n % 3 === 0 ? 0 : 255, 7, 7, 7, 7, 7, n >> 8, n & 255]),
+  (n) => Buffer.alloc(n % 40),
+  (n) => Buffer.from([(n * 167) & 255, (n * 13) >> 4, n & 255]),
+  (n) => Buffer.concat([Buffer.alloc(n % 7 === 0 ? 5000 : 3, 'k'), Buffer.from(String(n % 50))]),
+]
+const keyOf = (family, n) => FAMILIES[family](n)
+const key = fc
+  .tuple(fc.nat(FAMILIES.length - 1), fc.oneof(fc.nat(5), fc.nat(1500)))
+  .map(([family, n]) => keyOf(family, n))
+const value = fc.oneof(
+  { weight: 12, arbitrary: fc.uint8Array({ maxLength: 9 }).map((bytes) => Buffer.from(bytes)) },
+  { weight: 1, arbitrary: fc.integer({ min: 3000, max: 300_000 }).map((length) => Buffer.alloc(length, length)) },
+)
+const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined })
+const className = maybe(fc.constantFrom(...CLASSES))
+const write = fc.record({ kind: fc.constantFrom('put', 'append', 'append', 'del'), key, value, className })
+const range = fc.record(
+  { gt: key, gte: key, lt: key, lte: key, reverse: fc.boolean(), limit: fc.nat(300) },
+  { requiredKeys: [] },
+)
+const step = (weight, type, fields = {}) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...fields }) })
+const operation = fc.oneof(
+  step(8, 'batch', { writes: fc.array(write, { minLength: 1, maxLength: 6 }) }),
+  step(4, 'flood', { family: fc.nat(FAMILIES.length - 1), count: fc.integer({ min: 50, max: 1200 }), seed: fc.nat() }),
+  step(6, 'read', { keys: fc.array(key, { minLength: 20, maxLength: 40 }), className, snapshot: fc.nat(5) }),
+  step(6, 'scan', { range, target: maybe(key), className, snapshot: fc.nat(5) }),
+  step(1, 'clear', { range }),
+  step(1, 'removeClass', { name: fc.constantFrom(...CLASSES) }),
+  step(2, 'snapshot'),
+  step(3, 'flush'),
+  step(1, 'compact'),
+  step(1, 'reopen'),
+)
+
+/** The two databases. `level` holds each key's parts as JSON, so that it can say what a class's reader should see. */
+class Pair {
+  snapshots = []
+  classes = new Set()
+
+  constructor(options) {
+    this.ours = new LearnedLevel(scratchPath(), { ...BINARY, ...options })
+    this.reference = new Level(scratchPath(), { keyEncoding: 'buffer', valueEncoding: 'json' })
+  }
+
+  async batch({ writes }) {
+    await this.ours.batch(
+      writes.map(({ kind, key, value, className }) =>
+        kind === 'append' ? { type: 'put', key, value, append: true, class: className } : { type: kind, key, value },
+      ),
+    )
+    const changed = new Map()
+    for (const { kind, key, value, className } of writes) {
+      const name = key.toString('hex')
+      const earlier = kind === 'append' ? (changed.get(name) ?? this.reference.getSync(key) ?? []) : []
+      const part = { className: kind === 'append' ? className : undefined, bytes: value.toString('base64') }
+      if (part.className) this.classes.add(className)
+      changed.set(name, kind === 'del' ? [] : [...earlier, part])
+    }
+    await this.store([...changed].map(([name, parts]) => [Buffer.from(name, 'hex'), parts]))
+  }
+
+  flood({ family, count, seed }) {
+    const random = seededRandom(seed)
+    const below = (limit) => Math.floor(random() * limit)
+    const spread = [3, 1500, 1500][seed % 3]
+    const kinds = [['put'], ['append'], ['put', 'append', 'del']][below(3)]
+    const oddShare = [0, 0.05, 0.9][below(3)]
+    const writes = Array.from({ length: count }, () => ({
+      kind: kinds[below(kinds.length)],
+      key: keyOf(family, below(spread)),
+      value: Buffer.alloc(random() < oddShare ? below(30) : 4, below(256)),
+      className: CLASSES[below(4)],
+    }))
+    return this.batch({ writes })
+  }
+
+  async read({ keys, className, snapshot }, t) {
+    const { ours, reference, only } = this.scope(snapshot, className)
+    const expected = (await this.reference.getMany(keys, reference)).map((parts) => join(parts, only))
+    same(t, await this.ours.getMany(keys, ours), expected)
+    same(
+      t,
+      keys.map((key) => this.ours.getSync(key, ours)),
+      expected,
+    )
+  }
+
+  async scan({ range, target, className, snapshot }, t) {
+    const { ours, reference, only } = this.scope(snapshot, className)
+    const iterator = this.ours.iterator({ ...range, ...ours })
+    if (target) iterator.seek(target)
+    const actual = await iterator.all()
+    const all = afterSeek(await this.reference.iterator({ ...range, ...reference, limit: -1 }).all(), range, target)
+    const expected = all.map(([key, parts]) => [key, join(parts, only)]).filter(([, value]) => value)
+    same(t, actual.flat(), expected.slice(0, range.limit).flat())
+  }
+
+  async clear({ range }) {
+    await this.ours.clear(range)
+    await this.reference.clear(range)
+  }
+
+  async removeClass({ name }) {
+    if (!this.classes.delete(name)) return
+    await this.ours.removeClass(name)
+    const entries = await this.reference.iterator().all()
+    await this.store(entries.map(([key, parts]) => [key, parts.filter((part) => part.className !== name)]))
+  }
+
+  snapshot() {
+    this.snapshots.unshift({
+      ours: this.ours.snapshot(),
+      reference: this.reference.snapshot(),
+      classes: new Set(this.classes),
+    })
+  }
+
+  flush = () => this.ours.flush()
+  compact = () => this.ours.compact()
+
+  async reopen() {
+    this.snapshots = []
+    await this.ours.close()
+    await this.ours.open()
+  }
+
+  store(entries) {
+    return this.reference.batch(entries.map(([key, value]) => ({ type: value.length > 0 ? 'put' : 'del', key, value })))
+  }
+
+  scope(place, className) {
+    const { ours, reference, classes = this.classes } = this.snapshots[place] ?? {}
+    const only = classes.has(className) ? className : undefined
+    return { ours: { snapshot: ours, class: only }, reference: { snapshot: reference }, only }
+  }
+}
+
+/** What abstract-level promises of a seek. classic-level itself aborts the process on some of these. */
+function afterSeek(entries, { gt, gte, lt, lte, reverse }, target) {
+  if (!target) return entries
+  const below = gte ? target.compare(gte) < 0 : gt && target.compare(gt) <= 0
+  const above = lte ? target.compare(lte) > 0 : lt && target.compare(lt) >= 0
+  return below || above ? [] : entries.filter(([key]) => key.compare(target) !== (reverse ? 1 : -1))
+}
+
+function join(parts = [], only) {
+  const shown = parts.filter((part) => only === undefined || part.className === only)
+  return shown.length > 0 ? Buffer.concat(shown.map((part) => Buffer.from(part.bytes, 'base64'))) : undefined
+}
+
+/** Far quicker than `deepEqual` on thousands of buffers. */
+function same(t, actual, expected) {
+  const wrong = expected.findIndex((item, i) => (item && actual[i] ? !item.equals(actual[i]) : item !== actual[i]))
+  if (wrong >= 0 || actual.length !== expected.length) throw new Error(`item ${wrong} of ${expected.length} differs`)
+  t.pass()
+}
+
+const SETTINGS = {
+  'default settings': {},
+  'small buffers and a small cache': { writeBufferSize: 20_000, memory: 1 << 20 },
+  'a flush for every write, on no threads': { writeBufferSize: 1, threads: 0 },
+}
+
+for (const [name, options] of Object.entries(SETTINGS)) {
+  test.serial(`random operations agree with level, with ${name}`, async (t) => {
+    const agree = fc.asyncProperty(fc.array(operation, { minLength: 80, maxLength: 120 }), async (operations) => {
+      const pair = new Pair(options)
+      await pair.reference.open()
+      await pair.ours.open()
+      try {
+        for (const next of operations) await pair[next.type](next, t)
+        for (const reverse of [false, true]) await pair.scan({ range: { reverse }, snapshot: -1 }, t)
+      } finally {
+        await Promise.all([pair.ours.close(), pair.reference.close()])
+      }
+    })
+    await fc.assert(agree, {
+      seed: 2018 + name.length,
+      numRuns: ROUNDS,
+      endOnFailure: true,
+      includeErrorInReport: true,
+    })
+  })
+}
