@@ -54,7 +54,8 @@ export class Bench {
       for (let round = 0; round < rounds; round++) {
         for (const [who, taken] of timings) {
           try {
-            taken.push(await contenders[who]())
+            const timing = await contenders[who]()
+            taken.push({ ...timing, seconds: timing.seconds / (timing.operations ?? operations) })
           } catch (cause) {
             if (who === 'ours' || !(cause instanceof MissingProgram)) throw new Error(`${who} failed`, { cause })
             this.#print(`${name}: ${cause.message}`)
@@ -62,7 +63,7 @@ export class Bench {
           }
         }
       }
-      return { kind: 'race', name, rounds, ...targets, ...summarise(timings, operations) }
+      return { kind: 'race', name, rounds, ...targets, ...summarise(timings) }
     })
   }
 
@@ -88,9 +89,9 @@ export class Bench {
   }
 }
 
-function summarise(timings: Map<string, Timing[]>, operations: number): Pick<Race, 'ours' | 'others'> {
+function summarise(timings: Map<string, Timing[]>): Pick<Race, 'ours' | 'others'> {
   const finish = (taken: Timing[]): Finish => ({
-    seconds: median(taken.map(({ seconds }) => seconds)) / operations,
+    seconds: median(taken.map(({ seconds }) => seconds)),
     peakBytes: median(taken.map(({ peakBytes }) => peakBytes ?? 0)) || undefined,
   })
   const ours = timings.get('ours')!

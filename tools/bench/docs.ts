@@ -1,19 +1,47 @@
 // Rewrites the figures in docs/performance.md from the saved results, and leaves its prose alone.
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { barChart, toSvg } from '../../src/plot/charts.js'
 import { repository } from './cache.js'
-import { markdown, ranked } from './report.js'
-import { loadResults, type Results } from './results.js'
+import { markdown, ranked, times } from './report.js'
+import { loadResults, type Race, type Results } from './results.js'
 
 const PAGE = join(repository, 'docs/performance.md')
+const CHART = join(repository, 'docs/performance.svg')
 
 export function writeDocs(suites: Record<string, { about: string }>): void {
   let page = readFileSync(PAGE, 'utf8')
+  const races: Race[] = []
   for (const [suite, { about }] of Object.entries(suites)) {
     const results = loadResults(suite)
-    if (results) page = withFigures(page, suite, about, results)
+    if (results === undefined) continue
+    page = withFigures(page, suite, about, results)
+    races.push(...ranked(results.rows))
   }
   writeFileSync(PAGE, page)
+  writeFileSync(CHART, chart(races))
+}
+
+/** Draws every ratio that has a target, met or not. */
+function chart(races: Race[]): string {
+  const bars = races
+    .flatMap(({ name, targets = {}, others }) =>
+      Object.entries(targets).map(([peer, target]) => ({ name, peer, target, speedup: others[peer]?.speedup })),
+    )
+    .filter(({ speedup }) => speedup !== undefined)
+    .sort((a, b) => b.speedup - a.speedup)
+  return toSvg(
+    barChart({
+      title: 'Speed beside the peer, for all work that has a target',
+      x: { label: 'times as fast as the peer' },
+      categories: bars.map(({ name, peer }) => `${name} / ${peer}`.replaceAll('`', '')),
+      series: [
+        { name: 'measured', values: bars.map(({ speedup }) => speedup) },
+        { name: 'target', values: bars.map(({ target }) => target) },
+      ],
+      format: times,
+    }),
+  )
 }
 
 /** Replaces what stands between a suite's markers. A suite that has none gets a new section at the end. */

@@ -10,6 +10,16 @@ import { loadResults, saveResults } from './results.js'
 
 /** Each suite is the default export of `suites/<name>.ts`, loaded only when it runs. */
 const SUITES: Record<string, { about: string }> = {
+  index: { about: 'Indexing a genome' },
+  inputs: { about: 'Indexing other inputs' },
+  counts: { about: 'Counting the k-mers of reads' },
+  query: { about: 'Reading an index from the command line' },
+  upkeep: { about: 'Upkeep of a store of five genomes' },
+  exact: { about: 'Agreement with Jellyfish and the FASTA' },
+  'db-bench': { about: "LevelDB's db_bench workloads" },
+  calls: { about: 'The other abstract-level calls' },
+  shapes: { about: 'Other keys, values and stores' },
+  sustained: { about: 'Sustained writing' },
   startup: { about: 'Start-up' },
   thesis: { about: 'The thesis, reproduced' },
 }

@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url'
 /** The Debian package of each program that is not named after it. */
 const PACKAGES: Record<string, string> = {
   art_illumina: 'art-nextgen-simulation-tools',
+  kmc_tools: 'kmc',
   'kraken2-build': 'kraken2',
   xz: 'xz-utils',
 }
@@ -34,6 +35,8 @@ export interface RunOptions {
   stdout?: string
   /** A shell pipeline that condenses stdout, such as `wc -l`. */
   through?: string
+  /** Returns what was printed to stderr instead. */
+  stderr?: boolean
 }
 
 /** Runs a program to its end and returns what it printed. A failure throws with the end of its stderr. */
@@ -43,7 +46,7 @@ export async function run(argv: Argv, options: RunOptions = {}): Promise<string>
 }
 
 /** As `run`, for a program that is known to be there. */
-export async function launch(argv: Argv, { cwd, stdin, stdout, through }: RunOptions): Promise<string> {
+export async function launch(argv: Argv, { cwd, stdin, stdout, through, stderr }: RunOptions): Promise<string> {
   const shell = through === undefined ? [] : ['bash', '-o', 'pipefail', '-c', `"$@" | ${through}`, 'bash']
   const [program, ...rest] = [...shell, ...argv.map(String)]
   const input = stdin === undefined ? 'ignore' : openSync(stdin, 'r')
@@ -55,6 +58,6 @@ export async function launch(argv: Argv, { cwd, stdin, stdout, through }: RunOpt
     text(child.stderr!),
     once(child, 'close'),
   ])
-  if (child.exitCode === 0) return printed
+  if (child.exitCode === 0) return stderr ? complaint : printed
   throw new Error(`${argv.join(' ')} ended with ${child.exitCode ?? child.signalCode}: ${complaint.trim().slice(-800)}`)
 }

@@ -11,7 +11,7 @@ export function duration(seconds: number): string {
 }
 
 /** Our speed over the fastest peer's; undefined for a race with no peer. */
-export function lead({ others, within = {} }: Race): number | undefined {
+function lead({ others, within = {} }: Race): number | undefined {
   const peers = Object.entries(others).filter(([who]) => !(who in within))
   return peers.length === 0 ? undefined : Math.min(...peers.map(([, { speedup }]) => speedup))
 }
@@ -91,7 +91,7 @@ function cost({ seconds, peakBytes }: Finish): string {
   return peakBytes === undefined ? duration(seconds) : `${duration(seconds)}, ${megabytes(peakBytes)}`
 }
 
-function times(ratio: number): string {
+export function times(ratio: number): string {
   return `${digits.format(ratio)}x`
 }
 

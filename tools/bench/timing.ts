@@ -6,6 +6,8 @@ import { type Argv, launch, need, type RunOptions } from './programs.js'
 export interface Timing {
   seconds: number
   peakBytes?: number
+  /** How many operations the time covers, where the contender decides that and not the race. */
+  operations?: number
 }
 
 export async function timeCall<T>(work: () => T | Promise<T>, check: (answer: T) => unknown): Promise<Timing> {

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict'
 import type { Bench, Contender } from '../bench.js'
 import { repository } from '../cache.js'
+import { emptyNode } from '../commands/contenders.js'
 import { learnedLevel } from '../programs.js'
 import { timeCommand } from '../timing.js'
-
-export const emptyNode: Contender = () => timeCommand([process.execPath, '-e', '0'], (out) => assert.equal(out, ''))
 
 export default async function (bench: Bench): Promise<void> {
   const help: Contender = () => timeCommand([...learnedLevel, '--help'], (out) => assert.match(out, /^Usage/))

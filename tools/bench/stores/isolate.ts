@@ -1,0 +1,60 @@
+// Each engine works in a process of its own. In one they would share a heap, and abstract-level's code, which V8
+// compiles worse for two subclasses than for the one that an application has.
+import { type ChildProcess, fork } from 'node:child_process'
+import { once } from 'node:events'
+import type { Bench, Contenders } from '../bench.js'
+import type { RaceTargets } from '../results.js'
+import type { Timing } from '../timing.js'
+import { type Engine, ENGINES, type Trial } from './store.js'
+
+export interface Workload extends RaceTargets {
+  /** How many operations are timed, at full scale. */
+  count: number
+  engines?: readonly Engine[]
+  /** Must leave no background work running: the next engine's turn starts at once. */
+  run: (trial: Trial) => Promise<Timing>
+}
+
+export type Workloads = Record<string, Workload>
+
+export interface Request {
+  module: string
+  name: string
+  trial: Trial
+}
+
+export type Reply = { timing: Timing } | { error: unknown }
+
+/** Races the engines on each of the `workloads` that the module at this URL exports. */
+export async function raceEngines(bench: Bench, module: string): Promise<void> {
+  const { workloads } = (await import(module)) as { workloads: Workloads }
+  const children = new Map<Engine, ChildProcess>()
+  const contend = (name: string, trial: Trial): Promise<Timing> => {
+    if (!children.get(trial.engine)?.connected) {
+      children.set(trial.engine, fork(new URL('child.js', import.meta.url), { serialization: 'advanced' }))
+    }
+    return ask(children.get(trial.engine)!, { module, name, trial })
+  }
+  for (const [name, { count, engines = ENGINES, run: _, ...targets }] of Object.entries(workloads)) {
+    const trial = { count: bench.scaled(count), threads: bench.threads, scale: bench.scale }
+    const contenders = Object.fromEntries(engines.map((engine) => [engine, () => contend(name, { ...trial, engine })]))
+    await bench.race(name, contenders as Contenders, { ...targets, operations: trial.count })
+  }
+  for (const child of children.values()) {
+    if (!child.connected) continue
+    child.disconnect()
+    await once(child, 'exit')
+  }
+}
+
+function ask(child: ChildProcess, request: Request): Promise<Timing> {
+  return new Promise((resolve, reject) => {
+    const died = (): void => reject(new Error(`its process ended with ${child.exitCode ?? child.signalCode}`))
+    child.once('exit', died).once('message', (reply: Reply) => {
+      child.off('exit', died)
+      if ('error' in reply) reject(reply.error as Error)
+      else resolve(reply.timing)
+    })
+    child.send(request)
+  })
+}

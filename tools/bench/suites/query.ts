@@ -1,0 +1,98 @@
+// The commands that read chrX's index. Long output goes through a pipe to `cksum` or `wc`, for all alike.
+import assert from 'node:assert/strict'
+import type { Bench, Contender } from '../bench.js'
+import { lazy } from '../cache.js'
+import { emptyNode, printing, querying } from '../commands/contenders.js'
+import { indexed, kmcDatabase, parseSummary } from '../commands/indexers.js'
+import {
+  jellyfishDatabase,
+  parseStats,
+  type Summary,
+  trueAnswers,
+  trueDump,
+  trueHistogram,
+  trueSummary,
+} from '../commands/jellyfish.js'
+import { genome, humanStretch } from '../data/genomes.js'
+import { Windows } from '../data/kmers.js'
+import { type Argv, learnedLevel, run } from '../programs.js'
+import { timeCommand } from '../timing.js'
+
+type Command = (...rest: Argv) => Promise<Argv>
+
+export default async function (bench: Bench): Promise<void> {
+  const { scale, threads } = bench
+  const chrX = lazy(async () => ({ file: await genome('chrX', scale), k: 31, threads }))
+  const db = lazy(async () => indexed(await chrX()))
+  const ours: Command = async (name, ...rest) => [...learnedLevel, name, await db(), ...rest]
+  const jellyfish: Command = async (...rest) => ['jellyfish', ...rest, await jellyfishDatabase(await chrX())]
+  const kmc: Command = async (...rest) => [
+    'kmc_tools',
+    '-hp',
+    `-t${threads}`,
+    'transform',
+    await kmcDatabase(await chrX()),
+    ...rest,
+  ]
+
+  const queryRace = (title: string, file: () => Promise<string>, targets?: { Jellyfish: number }): Promise<void> => {
+    const Jellyfish = printing(
+      async () => [await jellyfish('query', '-s', await file()), await trueAnswers(await chrX(), await file())],
+      'cksum',
+    )
+    return bench.race(`\`query -s\` of ${title}`, { ours: querying(db, chrX, file), Jellyfish }, { targets })
+  }
+  await queryRace('5 Mb of chrX', () => humanStretch(scale), { Jellyfish: 2 })
+  await queryRace('S. aureus, absent', () => genome('saureus', scale))
+
+  const oneKmer = (command: () => Promise<Argv>): Contender =>
+    printing(async () => {
+      const kmer = new Windows(await humanStretch()).at(0)
+      return [[...(await command()), kmer], await run([...(await jellyfish('query')), kmer])]
+    })
+  await bench.race(
+    '`query` of one k-mer',
+    { ours: oneKmer(() => ours('query')), Jellyfish: oneKmer(() => jellyfish('query')), '`node -e 0`': emptyNode },
+    { within: { '`node -e 0`': 3 }, peakBytesAtMost: 100e6, repeat: 7 },
+  )
+
+  // The peers dump in orders of their own, so only the length of their output can be checked.
+  const unsorted = (command: () => Promise<Argv>): Contender =>
+    printing(async () => [await command(), (await trueDump(await chrX())).split(' ')[1]], 'wc -c')
+  await bench.race(
+    '`dump` of chrX',
+    {
+      ours: printing(async () => [await ours('dump', '-t', threads), await trueDump(await chrX())], 'cksum'),
+      Jellyfish: unsorted(() => jellyfish('dump', '-c')),
+      KMC: unsorted(() => kmc('dump', '/dev/stdout')),
+    },
+    { targets: { Jellyfish: 1 } },
+  )
+
+  const histogram = (command: () => Promise<Argv>, through?: string): Contender =>
+    printing(async () => [await command(), await trueHistogram(await chrX())], through)
+  await bench.race(
+    '`histo` of chrX',
+    {
+      ours: histogram(() => ours('histo')),
+      Jellyfish: histogram(() => jellyfish('histo', '-t', threads)),
+      KMC: histogram(() => kmc('histogram', '/dev/stdout', '-cx10000'), `awk '$2 { print $1, $2 }'`),
+    },
+    { targets: { Jellyfish: 2 } },
+  )
+
+  const summary =
+    (command: () => Promise<Argv>, parse: (printed: string) => Summary): Contender =>
+    async () => {
+      const truth = await trueSummary(await chrX())
+      return await timeCommand(await command(), (printed) => assert.deepEqual(parse(printed), truth))
+    }
+  await bench.race(
+    '`stats` of chrX',
+    {
+      ours: summary(() => ours('stats', '--json'), parseSummary),
+      Jellyfish: summary(() => jellyfish('stats'), parseStats),
+    },
+    { targets: { Jellyfish: 2 } },
+  )
+}
