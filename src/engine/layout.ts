@@ -1,5 +1,6 @@
 // The names of the files in a store's folder. Anything named otherwise is not ours, and is never touched.
 import { join } from 'node:path'
+import { disk } from './disk.js'
 
 export const MANIFEST = 'manifest.pb'
 /** A second copy, read only by repair. */
@@ -21,6 +22,14 @@ export function pathOf(folder: string, number: number, kind: FileKind): string {
 export function parseName(name: string): NumberedFile | undefined {
   const match = /^(\d{6,})\.(table|model|pages|spill|journal)$/.exec(name)
   return match ? { number: Number(match[1]), kind: match[2] as FileKind } : undefined
+}
+
+/** The numbers of a folder's journals, in order. A store that was closed has none. */
+export function journalsIn(folder: string): number[] {
+  return (disk.list(folder) ?? [])
+    .map(parseName)
+    .flatMap((file) => (file?.kind === 'journal' ? [file.number] : []))
+    .sort((a, b) => a - b)
 }
 
 /** Whether `replaceFile` left this behind. */

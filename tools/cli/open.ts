@@ -1,0 +1,39 @@
+import { recover } from '../../src/engine/upkeep/recover.js'
+
+/** `read` takes no lock, `write` needs the store to exist, and `create` makes it if need be. */
+export type Access = 'read' | 'write' | 'create'
+
+interface AccessOptions {
+  readOnly: boolean
+  createIfMissing: boolean
+}
+
+interface Database {
+  open(): Promise<void>
+  close(): Promise<void>
+}
+
+/**
+ * Opens a store for a command, and closes it afterwards. A reading command sees every write of a writer that crashed,
+ * and the last flush of one that is alive.
+ */
+export async function withStore<Db extends Database, Result>(
+  location: string,
+  access: Access,
+  construct: (options: AccessOptions) => Db,
+  use: (db: Db) => Result | Promise<Result>,
+): Promise<Result> {
+  if (access === 'read') await recover(location)
+  const db = construct({ readOnly: access === 'read', createIfMissing: access === 'create' })
+  await db.open()
+  let result: Result
+  try {
+    result = await use(db)
+  } catch (error) {
+    // The first failure is the cause, and the one to report.
+    await db.close().catch(() => {})
+    throw error
+  }
+  await db.close()
+  return result
+}
