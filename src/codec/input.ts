@@ -107,10 +107,14 @@ async function* fileChunks(file: FileHandle, reuse: boolean): AsyncGenerator<Buf
   }
 }
 
-/** The first few bytes of a stream, and the whole stream. */
+function mayBecomeSignature(start: string): boolean {
+  return UNREADABLE.some(([signature]) => signature.length > start.length && signature.startsWith(start))
+}
+
+/** The first few bytes of a stream, and the whole stream. It waits for no more bytes than tell its kind. */
 async function peek(source: AsyncGenerator<Buffer>): Promise<{ signature: string; chunks: AsyncGenerator<Buffer> }> {
   let head: Buffer = Buffer.alloc(0)
-  while (head.length < SIGNATURE_BYTES) {
+  while (mayBecomeSignature(head.toString('latin1', 0, SIGNATURE_BYTES))) {
     const { done, value } = await source.next()
     if (done) break
     head = head.length === 0 && value.length >= SIGNATURE_BYTES ? value : Buffer.concat([head, value])
