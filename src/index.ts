@@ -3,3 +3,6 @@ export type { AppendOptions, BatchOperation, DatabaseOptions, WriteOptions } fro
 export type { StoreStats, TableStats } from './engine/stats.js'
 export type { JobOptions, Progress } from './engine/task.js'
 export { type ErrorCode, StoreError } from './errors.js'
+export { readLabelled, Topics, type TopicsOptions, type TopicStats } from './topics/topics.js'
+export type { Classification, ClassifyOptions } from './topics/classifier.js'
+export type { Document } from './topics/document.js'

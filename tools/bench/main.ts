@@ -21,6 +21,7 @@ const SUITES: Record<string, { about: string }> = {
   shapes: { about: 'Other keys, values and stores' },
   sustained: { about: 'Sustained writing' },
   startup: { about: 'Start-up' },
+  topics: { about: 'Text topics' },
   thesis: { about: 'The thesis, reproduced' },
 }
 

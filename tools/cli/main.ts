@@ -1,10 +1,13 @@
 #!/usr/bin/env node
 import { Command } from 'commander'
+import { addTopicCommands } from './commands/topics.js'
 import { fail } from './output.js'
 
 const program = new Command('learned-level')
   .description('Index genomes, classify reads and text, and look after the stores that hold them.')
   .showSuggestionAfterError(false)
   .configureOutput({ outputError: (message, write) => write(message.replace(/^error:/, 'learned-level:')) })
+
+addTopicCommands(program)
 
 await program.parseAsync().catch(fail)

@@ -1,0 +1,69 @@
+/** Says what a file's own names do not. A column is given by its name, or by its number counting from 1. */
+export interface ColumnOptions {
+  labelColumn?: string | number
+  textColumn?: string | number
+  /** Whether a table's first row names its columns. By default the usual names are recognised. */
+  header?: boolean
+}
+
+/** Where a row has its label and its text, counting from 0. */
+export interface Columns {
+  label: number
+  texts: number[]
+}
+
+/** Most telling first: a file with `label` and `label_text` has numbers in one and names in the other. */
+const LABEL_NAMES = [
+  'label text',
+  'label name',
+  'topic',
+  'label',
+  'category',
+  'class',
+  'class index',
+  'tag',
+  'intent',
+].concat('sentiment', 'target', 'labels', 'topics', 'categories', 'тема', 'клас', 'категорія', 'мітка')
+
+/** Where there are several, such as a title and a body, they are joined. */
+const TEXT_NAMES = [
+  'text',
+  'title',
+  'headline',
+  'subject',
+  'body',
+  'content',
+  'description',
+  'document',
+  'message',
+].concat('sentence', 'review', 'comment', 'tweet', 'article', 'abstract', 'summary', 'текст', 'заголовок')
+
+function plain(name: string): string {
+  return name
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_-]+/g, ' ')
+}
+
+/** The columns that these names point to. `label` is -1, and `texts` empty, where they point to none. */
+export function findColumns(names: string[], { labelColumn, textColumn }: ColumnOptions): Columns {
+  const plainNames = names.map((name) => (name.length < 100 ? plain(name) : ''))
+  const indexOf = (column: string | number): number =>
+    typeof column === 'number' ? column - 1 : plainNames.indexOf(plain(column))
+  const found = (columns: (string | number)[]): number[] => columns.map(indexOf).filter((index) => index >= 0)
+  const [label = -1] = found(labelColumn === undefined ? LABEL_NAMES : [labelColumn])
+  const texts = found(textColumn === undefined ? TEXT_NAMES : [textColumn]).filter((index) => index !== label)
+  return { label, texts: texts.sort((a, b) => a - b) }
+}
+
+export function areComplete({ label, texts }: Columns): boolean {
+  return label >= 0 && texts.length > 0
+}
+
+/** The options without their column numbers, which any row would match. */
+export function namesOnly({ labelColumn, textColumn }: ColumnOptions): ColumnOptions {
+  const name = (column?: string | number): string | undefined => (typeof column === 'string' ? column : undefined)
+  return { labelColumn: name(labelColumn), textColumn: name(textColumn) }
+}
+
+export const NAME_THE_COLUMNS = 'name the columns with --label-column and --text-column'

@@ -1,0 +1,113 @@
+import { statSync } from 'node:fs'
+import { join } from 'node:path'
+import { TopicCatalog, TopicSettings } from '#proto/topics'
+import { ByteBuffer } from '../../codec/bytes.js'
+import { sumVarints } from '../../codec/varint.js'
+import { MANIFEST } from '../../engine/layout.js'
+import { Store, type StoreOptions } from '../../engine/store.js'
+import { hasCode, StoreError } from '../../errors.js'
+import { decodeSnapshot, encodeSnapshot, type Snapshot } from '../model/snapshot.js'
+import { type Language, languageCode, loadLanguage } from '../text/language.js'
+import { CATALOG_KEY, fromZigzag, keyPrefix, VECTOR_KINDS } from './layout.js'
+import type { Catalog } from './topic.js'
+
+const LAYER = 'topics'
+const SNAPSHOT = 'filters'
+
+const NO_TOPICS: Catalog = { generation: 0, topics: [], keep: 5000, fittedGeneration: 0, fittedError: 0 }
+
+/** An open store that holds topics: its language, its single rows, and the snapshot of its filters. */
+export class TopicStore {
+  readonly store: Store
+  readonly language: Language
+  private stamp: string | undefined
+
+  private constructor(store: Store, language: Language, stamp: string | undefined) {
+    this.store = store
+    this.language = language
+    this.stamp = stamp
+  }
+
+  static async open(location: string, options: StoreOptions & { language?: string }): Promise<TopicStore> {
+    const wanted = options.language === undefined ? undefined : languageCode(options.language)
+    const settings = (): Uint8Array => TopicSettings.encode({ language: wanted ?? 'en' }).finish()
+    const stamp = manifestStamp(location)
+    const store = await Store.open(location, options, () => ({ layer: LAYER, settings: settings(), summed: false }))
+    try {
+      const { schema } = store.view
+      if (schema.layer !== LAYER) throw new StoreError('LEARNED_NOT_A_STORE', `${location} is not a store of topics`)
+      const { language } = TopicSettings.decode(schema.settings)
+      if (wanted !== undefined && wanted !== language) {
+        throw new StoreError('LEARNED_BAD_OPTION', `the language of ${location} is ${language}, not ${wanted}`)
+      }
+      return new TopicStore(store, await loadLanguage(languageCode(language)), stamp)
+    } catch (error) {
+      await store.close()
+      throw error
+    }
+  }
+
+  /** Whether a writer has published anything since the store was opened, or since this was last asked. */
+  hasChanged(): boolean {
+    const earlier = this.stamp
+    this.stamp = manifestStamp(this.store.folder)
+    return this.stamp !== earlier
+  }
+
+  readCatalog(): Catalog {
+    const value = this.read(CATALOG_KEY)
+    if (!value) return NO_TOPICS
+    const { generation, topics, keep, fittedGeneration, fittedError } = TopicCatalog.decode(value) as Catalog
+    const totals = topics.map(({ name, documents, selfTrained, fittedDocuments }) => {
+      return { name, documents, selfTrained, fittedDocuments }
+    })
+    return { generation, topics: totals, keep, fittedGeneration, fittedError }
+  }
+
+  /** Exactly, where the filters are only probably right. */
+  countOf(topic: string, term: string): number {
+    let count = 0
+    for (const kind of [VECTOR_KINDS.counts, VECTOR_KINDS.guesses]) {
+      const value = this.read(Buffer.concat([keyPrefix(kind, topic), Buffer.from(term)]))
+      if (value) count += fromZigzag(sumVarints(value, 0, value.length))
+    }
+    return count
+  }
+
+  /** Undefined if it is damaged, or a crash left it behind the counts. They can make it again. */
+  readSnapshot(): Snapshot | undefined {
+    try {
+      const page = this.store.view.attachments.find(({ entry }) => entry.name === SNAPSHOT)?.readPage(0)
+      const snapshot = page && decodeSnapshot(page)
+      return snapshot?.generation === this.readCatalog().generation ? snapshot : undefined
+    } catch (error) {
+      if (hasCode(error, 'LEVEL_CORRUPTION')) return undefined
+      throw error
+    }
+  }
+
+  async publish(snapshot: Snapshot): Promise<void> {
+    const { writer } = this.store
+    await writer.publisher.withDraft(async (draft) => {
+      const pages = draft.attach(SNAPSHOT)
+      pages.addPage(encodeSnapshot(snapshot))
+      const attachments = [draft.finishAttachment(pages, new Uint8Array())]
+      await writer.amend(() => ({ attachments }), draft)
+    })
+  }
+
+  private read(key: Buffer): Buffer | undefined {
+    const { lookup, versions, view } = this.store
+    const found = lookup.find(versions.latest, view.classes.all, ByteBuffer.from(key).view, 0, key.length)
+    return found ? lookup.parts.values.data.copy() : undefined
+  }
+}
+
+function manifestStamp(folder: string): string | undefined {
+  try {
+    const { ino, mtimeMs } = statSync(join(folder, MANIFEST))
+    return `${ino} ${mtimeMs}`
+  } catch {
+    return undefined
+  }
+}

@@ -1,0 +1,162 @@
+import { ByteBuffer } from '../../codec/bytes.js'
+import { withRoom } from '../../codec/column.js'
+import { hashBytes } from '../../codec/hash.js'
+import { Bag } from './bag.js'
+import type { Language } from './language.js'
+import { MAX_WORD_LENGTH, prepare } from './prepare.js'
+import { NO_TERM, Vocabulary } from './vocabulary.js'
+import { MISSING, WordTable } from './word-table.js'
+
+const WINDOW_BYTES = 4096
+
+/** Keeps the cache within 16 MB however many different words a stream brings. */
+const MAX_CACHED_CHUNKS = 600_000
+
+/** Chunks up to this long are their own key in the cache; longer ones are hashed. */
+const KEY_BYTES = 12
+
+/** 1 for the bytes that can be part of a word. What lies beyond ASCII is left to `prepare`. */
+const IN_CHUNK = Uint8Array.from({ length: 256 }, (_, byte) => +/[a-z\d'\x80-\xff]/i.test(String.fromCharCode(byte)))
+
+/** At `4 * length + word`: the bytes of that word of a key that a chunk of that length fills. */
+const KEY_MASKS = Int32Array.from({ length: 4 * (KEY_BYTES + 1) }, (_, at) => {
+  const bytes = (at >> 2) - 4 * (at & 3)
+  return bytes >= 4 ? -1 : ~(-1 << (8 * Math.max(0, bytes)))
+})
+
+const PLAIN_WORD = /^\d*[a-z][a-z\d]*$/
+
+/**
+ * Turns UTF-8 text into a bag of words, with the same result as `prepare`.
+ *
+ * It cuts the bytes into chunks at ASCII spaces and punctuation, and prepares each different chunk only once. Finding
+ * the chunks, looking them up and counting them hardly branch on the text, so the processor runs many words ahead.
+ */
+export class Tokenizer {
+  readonly vocabulary = new Vocabulary()
+  readonly language: Language
+  /** A chunk's one term plus 1, or else the negated place in `lists` of its number of terms, which they follow. */
+  private readonly cache = new WordTable()
+  private lists = [0]
+  private readonly bag = new Bag()
+  /** By term, for the text being read. `NO_TERM` starts above zero, so it never enters the bag. */
+  private occurrences: Int32Array = new Int32Array(1024)
+  /** Where chunks start and end, alternately. */
+  private readonly edges = new Int32Array(WINDOW_BYTES + 3)
+  private readonly hash = new Int32Array(2)
+  private readonly scratch = new ByteBuffer()
+
+  constructor(language: Language) {
+    this.language = language
+  }
+
+  /** The bag is overwritten by the next call. */
+  readText(text: string): Bag {
+    const { scratch } = this
+    scratch.length = 0
+    scratch.appendText(text)
+    return this.read(scratch, 0, scratch.length)
+  }
+
+  read(text: ByteBuffer, start: number, end: number): Bag {
+    const { bag, edges } = this
+    bag.size = 0
+    this.occurrences[NO_TERM] = 1
+    for (let open = 0; start < end; start += WINDOW_BYTES) {
+      const last = start + WINDOW_BYTES >= end
+      let found = findEdges(text.bytes, start, last ? end : start + WINDOW_BYTES, edges, open)
+      if (last) edges[found++] = end
+      this.countChunks(text, found >> 1)
+      open = found & 1
+      if (open === 1) edges[0] = edges[found - 1]
+    }
+    const { terms, counts, size } = bag
+    const { occurrences } = this
+    for (let i = 0; i < size; i++) {
+      counts[i] = occurrences[terms[i]]
+      occurrences[terms[i]] = 0
+    }
+    return bag
+  }
+
+  private countChunks(text: ByteBuffer, chunks: number): void {
+    const { edges, cache, hash } = this
+    const { view } = text
+    this.bag.reserve(chunks + 1)
+    for (let chunk = 0; chunk < chunks; chunk++) {
+      const start = edges[2 * chunk]
+      const end = edges[2 * chunk + 1]
+      const length = end - start
+      let a: number, b: number, c: number
+      if (length <= KEY_BYTES) {
+        a = lowerCase(view.getInt32(start, true)) & KEY_MASKS[4 * length]
+        b = lowerCase(view.getInt32(start + 4, true)) & KEY_MASKS[4 * length + 1]
+        // A buffer's slack does not reach to the third word of a short chunk at its end, so read the first again.
+        c = lowerCase(view.getInt32(start + (8 & ((8 - length) >> 31)), true)) & KEY_MASKS[4 * length + 2]
+      } else {
+        hashBytes(view, start, end, hash, 0)
+        a = 0
+        b = hash[0]
+        c = hash[1]
+      }
+      let entry = cache.get(a, b, c)
+      if (entry === MISSING) cache.set(a, b, c, (entry = this.prepareChunk(text, start, end)))
+      if (entry > 0) this.count(entry - 1)
+      else this.countList(-entry, chunks - chunk)
+    }
+  }
+
+  private count(term: number): void {
+    const { bag, occurrences } = this
+    bag.terms[bag.size] = term
+    bag.size += +(occurrences[term]++ === 0)
+  }
+
+  private countList(at: number, chunksLeft: number): void {
+    const { lists } = this
+    this.bag.reserve(lists[at] + chunksLeft)
+    for (let i = 1; i <= lists[at]; i++) this.count(lists[at + i])
+  }
+
+  private prepareChunk(text: ByteBuffer, start: number, end: number): number {
+    const { vocabulary, language } = this
+    if (this.cache.size + this.lists.length > MAX_CACHED_CHUNKS) {
+      this.cache.clear()
+      this.lists = [0]
+    }
+    const chunk = text.bytes.toString(undefined, start, end)
+    const lower = chunk.toLowerCase()
+    let entry: number
+    if (lower.length <= MAX_WORD_LENGTH && PLAIN_WORD.test(lower)) {
+      const term = language.termOf(lower)
+      entry = 1 + (term === undefined ? NO_TERM : vocabulary.numberOfText(term))
+    } else {
+      const terms = prepare(chunk, language)
+      if (terms.length === 1) entry = 1 + vocabulary.numberOfText(terms[0])
+      else if (terms.length === 0) entry = 1 + NO_TERM
+      else {
+        entry = 1 - this.lists.push(terms.length)
+        for (const term of terms) this.lists.push(vocabulary.numberOfText(term))
+      }
+    }
+    this.occurrences = withRoom(this.occurrences, vocabulary.size)
+    return entry
+  }
+}
+
+/** Adds to `edges`, which holds `found` (0 or 1) of them, and returns how many it then holds. */
+function findEdges(bytes: Uint8Array, start: number, end: number, edges: Int32Array, found: number): number {
+  let inside = found
+  for (let at = start; at < end; at++) {
+    const now = IN_CHUNK[bytes[at]]
+    edges[found] = at
+    found = (found + (now ^ inside)) | 0
+    inside = now
+  }
+  return found
+}
+
+/** Sets the case bit of the ASCII bytes among four. Digits and the apostrophe have it already. */
+function lowerCase(word: number): number {
+  return word | ((~word & 0x80808080) >>> 2)
+}

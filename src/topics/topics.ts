@@ -1,0 +1,198 @@
+import { ignore, Serial } from '../engine/serial.js'
+import type { StoreOptions } from '../engine/store.js'
+import type { JobOptions } from '../engine/task.js'
+import { StoreError, wholeNumber } from '../errors.js'
+import type { Classification, ClassifyOptions } from './classifier.js'
+import type { Document, Documents } from './document.js'
+import type { Evaluation } from './evaluate.js'
+import type { LabelledOptions } from './input/labelled.js'
+import type { TextSource } from './input/lines.js'
+import type { SelfTraining } from './self-training.js'
+import type { ServeOptions } from './serve.js'
+import type { Session, WordWeight } from './session.js'
+import type { Knowledge, Learned, LearnOptions, TopicRetraining } from './store/knowledge.js'
+import type { TopicTotals } from './store/topic.js'
+import type { LineOptions } from './stream.js'
+
+export interface TopicsOptions extends StoreOptions {
+  /** An ISO 639-1 code, or `none` for no stemming or stop words. A new store defaults to `en`; it cannot change. */
+  language?: string
+  /** The most documents to keep of each topic, as bags of words, for `retrain`. Stored by `learn`. Default 5,000. */
+  keep?: number
+}
+
+export interface TopicStats {
+  language: string
+  keep: number
+  filterBytes: number
+  topics: TopicTotals[]
+}
+
+/** Classifies text with per-topic Bloom filters. It loads the rest of its code as that is needed. */
+export class Topics {
+  readonly location: string
+  private readonly options: TopicsOptions
+  private session: Session | undefined
+  private closed = false
+  private readonly lifecycle = new Serial()
+
+  constructor(location: string, options: TopicsOptions = {}) {
+    if (typeof location !== 'string' || location === '') throw new TypeError('location must be a non-empty string')
+    if (options.keep !== undefined) wholeNumber('keep', options.keep, 0, 2 ** 31)
+    this.location = location
+    this.options = options
+  }
+
+  /** The calls that return a promise open the store themselves, unless it has been closed. */
+  async open(): Promise<void> {
+    this.closed = false
+    await this.opened()
+  }
+
+  /** Waits for the changes already asked for. */
+  close(): Promise<void> {
+    this.closed = true
+    return this.lifecycle.run(async () => {
+      const { session } = this
+      this.session = undefined
+      await session?.close()
+    })
+  }
+
+  /** Learns all of the documents or, if anything fails, none. */
+  async learn(documents: Documents, options: LearnOptions = {}): Promise<Learned> {
+    checkShare('minWeight', options.minWeight)
+    return this.change((knowledge) => knowledge.learn(documents, this.options.keep, options))
+  }
+
+  classify(text: string, options: ClassifyOptions = {}): Classification {
+    return this.current.classifier.classify(checkText(text), checked(options))
+  }
+
+  /** The topics whose documents have the word, strongest first. */
+  lookup(word: string): WordWeight[] {
+    return this.current.lookup(checkText(word))
+  }
+
+  stats(): TopicStats {
+    const { source, filterBytes } = this.current
+    const { keep, topics } = source.readCatalog()
+    return { language: source.language.code, keep, filterBytes, topics }
+  }
+
+  /** Forgets a topic, and erases its words and documents from the disk. */
+  async remove(topic: string): Promise<void> {
+    await this.change((knowledge) => knowledge.remove(topic))
+  }
+
+  /** Fits weights to the kept documents in a worker, and adopts them if they do better on some that are held out. */
+  async retrain(options: JobOptions = {}): Promise<TopicRetraining> {
+    return this.change((knowledge, { source }) => source.store.job(options, (job) => knowledge.retrain(job)))
+  }
+
+  async test(documents: Documents, options: ClassifyOptions = {}): Promise<Evaluation> {
+    await this.opened()
+    const { evaluate } = await import('./evaluate.js')
+    return evaluate(documents, (text) => this.classify(text, options).topic)
+  }
+
+  /** For each line of the source, a line of `topic<TAB>score` or of JSON, yielded as soon as that line has arrived. */
+  async *classifyLines(source: TextSource, options: LineOptions = {}): AsyncGenerator<string> {
+    await this.opened()
+    const { answerLines } = await import('./stream.js')
+    yield* answerLines(source, () => this.current, checked(options))
+  }
+
+  /** Returns a classifier that learns from its own confident answers. Call its `finish` after the last text. */
+  async selfTraining(options: ClassifyOptions = {}): Promise<SelfTraining> {
+    const session = await this.opened()
+    const { SelfTraining } = await import('./self-training.js')
+    return new SelfTraining(session, checked(options))
+  }
+
+  /** Drops all that self-training has learned. */
+  async forgetSelfTraining(): Promise<void> {
+    await this.change((knowledge) => knowledge.forgetGuesses())
+  }
+
+  /** Answers a Redis stream as a member of a consumer group, until `signal` aborts. */
+  async serve(options: ServeOptions): Promise<void> {
+    await this.opened()
+    const { serve } = await import('./serve.js')
+    const classifier = async (): Promise<Session['classifier']> => {
+      await this.refresh().catch(({ message }: Error) => options.onWarning?.(`${message}; keeping the filters in use`))
+      return this.current.classifier
+    }
+    await serve(classifier, checked(options))
+  }
+
+  /** Lets readers see all earlier changes now. They see them anyway within a second, and after `close`. */
+  async flush(): Promise<void> {
+    await (await this.opened()).flush()
+  }
+
+  /** In a read-only instance, takes up whatever a writer has published since. */
+  refresh(): Promise<void> {
+    return this.lifecycle.run(async () => {
+      const old = this.current
+      if (!this.options.readOnly || !old.source.hasChanged()) return
+      this.session = await this.openSession()
+      await old.close().catch(ignore)
+    })
+  }
+
+  private get current(): Session {
+    if (this.session) return this.session
+    throw notOpen()
+  }
+
+  /** `first` is called before any later `close` can begin. */
+  private async opened(first?: (session: Session) => void): Promise<Session> {
+    if (this.closed) throw notOpen()
+    return this.lifecycle.run(async () => {
+      this.session ??= await this.openSession()
+      first?.(this.session)
+      return this.session
+    })
+  }
+
+  private change<T>(work: (knowledge: Knowledge, session: Session) => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.opened((session) => resolve(session.change((knowledge) => work(knowledge, session)))).catch(reject)
+    })
+  }
+
+  private async openSession(): Promise<Session> {
+    return (await import('./session.js')).Session.open(this.location, this.options)
+  }
+}
+
+/** The documents of TSV, CSV, JSON Lines or fastText files, gzipped or not, or of folders with a folder a topic. */
+export async function* readLabelled(paths: string | string[], options?: LabelledOptions): AsyncGenerator<Document> {
+  const { readBatches } = await import('./input/labelled.js')
+  for await (const documents of readBatches([paths].flat(), options)) yield* documents
+}
+
+function checked<Options extends ClassifyOptions>(options: Options): Options {
+  const { rule = 'weighted', minScore, minWeight } = options
+  if (rule !== 'weighted' && rule !== 'paper') {
+    throw new StoreError('LEARNED_BAD_OPTION', `rule must be weighted or paper, not ${String(rule)}`)
+  }
+  checkShare('minScore', minScore)
+  checkShare('minWeight', minWeight)
+  return options
+}
+
+function checkShare(name: string, value: unknown = 0): void {
+  if (typeof value === 'number' && value >= 0 && value <= 1) return
+  throw new StoreError('LEARNED_BAD_OPTION', `${name} must be a number from 0 to 1, not ${String(value)}`)
+}
+
+function checkText(text: string): string {
+  if (typeof text === 'string') return text
+  throw new StoreError('LEARNED_BAD_INPUT', `a text must be a string, not ${typeof text}`)
+}
+
+function notOpen(): StoreError {
+  return new StoreError('LEVEL_DATABASE_NOT_OPEN', 'the topic store is not open: await its open() first')
+}

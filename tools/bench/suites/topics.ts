@@ -1,0 +1,222 @@
+import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Redis } from 'ioredis'
+import type { Document } from '../../../src/topics/document.js'
+import { loadLanguage } from '../../../src/topics/text/language.js'
+import { prepare } from '../../../src/topics/text/prepare.js'
+import { Topics } from '../../../src/topics/topics.js'
+import type { Bench, Contender, Contenders } from '../bench.js'
+import { cached, lazy, remove, scratch } from '../cache.js'
+import { corporaFolder, corpus, hasCorpora, linesFile } from '../data/corpora.js'
+import { type Argv, learnedLevel, run } from '../programs.js'
+import { RedisServer } from '../redis-server.js'
+import { timeCall, timeCommand } from '../timing.js'
+
+/** The least accuracy wanted, in percent: from counts alone, and after `retrain`. */
+const CORPORA = [
+  { name: '20ng', language: 'en', counted: 82.5, retrained: 84 },
+  { name: 'r8', language: 'en', counted: 95.6, retrained: 97.6 },
+  { name: 'ag', language: 'en', counted: 85.8, retrained: 87.8 },
+  { name: 'sib_uk', language: 'uk', counted: 66.1, retrained: 68.1 },
+]
+
+/** fastText is given our stems, and credited with whichever of these does best on the test set. */
+const FASTTEXT_SETTINGS = [
+  '-epoch 25 -lr 0.5',
+  '-epoch 50 -lr 1',
+  '-epoch 50 -lr 0.5 -loss ova',
+  '-epoch 25 -lr 1 -wordNgrams 2 -bucket 200000',
+]
+
+const tsv = ({ topic, text }: Document): string => `${topic}\t${text}`
+const labelled = ({ topic, text }: Document): string => `__label__${topic} ${text}`
+
+export default async function (bench: Bench): Promise<void> {
+  if (!hasCorpora) return console.log(`skipped: there are no corpora in ${corporaFolder} ($LEARNED_LEVEL_DATA/corpora)`)
+  for (const each of CORPORA) await measureAccuracy(bench, each)
+  await measureCommands(bench, '20ng', 10)
+  await measureCommands(bench, 'ag', 100)
+  await measureServing(bench)
+}
+
+async function measureAccuracy(
+  bench: Bench,
+  { name, language, counted, retrained }: (typeof CORPORA)[0],
+): Promise<void> {
+  const ours = lazy(async () => {
+    const topics = new Topics(scratch('db'), { language })
+    const test = corpus(name, 'test')
+    await topics.learn(corpus(name, 'train'))
+    const [paper, before] = [await topics.test(test, { rule: 'paper' }), await topics.test(test)]
+    await topics.retrain()
+    const [after, { filterBytes }] = [await topics.test(test), topics.stats()]
+    await topics.close()
+    return { paper: 100 * paper.accuracy, before: 100 * before.accuracy, after: 100 * after.accuracy, filterBytes }
+  })
+  await bench.figure(`${name}: accuracy from counts`, async () => {
+    const { before, paper } = await ours()
+    return { unit: '%', ours: before, peers: { '`--rule paper`': paper }, atLeast: counted }
+  })
+  await bench.figure(`${name}: accuracy after \`retrain\``, async () => {
+    const peers = { 'fastText on stems, best of four settings': await bestOfFastText(name, language, bench.threads) }
+    return { unit: '%', ours: (await ours()).after, peers, atLeast: retrained }
+  })
+  if (name !== '20ng') return
+  await bench.figure(`${name}: filters after \`retrain\``, async () => {
+    return { unit: 'kB', ours: (await ours()).filterBytes / 1000, atMost: 1000 }
+  })
+}
+
+async function bestOfFastText(name: string, code: string, threads: number): Promise<number> {
+  const language = await loadLanguage(code)
+  const stemmed = ({ topic, text }: Document): string => labelled({ topic, text: prepare(text, language).join(' ') })
+  const files = lazy(async () => [linesFile(corpus(name, 'train'), stemmed), linesFile(corpus(name, 'test'), stemmed)])
+  let best = 0
+  for (const settings of FASTTEXT_SETTINGS) {
+    const report = await cached(`fasttext-${name}${settings.replaceAll(' ', '')}.txt`, async (path) => {
+      const [train, test] = await files()
+      const model = scratch('model')
+      await run([
+        'fasttext',
+        'supervised',
+        '-input',
+        train,
+        '-output',
+        model,
+        '-thread',
+        threads,
+        ...settings.split(' '),
+      ])
+      writeFileSync(path, await run(['fasttext', 'test', `${model}.bin`, test]))
+      remove(`${model}.bin`, `${model}.vec`)
+    })
+    best = Math.max(best, 100 * Number(/P@1\s+(\S+)/.exec(readFileSync(report, 'utf8'))![1]))
+  }
+  return best
+}
+
+/** Both programs get the same raw text. `copies` of the test set make the sustained input. */
+async function measureCommands(bench: Bench, name: string, copies: number): Promise<void> {
+  const [train, test] = [corpus(name, 'train'), corpus(name, 'test')]
+  const [ourInput, theirInput] = [linesFile(train, tsv), linesFile(train, labelled)]
+  const learn = (db: string): Argv => [...learnedLevel, 'topics', 'learn', db, ourInput, '-t', bench.threads]
+  const supervise = (model: string): Argv => [
+    'fasttext',
+    'supervised',
+    '-input',
+    theirInput,
+    '-output',
+    model,
+    '-epoch',
+    25,
+    '-lr',
+    0.5,
+    '-thread',
+    bench.threads,
+  ]
+  const db = lazy(() => made(scratch('db'), learn))
+  const model = lazy(() =>
+    cached(`fasttext-${name}.bin`, async (path) => run(['mv', `${await made(path, supervise)}.bin`, path])),
+  )
+  const checkAnswers = (count: number) => (output: string) => {
+    const answers = output.trimEnd().split('\n')
+    assert.equal(answers.length, count)
+    const right = answers.filter((line, at) => line.replace(/^__label__|\t.*/, '') === test[at % test.length].topic)
+    assert.ok(right.length > 0.5 * count, `only ${right.length} of ${count} answers are right`)
+  }
+  const classifying = (copies: number, threads: number): Contenders => {
+    const input = lazy(async () => linesFile(test, ({ text }) => text, copies))
+    const check = checkAnswers(copies * test.length)
+    return {
+      ours: async () =>
+        timeCommand([...learnedLevel, 'topics', 'classify', await db(), await input(), '-t', threads], check),
+      fastText: async () => timeCommand(['fasttext', 'predict', await model(), await input()], check),
+    }
+  }
+  const training =
+    (argv: (output: string) => Argv, verify: (output: string) => Argv): Contender =>
+    async () => {
+      const output = scratch('trained')
+      const timing = await timeCommand(argv(output), async () =>
+        assert.match(await run(verify(output)), /^(accuracy|P@1)\s+(0\.[89]|1)/m),
+      )
+      remove(output, `${output}.bin`, `${output}.vec`)
+      return timing
+    }
+  const targets = (times: number): Record<string, number> => (name === '20ng' ? { fastText: times } : {})
+
+  await bench.race(
+    `${name}: \`learn\`, beside 25 epochs`,
+    {
+      ours: training(learn, (db) => [...learnedLevel, 'topics', 'test', db, ourInput]),
+      fastText: training(supervise, (model) => ['fasttext', 'test', `${model}.bin`, theirInput]),
+    },
+    { targets: targets(5) },
+  )
+  await bench.race(`${name}: \`classify\` the test set, cold`, classifying(1, 1), { targets: targets(1), repeat: 3 })
+  const sustained = bench.scaled(copies)
+  await bench.race(`${name}: \`classify\` it ${sustained} times over, one thread`, classifying(sustained, 1), {
+    targets: targets(2),
+  })
+  await bench.race(
+    `${name}: \`classify()\` a text, in the library`,
+    { ours: () => timeLibrary(db, test) },
+    { operations: 3 * test.length },
+  )
+}
+
+async function made(path: string, argv: (path: string) => Argv): Promise<string> {
+  await run(argv(path))
+  return path
+}
+
+async function timeLibrary(db: () => Promise<string>, test: Document[]): ReturnType<Contender> {
+  const topics = new Topics(await db(), { readOnly: true })
+  await topics.open()
+  const texts = [...test, ...test, ...test]
+  const timing = await timeCall(
+    () => texts.filter(({ topic, text }) => topics.classify(text).topic === topic).length,
+    (right) => assert.ok(right > 0.8 * texts.length),
+  )
+  await topics.close()
+  return timing
+}
+
+/** From the start of the process to the last result, with Redis writing its append-only file. */
+async function measureServing(bench: Bench): Promise<void> {
+  await bench.figure('ag: `serve`, one consumer', async () => {
+    const db = scratch('db')
+    await run([...learnedLevel, 'topics', 'learn', db, linesFile(corpus('ag', 'train'), tsv)])
+    const server = await RedisServer.start(scratch('redis'))
+    const redis = new Redis(server.url, { protocol: 2 })
+    try {
+      const test = corpus('ag', 'test')
+      const count = bench.scaled(100) * test.length
+      while ((await redis.xlen('in')) < count)
+        await redis.pipeline(test.map(({ text }) => ['xadd', 'in', '*', 'text', text])).exec()
+      const { seconds } = await timeCall(
+        async () => {
+          const flags = ['--redis', server.url, '--in', 'in', '--out', 'out']
+          const consumer = spawn(learnedLevel[0], [learnedLevel[1], 'topics', 'serve', db, ...flags], {
+            stdio: 'inherit',
+          })
+          while (consumer.exitCode === null && (await redis.xlen('out')) < count) await sleep(10)
+          return consumer
+        },
+        async (consumer) => {
+          if (consumer.kill()) await once(consumer, 'exit')
+          const results = await redis.xrange('out', '-', '+')
+          assert.equal(results.length, count)
+          assert.ok(results.filter(([, fields], at) => fields[3] === test[at % test.length].topic).length > 0.8 * count)
+        },
+      )
+      return { unit: 'texts a second', ours: count / seconds, atLeast: 20_000 }
+    } finally {
+      redis.disconnect()
+      await server.kill()
+    }
+  })
+}

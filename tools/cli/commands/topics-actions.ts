@@ -1,0 +1,115 @@
+import { existsSync, rmSync } from 'node:fs'
+import { Input } from '../../../src/codec/input.js'
+import type { ClassifyOptions } from '../../../src/topics/classifier.js'
+import type { ColumnOptions } from '../../../src/topics/input/columns.js'
+import type { ServeOptions } from '../../../src/topics/serve.js'
+import type { LineOptions } from '../../../src/topics/stream.js'
+import { readLabelled, Topics, type TopicsOptions } from '../../../src/topics/topics.js'
+import { runJob } from '../job.js'
+import { print, warn } from '../output.js'
+
+type Flags<Own = unknown> = Own & { threads?: number; json?: boolean }
+
+export async function learn(
+  db: string,
+  files: string[],
+  flags: Flags<TopicsOptions & ColumnOptions & ClassifyOptions>,
+): Promise<void> {
+  const { threads, language, keep, minWeight } = flags
+  const isNew = !existsSync(db)
+  const { documents, skipped } = await withTopics(db, { threads, language, keep }, async (topics) => {
+    try {
+      return await runJob((job) => topics.learn(readLabelled(files, { ...flags, ...job }), { ...job, minWeight }))
+    } catch (error) {
+      await topics.close()
+      if (isNew) rmSync(db, { recursive: true })
+      throw error
+    }
+  })
+  if (skipped > 0) warn(`${skipped} of ${documents + skipped} documents had no words to learn`)
+}
+
+export function classify(db: string, files: string[], flags: Flags<LineOptions>): Promise<void> {
+  return withTopics(
+    db,
+    { threads: flags.threads, readOnly: !flags.selfTrain, createIfMissing: false },
+    async (topics) => {
+      const answer = async (signal?: AbortSignal): Promise<void> => {
+        for (const file of files.length > 0 ? files : ['-']) {
+          const input = new Input(file, { reuseChunks: true, signal })
+          for await (const lines of topics.classifyLines(input, { ...flags, onWarning: warn })) await print(lines)
+        }
+      }
+      await (flags.selfTrain ? runJob(({ signal }) => answer(signal)) : answer())
+    },
+  )
+}
+
+export function lookup(db: string, words: string[], flags: Flags): Promise<void> {
+  return reading(db, async (topics) => {
+    for (const word of words) {
+      const found = topics.lookup(word)
+      const cell = word.replace(/\p{Cc}+/gu, ' ')
+      const rows = found.length > 0 ? found : [{ topic: 'unclassified', weight: 0 }]
+      const lines = rows.map(({ topic, weight }) => `${cell}\t${topic}\t${weight}\n`)
+      await print(flags.json ? `${JSON.stringify({ word, topics: found })}\n` : lines.join(''))
+    }
+  })
+}
+
+export function test(db: string, file: string, flags: Flags<ClassifyOptions & ColumnOptions>): Promise<void> {
+  return reading(db, async (topics) => {
+    const result = await topics.test(readLabelled(file, flags), flags)
+    if (flags.json) return printJson(result)
+    const { accuracy, documents, unclassified } = result
+    await print(`accuracy ${accuracy.toFixed(4)} (${documents} documents, ${unclassified} unclassified)\n\n`)
+    const rows = Object.entries(result.topics).map(([topic, { precision, recall, documents }]) => {
+      return [precision.toFixed(4), recall.toFixed(4), documents, topic]
+    })
+    await printTable(['precision', 'recall', 'documents', 'topic'], rows)
+  })
+}
+
+export function serve(db: string, flags: Flags<ServeOptions & { in: string; out: string }>): Promise<void> {
+  return reading(db, (topics) =>
+    runJob(({ signal }) => topics.serve({ ...flags, input: flags.in, output: flags.out, signal, onWarning: warn })),
+  )
+}
+
+export function list(db: string, flags: Flags): Promise<void> {
+  return reading(db, async (topics) => {
+    const stats = topics.stats()
+    if (flags.json) return printJson(stats)
+    const rows = stats.topics.map(({ documents, selfTrained, name }) => [documents, selfTrained, name])
+    await printTable(['documents', 'self-trained', 'topic'], rows)
+  })
+}
+
+export function forget(db: string, { threads }: Flags): Promise<void> {
+  return withTopics(db, { threads, createIfMissing: false }, (topics) => topics.forgetSelfTraining())
+}
+
+function reading(db: string, work: (topics: Topics) => Promise<void>): Promise<void> {
+  return withTopics(db, { readOnly: true }, work)
+}
+
+async function withTopics<T>(db: string, options: TopicsOptions, work: (topics: Topics) => Promise<T>): Promise<T> {
+  const topics = new Topics(db, options)
+  await topics.open()
+  try {
+    return await work(topics)
+  } finally {
+    await topics.close()
+  }
+}
+
+function printJson(value: unknown): Promise<void> {
+  return print(`${JSON.stringify(value, undefined, 2)}\n`)
+}
+
+/** Numbers stand under the ends of their headings. The last column holds names, of any width. */
+function printTable(header: string[], rows: (string | number)[][]): Promise<void> {
+  const pad = (cell: string | number, at: number): string =>
+    at === header.length - 1 ? String(cell) : String(cell).padStart(header[at].length)
+  return print([header, ...rows].map((row) => `${row.map(pad).join('  ')}\n`).join(''))
+}
