@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node
 import { join } from 'node:path'
 import test from 'ava'
 import { LearnedLevel, Topics } from '../../src/index.js'
+import { TopicStore } from '../../src/topics/store/topic-store.js'
 import { scratchPath } from '../support/scratch.js'
 import { collect, madeUpCorpus, NEWS, reopened, topicsOf, trickyCorpus } from './fixtures.js'
 
@@ -122,6 +123,16 @@ test('a reader takes up new filters on refresh, and cannot write', async (t) => 
   await t.throwsAsync(reader.learn(NEWS), { code: 'LEVEL_READONLY' })
 })
 
+test('opening a store uses its snapshot, and writes no other', async (t) => {
+  const topics = await reopened(t, await topicsOf(t))
+  const before = filesOf(topics)
+  await topics.close()
+  t.deepEqual(filesOf(topics), before)
+  const source = await TopicStore.open(topics.location, { readOnly: true })
+  t.deepEqual(source.readSnapshot().filters.topics, ['food', 'space', 'sport'])
+  await source.store.close()
+})
+
 test('filters that a crash left behind the counts, or that are damaged, are built again', async (t) => {
   const topics = await topicsOf(t)
   await topics.learn([{ topic: 'music', text: 'violin' }])
@@ -158,9 +169,9 @@ test('retrain adopts weights that do better, and they last', async (t) => {
   const again = await reopened(t, topics)
   await again.learn([
     { topic: 'alpha', text: 'zeppelin' },
-    { topic: 'music', text: 'violin cello' },
+    ...madeUpCorpus(['music'], 50, 1),
   ])
-  t.deepEqual([again.classify('zeppelin').topic, again.classify('cello').topic], ['alpha', 'music'])
+  t.deepEqual([again.classify('zeppelin').topic, again.classify('music7x').topic], ['alpha', 'music'])
   t.true((await again.test(unseen)).accuracy > 0.9)
 })
 
