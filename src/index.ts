@@ -1,5 +1,6 @@
 export { LearnedLevel, type ChainedBatch } from './engine/learned-level.js'
 export type { AppendOptions, BatchOperation, DatabaseOptions, WriteOptions } from './engine/level/options.js'
+export type { Retraining, RetrainOptions } from './engine/retrain.js'
 export type { StoreStats, TableStats } from './engine/stats.js'
 export type { JobOptions, Progress } from './engine/task.js'
 export { type ErrorCode, StoreError } from './errors.js'

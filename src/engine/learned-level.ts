@@ -23,6 +23,7 @@ import type {
 } from './level/options.js'
 import { rangeOf } from './level/range.js'
 import type { Sublevel } from './level/sublevel.js'
+import type { Retraining, RetrainOptions } from './retrain.js'
 import { classOf } from './rows.js'
 import type { StoreStats } from './stats.js'
 import type { JobOptions } from './task.js'
@@ -139,6 +140,20 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
   stats(_options: JobOptions = {}): Promise<StoreStats> {
     return this.whenOpen((store) =>
       store.job({}, () => store.withTables(async (view) => (await import('./stats.js')).statsOf(store, view))),
+    )
+  }
+
+  /** Trains new models for the tables, in threads of its own, and adopts those that are better. No row is rewritten. */
+  retrain(options: RetrainOptions = {}): Promise<Retraining> {
+    return this.whenOpen((store) =>
+      store.job(options, async (job) => (await import('./retrain.js')).retrain(store, options, job)),
+    )
+  }
+
+  /** An SVG file's text that shows the learned CDF against the true one, and how full the buckets are. */
+  plotModels(): Promise<string> {
+    return this.whenOpen((store) =>
+      store.job({}, () => store.withTables(async (view) => (await import('./model-plot.js')).plotModels(view))),
     )
   }
 

@@ -1,10 +1,14 @@
 import { join } from 'node:path'
 import type { Provenance } from '../models/snapshot.js'
 import { disk } from './disk.js'
+import { keyFeatures } from './key-features.js'
 import { MANIFEST, MANIFEST_COPY } from './layout.js'
 import type { Store } from './store.js'
+import type { Cache } from './table/cache.js'
 import type { Table } from './table/table.js'
 import type { View } from './view.js'
+
+const SAMPLED_LEAVES = 256
 
 export interface TableStats {
   file: number
@@ -42,7 +46,7 @@ export interface StoreStats {
 }
 
 export function statsOf(store: Store, view: View): StoreStats {
-  const tables = view.runs.flatMap((run, place) => run.tables.map((table) => tableStats(table, place)))
+  const tables = view.runs.flatMap((run, place) => run.tables.map((table) => tableStats(table, place, view.cache)))
   const modelBytes = sum(tables.map(({ model }) => model.bytes))
   const manifestBytes = sum([MANIFEST, MANIFEST_COPY].map((name) => disk.size(join(store.folder, name)) ?? 0))
   const classRows = new Map<number, number>()
@@ -67,10 +71,18 @@ export function statsOf(store: Store, view: View): StoreStats {
   }
 }
 
-function tableStats(table: Table, run: number): TableStats {
+function tableStats(table: Table, run: number, cache: Cache): TableStats {
   const { file, rows, bytes } = table.entry
-  const model = { ...table.model.provenance, bytes: disk.size(table.modelPath) ?? 0 }
+  const model = { ...table.model.provenance, cost: costOf(table, cache), bytes: disk.size(table.modelPath) ?? 0 }
   return { file, run, rows, leaves: table.footer.leaves, bytes, filterBytes: table.filterBytes, model }
+}
+
+/** The cost that the model's snapshot records or, if that was lost, an estimate from some of the table's leaves. */
+function costOf(table: Table, cache: Cache): number {
+  const { root, provenance } = table.model
+  if (!Number.isNaN(provenance.cost)) return provenance.cost
+  const { fences, leaves } = table.index
+  return fences.directory(root).cost(fences.features, keyFeatures(table, cache, Math.ceil(leaves / SAMPLED_LEAVES)))
 }
 
 function sum(numbers: number[]): number {

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander'
 import { addTopicCommands } from './commands/topics.js'
+import { addRetrainCommand } from './commands/retrain.js'
 import { fail } from './output.js'
 
 const program = new Command('learned-level')
@@ -9,5 +10,6 @@ const program = new Command('learned-level')
   .configureOutput({ outputError: (message, write) => write(message.replace(/^error:/, 'learned-level:')) })
 
 addTopicCommands(program)
+addRetrainCommand(program)
 
 await program.parseAsync().catch(fail)

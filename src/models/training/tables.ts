@@ -11,8 +11,8 @@ import { STEPS } from '../root.js'
 import { withTensors } from './backend.js'
 import type { Lesson } from './options.js'
 
-/** One expert in each group for so many fences keeps the experts near two bytes a leaf. */
-const FENCES_PER_EXPERT = 128
+/** One expert in each group for so many fences keeps the experts at nine bytes a leaf, or less. */
+const FENCES_PER_EXPERT = 32
 const MIN_GROUP_SIZE = 8
 const MAX_GROUP_SIZE = 128
 const CELLS_PER_EXPERT = 8

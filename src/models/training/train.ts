@@ -6,6 +6,9 @@ import type { Lesson, TrainedKind } from './options.js'
 import { trainRmi } from './rmi.js'
 import { trainExperts } from './tables.js'
 
+/** An epoch on this many keys takes a few seconds on a CPU. More would be lost in compiling to cells. */
+const MAX_RMI_KEYS = 1 << 17
+
 /**
  * Trains a root for a table with these sorted fences, on the backend that this thread uses. `sample` holds features of
  * the table's keys. The result is undefined if training diverged.
@@ -18,7 +21,9 @@ export async function trainRoot(
 ): Promise<Root | undefined> {
   let root: Root | undefined
   if (kind === 'rmi') {
-    root = (await trainRmi(Uint32Array.from(sample), FEATURE_BITS / 2, lesson)).compile(gridFor(fences))
+    const draw = (): number => sample[Math.floor(lesson.random() * sample.length)]
+    const keys = new Uint32Array(Math.min(sample.length, MAX_RMI_KEYS)).map(draw)
+    root = (await trainRmi(keys, FEATURE_BITS / 2, lesson)).compile(gridFor(fences))
   } else {
     const cells = new Cells(fences, sample)
     root = compileExperts(cells, await trainExperts(cells, lesson))

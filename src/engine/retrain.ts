@@ -1,0 +1,164 @@
+import { setTimeout } from 'node:timers/promises'
+import { StoreError, wholeNumber } from '../errors.js'
+import { decodeModel } from '../models/snapshot.js'
+import { type Backend, BACKENDS, type Device, TRAINED_KINDS, type TrainedKind } from '../models/training/options.js'
+import { disk, replaceFile } from './disk.js'
+import { mapConcurrently, Pool } from './pool.js'
+import { deviceTask, retrainTask, type TableResult, TICKS_PER_TABLE } from './retrain-table.js'
+import { Serial } from './serial.js'
+import type { Store } from './store.js'
+import type { Table } from './table/table.js'
+import { type Job, type JobOptions, type StopFlag, throwIfStopped, withStopFlag } from './task.js'
+
+/** Tables that replace others during a pass are trained in the next. A store that is always written needs a limit. */
+const MAX_PASSES = 3
+const REPORT_MILLISECONDS = 100
+
+export interface RetrainOptions extends JobOptions {
+  /** Default: `auto`, which takes a real GPU where there is one, and `wasm` otherwise. */
+  backend?: Backend | 'auto'
+  /** Default: `tables`, the tuned conditional tables. `rmi` is the thesis's neural model. */
+  model?: TrainedKind
+  /** Adopt the trained models even where they cost more. One that diverged is never adopted. Default: false. */
+  force?: boolean
+  /** From 0 to 2^32 - 1. Default: 1. */
+  seed?: number
+}
+
+/** Costs are mean comparisons to find a key's leaf, over all the keys of the tables trained. */
+export interface Retraining {
+  backend: Backend
+  device: string
+  model: TrainedKind
+  before: number
+  /** With the models now in use. */
+  after: number
+  /** With the trained models, adopted or not. A table whose training diverged counts as it was. */
+  trained: number
+  /** Whether any table has a new model. */
+  adopted: boolean
+  tables: { trained: number; adopted: number; diverged: number }
+}
+
+type Outcome = TableResult & { adopted: boolean }
+
+/** Two retrainings of one store would write the same files, so they take turns. */
+const turns = new WeakMap<Store, Serial>()
+
+/** Trains a new root for each of the store's tables, and adopts those that are cheaper than the current ones. */
+export async function retrain(store: Store, options: RetrainOptions, job: Job): Promise<Retraining> {
+  store.writer.health.check()
+  const backend = oneOf('backend', options.backend ?? 'auto', BACKENDS)
+  const settings = {
+    kind: oneOf('model', options.model ?? 'tables', TRAINED_KINDS),
+    seed: wholeNumber('seed', options.seed ?? 1, 0, 2 ** 32 - 1),
+    force: options.force ?? false,
+  }
+  if (!turns.has(store)) turns.set(store, new Serial())
+  return turns.get(store)!.run(() =>
+    withStopFlag(job.signal, async (stop) => {
+      // Threads of its own keep flushes from waiting behind training, and take TensorFlow's memory with them.
+      const pool = new Pool(store.pool.width)
+      try {
+        const device = await pool.run(deviceTask, backend)
+        return await new Retrainer(store, pool, { ...settings, ...device, stop }, job).run()
+      } finally {
+        await pool.close()
+      }
+    }),
+  )
+}
+
+interface Settings extends Device {
+  kind: TrainedKind
+  seed: number
+  force: boolean
+  stop: StopFlag
+}
+
+class Retrainer {
+  private readonly store: Store
+  private readonly pool: Pool
+  private readonly settings: Settings
+  private readonly job: Job
+  private readonly outcomes = new Map<Table, Outcome>()
+
+  constructor(store: Store, pool: Pool, settings: Settings, job: Job) {
+    this.store = store
+    this.pool = pool
+    this.settings = settings
+    this.job = job
+  }
+
+  async run(): Promise<Retraining> {
+    for (let pass = 1, complete = false; pass <= MAX_PASSES && !complete; pass++) {
+      complete = await this.store.withTables(({ tables }) => this.pass(tables, pass))
+    }
+    const { backend, device, kind, stop } = this.settings
+    throwIfStopped(stop)
+    return { backend, device, model: kind, ...summarise([...this.outcomes.values()]) }
+  }
+
+  /** Trains those of the tables that are new. Returns false if compaction replaced any meanwhile. */
+  private async pass(tables: Table[], number: number): Promise<boolean> {
+    const { outcomes, settings, pool } = this
+    for (const table of outcomes.keys()) if (table.obsolete) outcomes.delete(table)
+    const due = tables.filter((table) => !outcomes.has(table))
+    const ticks = new Int32Array(new SharedArrayBuffer(4))
+    const stage = number === 1 ? 'training' : `training merged tables, pass ${number}`
+    const report = (): void =>
+      this.job.onProgress?.({ stage, done: Atomics.load(ticks, 0), total: due.length * TICKS_PER_TABLE })
+    // One thread keeps a GPU busy, and libtensorflow uses all cores by itself.
+    await mapConcurrently(due, settings.backend === 'wasm' ? pool.width : 1, async (table) => {
+      if (table.obsolete) return void Atomics.add(ticks, 0, TICKS_PER_TABLE)
+      const result = await whileReporting(pool.run(retrainTask, { ...settings, table: table.handle, ticks }), report)
+      outcomes.set(table, { ...result, adopted: await this.adoptIfBetter(table, result) })
+    })
+    await disk.syncFolder(this.store.folder)
+    return !tables.some((table) => table.obsolete)
+  }
+
+  /** The caller holds the table, so if it is replaced while this writes, the new snapshot is removed with it. */
+  private async adoptIfBetter(table: Table, { before, trained, restored }: TableResult): Promise<boolean> {
+    const { force, stop } = this.settings
+    throwIfStopped(stop)
+    const wanted = trained !== undefined && (force || trained.cost < before)
+    const snapshot = wanted ? trained.snapshot : restored
+    if (!snapshot || table.obsolete) return false
+    const model = decodeModel(Buffer.from(snapshot), table.entry.checksum, table.modelPath)
+    await replaceFile(table.modelPath, snapshot)
+    table.model = model
+    return wanted
+  }
+}
+
+function summarise(outcomes: Outcome[]): Omit<Retraining, 'backend' | 'device' | 'model'> {
+  const keys = outcomes.reduce((sum, outcome) => sum + outcome.keys, 0)
+  const mean = (cost: (outcome: Outcome) => number): number =>
+    outcomes.reduce((sum, outcome) => sum + (cost(outcome) * outcome.keys) / keys, 0)
+  const adopted = outcomes.filter((outcome) => outcome.adopted).length
+  return {
+    before: mean(({ before }) => before),
+    after: mean(({ adopted, trained, before }) => (adopted ? trained!.cost : before)),
+    trained: mean(({ trained, before }) => trained?.cost ?? before),
+    adopted: adopted > 0,
+    tables: { trained: outcomes.length, adopted, diverged: outcomes.filter(({ trained }) => !trained).length },
+  }
+}
+
+/** Calls `report` now and then until `work` ends. If `report` throws, this still waits for `work`. */
+async function whileReporting<T>(work: Promise<T>, report: () => void): Promise<T> {
+  const ended = Promise.allSettled([work])
+  try {
+    while (!(await Promise.race([ended, setTimeout(REPORT_MILLISECONDS, false, { ref: false })]))) report()
+    report()
+  } finally {
+    await ended
+  }
+  return work
+}
+
+function oneOf<Choice extends string>(name: string, value: unknown, choices: readonly Choice[]): Choice {
+  if (choices.includes(value as Choice)) return value as Choice
+  throw new StoreError('LEARNED_BAD_OPTION', `${name} must be one of ${choices.join(', ')}, not ${String(value)}`)
+}
