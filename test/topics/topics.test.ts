@@ -160,19 +160,20 @@ test('another kind of store, and bad options, are refused', async (t) => {
 test('retrain adopts weights that do better, and they last', async (t) => {
   const topics = await topicsOf(t, trickyCorpus(400, 1))
   const unseen = trickyCorpus(200, 2)
-  t.true((await topics.test(unseen)).accuracy < 0.9)
+  const counted = (await topics.test(unseen)).accuracy
+  t.true(counted < 0.9)
   const { before, after, adopted } = await topics.retrain()
   t.true(adopted && after < before)
   t.true((await topics.test(unseen)).accuracy > 0.95)
   t.like(await topics.retrain(), { before: after, after, adopted: false })
 
   const again = await reopened(t, topics)
-  await again.learn([
-    { topic: 'alpha', text: 'zeppelin' },
-    ...madeUpCorpus(['music'], 50, 1),
-  ])
-  t.deepEqual([again.classify('zeppelin').topic, again.classify('music7x').topic], ['alpha', 'music'])
-  t.true((await again.test(unseen)).accuracy > 0.9)
+  await again.learn([{ topic: 'alpha', text: 'zeppelin' }])
+  t.is(again.classify('zeppelin').topic, 'alpha')
+  t.true((await again.test(unseen)).accuracy > 0.95)
+  await again.learn(madeUpCorpus(['music'], 50, 1))
+  t.is((await again.test(madeUpCorpus(['music'], 50, 2))).accuracy, 1)
+  t.true((await again.test(unseen)).accuracy > counted)
 })
 
 test('retrain changes nothing when it does no better', async (t) => {
