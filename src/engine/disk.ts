@@ -1,4 +1,5 @@
 import fs from 'node:fs'
+import { dirname } from 'node:path'
 import { promisify } from 'node:util'
 import { corruption, hasCode, StoreError } from '../errors.js'
 
@@ -62,7 +63,8 @@ export const disk = {
   /** Undefined if there is no such file. */
   size: (path: string): number | undefined => unlessMissing(path, () => fs.statSync(path).size),
 
-  makeFolder: (path: string): void => void guarded(path, () => fs.mkdirSync(path, { recursive: true })),
+  /** Returns the outermost folder that it had to make. */
+  makeFolder: (path: string): string | undefined => guarded(path, () => fs.mkdirSync(path, { recursive: true })),
 
   rename: (from: string, to: string): void => guarded(to, () => fs.renameSync(from, to)),
 
@@ -85,9 +87,22 @@ export async function syncFile(path: string): Promise<void> {
   await disk.sync(file).finally(() => disk.close(file))
 }
 
+/** Makes a folder, and any parents that it lacks, so that power loss cannot take them. `path` is absolute. */
+export async function makeDurableFolder(path: string): Promise<void> {
+  const outermost = disk.makeFolder(path) ?? path
+  for (let made = path; made.length >= outermost.length && made !== dirname(made); made = dirname(made)) {
+    await disk.syncFolder(dirname(made))
+  }
+}
+
+/** Where a file's new contents wait until they replace it. */
+export function draftOf(path: string): string {
+  return `${path}.draft`
+}
+
 /** Replaces a file entirely or not at all. The caller syncs the folder if the change must last. */
 export async function replaceFile(path: string, bytes: Uint8Array): Promise<void> {
-  const draft = `${path}.draft`
+  const draft = draftOf(path)
   writeFile(draft, bytes)
   await syncFile(draft)
   disk.rename(draft, path)

@@ -20,7 +20,7 @@ export function pathOf(folder: string, number: number, kind: FileKind): string {
 }
 
 export function parseName(name: string): NumberedFile | undefined {
-  const match = /^(\d{6,})\.(table|model|pages|spill|journal)$/.exec(name)
+  const match = /^(\d{6}|[1-9]\d{6,14})\.(table|model|pages|spill|journal)$/.exec(name)
   return match ? { number: Number(match[1]), kind: match[2] as FileKind } : undefined
 }
 
@@ -32,10 +32,10 @@ export function journalsIn(folder: string): number[] {
     .sort((a, b) => a - b)
 }
 
-/** Whether `replaceFile` left this behind. */
+/** Whether this is what `draftOf` calls one of our files. */
 export function isDraft(name: string): boolean {
   const base = name.replace(/\.draft$/, '')
-  return base !== name && (base === MANIFEST || parseName(base) !== undefined)
+  return base !== name && (base === MANIFEST || base === MANIFEST_COPY || parseName(base) !== undefined)
 }
 
 /** Where new files go. Any thread may take a number from the shared counter, and none is used twice. */

@@ -4,8 +4,8 @@ import { FORMAT_VERSION, seal, unseal } from '../codec/sealed.js'
 import { corruption, StoreError } from '../errors.js'
 import { Attachment, type AttachmentEntry } from './attachment.js'
 import { type ClassEntry, ClassList } from './classes.js'
-import { disk, replaceFile, writeFile } from './disk.js'
-import { LOCK_FOLDER, isDraft, MANIFEST, MANIFEST_COPY, parseName } from './layout.js'
+import { disk, draftOf, replaceFile, writeFile } from './disk.js'
+import { isDraft, LOCK_FOLDER, MANIFEST, MANIFEST_COPY, parseName } from './layout.js'
 import type { Cache } from './table/cache.js'
 import { Run } from './table/run.js'
 import { Table, type TableEntry } from './table/table.js'
@@ -38,6 +38,11 @@ export function describe(contents: Contents, nextFile: number, nextClass: number
   }
 }
 
+/** The numbers of the tables and attachments that a manifest names. */
+export function filesIn({ runs, attachments }: Stored): number[] {
+  return [...runs.flat(), ...attachments].map(({ file }) => file)
+}
+
 /** Opens the files that a manifest names. The caller holds the result. */
 export function openView(folder: string, stored: Stored, cache: Cache): View {
   const opened: Table[] = []
@@ -64,7 +69,20 @@ export async function writeManifest(folder: string, { schema, classes, runs, ...
   if (runs.length > 0 || rest.attachments.length > 0) await disk.syncFolder(folder)
   await replaceFile(join(folder, MANIFEST), bytes)
   await disk.syncFolder(folder)
-  writeFile(join(folder, MANIFEST_COPY), bytes)
+  writeCopy(folder, bytes)
+}
+
+/** A crash can leave the copy behind the manifest, and power loss can leave it torn. */
+export function refreshManifestCopy(folder: string): void {
+  const [bytes, copy] = [MANIFEST, MANIFEST_COPY].map((name) => disk.readFile(join(folder, name)))
+  if (bytes && !copy?.equals(bytes)) writeCopy(folder, bytes)
+}
+
+/** Nothing depends on the copy, so it is not synced. */
+function writeCopy(folder: string, bytes: Buffer): void {
+  const path = join(folder, MANIFEST_COPY)
+  writeFile(draftOf(path), bytes)
+  disk.rename(draftOf(path), path)
 }
 
 export function decodeManifest(bytes: Buffer, path: string): Stored {
@@ -108,6 +126,16 @@ export function readManifest(folder: string): Stored | undefined {
   const holds = names.includes('CURRENT') ? 'a plain LevelDB database' : `other files, such as ${foreign}`
   const advice = 'use a new folder, and bring a LevelDB database in with `learned-level import`'
   throw new StoreError('LEARNED_NOT_A_STORE', `${folder} is not a learned-level store, but holds ${holds}: ${advice}`)
+}
+
+export function existingManifest(folder: string): Stored {
+  const stored = readManifest(folder)
+  if (!stored) throw noSuchStore(folder)
+  return stored
+}
+
+export function storeExists(folder: string): StoreError {
+  return new StoreError('LEARNED_STORE_EXISTS', `the store ${folder} already exists`)
 }
 
 export function noSuchStore(folder: string): StoreError {

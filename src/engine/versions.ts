@@ -1,5 +1,5 @@
 import { hasCode } from '../errors.js'
-import { noSuchStore, openView, readManifest, type Stored } from './manifest.js'
+import { existingManifest, filesIn, openView } from './manifest.js'
 import type { Cache } from './table/cache.js'
 import { type Contents, LATEST, type Moment, View } from './view.js'
 
@@ -18,8 +18,7 @@ export class Versions {
   /** Opens a store without locking it. A writer may remove a file in between, and then there is a newer manifest. */
   static openForReading(folder: string, cache: Cache): Versions {
     for (let previous = ''; ;) {
-      const stored = readManifest(folder)
-      if (!stored) throw noSuchStore(folder)
+      const stored = existingManifest(folder)
       let view: View | undefined
       try {
         view = openView(folder, stored, cache)
@@ -27,8 +26,8 @@ export class Versions {
         return new Versions(view)
       } catch (error) {
         view?.release()
-        if (!hasCode(error, 'ENOENT') || previous === fileNumbers(stored)) throw error
-        previous = fileNumbers(stored)
+        if (!hasCode(error, 'ENOENT') || previous === filesIn(stored).join()) throw error
+        previous = filesIn(stored).join()
       }
     }
   }
@@ -52,8 +51,4 @@ export class Versions {
   close(): void {
     this.current.release()
   }
-}
-
-function fileNumbers({ runs, attachments }: Stored): string {
-  return [...runs.flat(), ...attachments].map(({ file }) => file).join()
 }

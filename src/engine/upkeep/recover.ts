@@ -9,16 +9,21 @@ import { readManifest } from '../manifest.js'
  */
 export async function recover(location: string): Promise<void> {
   const folder = resolve(location)
-  const newest = journalsIn(folder).at(-1)
-  if (newest === undefined || newest <= (readManifest(folder)?.flushedSequence ?? Infinity)) return
-  const { Store } = await import('../store.js')
+  if (!hasUnflushedJournal(folder)) return
+  const { atGate, unlessLocked, withLock } = await import('../write/lock.js')
+  const { recoverLocked } = await import('../write/recovery.js')
   try {
-    const store = await Store.open(folder, { createIfMissing: false, threads: 0 })
-    await store.close()
+    await atGate(folder, async () => {
+      if (hasUnflushedJournal(folder)) await withLock(folder, () => recoverLocked(folder)).catch(unlessLocked)
+    })
   } catch (error) {
-    if (hasCode(error, 'LEVEL_LOCKED')) return
     if (!hasCode(error, 'LEVEL_IO_ERROR')) throw error
     const problem = `${folder} has writes in its journal, which cannot be recovered from here`
     throw new StoreError('LEVEL_IO_ERROR', `${problem}: ${(error as Error).message}`, error)
   }
+}
+
+function hasUnflushedJournal(folder: string): boolean {
+  const newest = journalsIn(folder).at(-1)
+  return newest !== undefined && newest > (readManifest(folder)?.flushedSequence ?? Infinity)
 }

@@ -60,8 +60,7 @@ export class Committer {
       this.health.fail(error)
       return this.health.check()
     }
-    const { versions } = this.publisher
-    if (newClasses.length > 0) versions.install({ classes: versions.current.classes.plus(newClasses) })
+    if (newClasses.length > 0) this.publisher.addClasses(newClasses, this.sequence + 1)
     active.memtable.log.append(record, RECORD_HEADER, rowsEnd)
     active.bytes += bytes
     this.rowBytes += rowsEnd - RECORD_HEADER

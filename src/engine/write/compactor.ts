@@ -50,6 +50,8 @@ export class Compactor {
 
   /** Resolves once merging has caught up enough for another run to be added. */
   async roomForRun(): Promise<void> {
+    // Each recovery adds runs, and writers that keep crashing may never have merged any.
+    if (this.runs.length > MAX_RUNS) this.schedule()
     while (this.runs.length >= STALL_RUNS && this.background.size > 0) await Promise.race(this.background.keys())
   }
 

@@ -1,17 +1,20 @@
 import { closeSync, openSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { ClassicLevel } from 'classic-level'
 import { hasCode, StoreError } from '../../errors.js'
 import { disk, ioError } from '../disk.js'
-import { LOCK_FOLDER } from '../layout.js'
+import { journalsIn, LOCK_FOLDER } from '../layout.js'
 
 const CLAIM = 'claimed-'
+const GATE_FOLDER = join(LOCK_FOLDER, 'recovery')
+const MAX_RETRY_MILLISECONDS = 30
 
 /**
- * The writer's lock: that of an empty LevelDB database, which the system frees when the process ends.
+ * The lock of an empty LevelDB database, which the system frees when the process ends.
  *
  * LevelDB drops its lock when it refuses a second open in the same process, so that must never be tried. Instead all
- * threads share one handle, keyed by the real path, and the first to claim this opening of it is the writer.
+ * threads share one handle, keyed by the real path, and the first to claim this opening of it holds the lock.
  */
 export class Lock {
   private readonly level: ClassicLevel
@@ -20,22 +23,24 @@ export class Lock {
     this.level = level
   }
 
-  static async acquire(folder: string): Promise<Lock> {
-    const path = join(realpathSync(folder), LOCK_FOLDER)
+  /** Takes the writer's lock, or throws `LEVEL_LOCKED`. */
+  static async acquire(folder: string, name = LOCK_FOLDER): Promise<Lock> {
+    const path = join(realpathSync.native(folder), name)
+    const claims = claimsIn(path)
     // Without `CURRENT`, LevelDB numbers its descriptors from the start again.
-    if (disk.size(join(path, 'CURRENT')) === undefined) removeClaims(path)
+    if (disk.size(join(path, 'CURRENT')) === undefined) claims.forEach(disk.remove)
     const level = await openLevel(path, folder).catch(async (error: unknown) => {
       if (hasCode(error, 'LEVEL_LOCKED')) throw error
       // It holds no data, so damage is mended by starting afresh. Destroying it takes the lock too.
       await ClassicLevel.destroy(path).catch(() => Promise.reject(error))
-      removeClaims(path)
+      claims.forEach(disk.remove)
       return openLevel(path, folder)
     })
     try {
-      claim(path)
+      if (!claim(path)) throw locked(folder)
     } catch (error) {
       await level.close()
-      throw hasCode(error, 'EEXIST') ? locked(folder) : ioError(path, error)
+      throw error
     }
     return new Lock(level)
   }
@@ -43,6 +48,35 @@ export class Lock {
   release(): Promise<void> {
     return this.level.close()
   }
+}
+
+/** Runs `work` under the writer's lock. */
+export async function withLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  const lock = await Lock.acquire(folder)
+  return work().finally(() => lock.release())
+}
+
+/**
+ * Runs `work` under a second lock, for which everyone waits. Recovery happens only behind this gate, so whoever is
+ * refused the writer's lock there knows that its holder is a live writer, and that the journals are that writer's own.
+ */
+export async function atGate<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  for (;;) {
+    const gate = await Lock.acquire(folder, GATE_FOLDER).catch(unlessLocked)
+    if (gate) return work().finally(() => gate.release())
+    // Threads that retried in step would keep the shared handle open for ever.
+    await setTimeout(Math.random() * MAX_RETRY_MILLISECONDS)
+  }
+}
+
+/** Runs `open`, which takes the writer's lock: at once if it can, and behind the gate if recovery may be involved. */
+export async function pastGate<T extends object>(folder: string, open: () => Promise<T>): Promise<T> {
+  const opened = journalsIn(folder).length === 0 ? await open().catch(unlessLocked) : undefined
+  return opened ?? atGate(folder, open)
+}
+
+export function unlessLocked(error: unknown): undefined {
+  if (!hasCode(error, 'LEVEL_LOCKED')) throw error
 }
 
 async function openLevel(path: string, folder: string): Promise<ClassicLevel> {
@@ -56,14 +90,22 @@ async function openLevel(path: string, folder: string): Promise<ClassicLevel> {
 }
 
 /** Each real opening makes LevelDB write a new descriptor, so its name tells openings apart. */
-function claim(path: string): void {
-  const name = CLAIM + disk.readFile(join(path, 'CURRENT'))!.toString().trim()
-  closeSync(openSync(join(path, name), 'wx'))
-  removeClaims(path, name)
+function claim(path: string): boolean {
+  const descriptor = disk.readFile(join(path, 'CURRENT'))?.toString().trim()
+  if (descriptor === undefined) return false
+  const ours = join(path, `${CLAIM}${process.pid}-${descriptor}`)
+  try {
+    closeSync(openSync(ours, 'wx'))
+  } catch (error) {
+    if (hasCode(error, 'EEXIST')) return false
+    throw ioError(path, error)
+  }
+  for (const other of claimsIn(path)) if (other !== ours) disk.remove(other)
+  return true
 }
 
-function removeClaims(path: string, except?: string): void {
-  for (const name of disk.list(path) ?? []) if (name.startsWith(CLAIM) && name !== except) disk.remove(join(path, name))
+function claimsIn(path: string): string[] {
+  return (disk.list(path) ?? []).filter((name) => name.startsWith(CLAIM)).map((name) => join(path, name))
 }
 
 function locked(folder: string): StoreError {

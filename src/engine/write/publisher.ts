@@ -1,4 +1,5 @@
 import type { Attachment } from '../attachment.js'
+import type { ClassEntry } from '../classes.js'
 import type { FileSpace } from '../layout.js'
 import { describe, writeManifest } from '../manifest.js'
 import { Serial } from '../serial.js'
@@ -21,12 +22,20 @@ export class Publisher {
   /** The bytes of all the tables published since the store was opened. */
   tableBytes = 0
   private readonly turns = new Serial()
+  /** The record that made each class. Until that is flushed it may yet be lost, so no manifest names the class. */
+  private readonly madeBy = new Map<number, number>()
 
   constructor(space: FileSpace, versions: Versions, classes: ClassRegistry, health: Health) {
     this.space = space
     this.versions = versions
     this.classes = classes
     this.health = health
+  }
+
+  /** Shows the classes that a journal record uses for the first time. */
+  addClasses(entries: readonly ClassEntry[], sequence: number): void {
+    for (const { id } of entries) this.madeBy.set(id, sequence)
+    this.versions.install({ classes: this.versions.current.classes.plus(entries) })
   }
 
   async withDraft<T>(work: (draft: Draft) => Promise<T>): Promise<T> {
@@ -51,8 +60,10 @@ export class Publisher {
         if (file.obsolete && 'rows' in file.entry) this.tableBytes += file.entry.bytes
         file.obsolete = false
       }
+      const stored = describe(after, Atomics.load(space.nextFile, 0), this.classes.nextId)
+      const classes = stored.classes.filter(({ id }) => (this.madeBy.get(id) ?? 0) <= stored.flushedSequence)
       try {
-        await writeManifest(space.folder, describe(after, Atomics.load(space.nextFile, 0), this.classes.nextId))
+        await writeManifest(space.folder, { ...stored, classes })
       } catch (error) {
         this.health.fail(error)
         throw error

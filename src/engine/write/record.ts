@@ -5,6 +5,8 @@ import { NewClasses } from '#proto/manifest'
 import type { ByteBuffer } from '../../codec/bytes.js'
 import type { ClassEntry } from '../classes.js'
 
+/** A record's key in LevelDB is its sequence number, big-endian. */
+export const KEY_BYTES = 6
 export const RECORD_HEADER = 12
 const FLAGS = 4
 const ROWS_END = 8

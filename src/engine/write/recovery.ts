@@ -1,69 +1,70 @@
 import { join } from 'node:path'
 import { corruption } from '../../errors.js'
 import { disk, removeGarbage } from '../disk.js'
-import { isDraft, parseName, pathOf } from '../layout.js'
-import type { Stored } from '../manifest.js'
-import type { Flusher } from './flusher.js'
-import { Journal } from './journal.js'
-import type { Publisher } from './publisher.js'
-import type { JournalRecord } from './record.js'
+import { isDraft, journalsIn, parseName, pathOf } from '../layout.js'
+import { filesIn, openView, existingManifest, refreshManifestCopy, type Stored } from '../manifest.js'
+import { Pool } from '../pool.js'
+import { Cache } from '../table/cache.js'
+import { Versions } from '../versions.js'
+import { ClassRegistry } from './class-registry.js'
+import { Flusher } from './flusher.js'
+import { Health } from './health.js'
+import { readJournals } from './journal-reader.js'
+import { Publisher } from './publisher.js'
 
-/** The first sequence numbers of the journals that hold unflushed records, in order. */
-export function unflushedJournals(folder: string, flushedSequence: number): number[] {
-  return (disk.list(folder) ?? [])
-    .map(parseName)
-    .flatMap((file) => (file?.kind === 'journal' && file.number > flushedSequence ? [file.number] : []))
-    .sort((a, b) => a - b)
+/** Opens the files of a locked store. The caller closes the result's `versions`. */
+export function openPublisher(folder: string, stored: Stored, cache: Cache): Publisher {
+  const numbers = (disk.list(folder) ?? []).map(parseName).map((file) => (file?.kind === 'journal' ? 0 : file?.number))
+  const unused = numbers.reduce<number>((next, number = 0) => Math.max(next, number + 1), stored.nextFile)
+  const space = { folder, nextFile: new Int32Array(new SharedArrayBuffer(4)).fill(unused) }
+  const classes = new ClassRegistry(stored.nextClass, stored.classes)
+  return new Publisher(space, new Versions(openView(folder, stored, cache)), classes, new Health())
 }
 
-/** Removes what interrupted work left behind, and returns a file number that has never been used. */
-export function removeLeftovers(folder: string, stored: Stored): number {
-  const live = new Set([...stored.runs.flat(), ...stored.attachments].map(({ file }) => file))
-  let { nextFile } = stored
-  for (const name of disk.list(folder) ?? []) {
-    const file = parseName(name)
-    if (file && file.kind !== 'journal') nextFile = Math.max(nextFile, file.number + 1)
-    const needed = file && (file.kind === 'journal' ? file.number > stored.flushedSequence : live.has(file.number))
-    if (!needed && (file || isDraft(name))) removeGarbage(join(folder, name))
-  }
-  return nextFile
-}
-
-/** Flushes what a crash left in the journals, one journal at a time. */
-export async function replayJournals(publisher: Publisher, flusher: Flusher): Promise<void> {
-  const { versions, classes } = publisher
+/** Finishes whatever a crash interrupted. Being interrupted itself does no harm. */
+export async function recoverFiles(publisher: Publisher, stored: Stored, pool: Pool): Promise<void> {
   const { folder } = publisher.space
-  const journals = unflushedJournals(folder, versions.current.flushedSequence)
-  for (const first of journals) {
-    const path = pathOf(folder, first, 'journal')
-    const records = await readRecords(path, first)
-    if (first !== versions.current.flushedSequence + 1) {
-      // Power loss can take the end of one journal and spare the next, but not once a later record was synced.
-      if (records.some(({ synced }) => synced)) throw corruption(path, 'the records before it are missing')
-    } else if (records.length > 0) {
-      const newClasses = records.flatMap((record) => record.classes)
-      classes.restore(newClasses)
-      versions.install({ classes: versions.current.classes.plus(newClasses) })
-      const memtable = flusher.addMemtable(records.reduce((sum, { rows }) => sum + rows.length, 0))
-      for (const { rows } of records) memtable.log.appendArray(rows)
-      await flusher.flush(memtable, first + records.length - 1)
-    }
-  }
-  for (const first of journals) {
-    // Renamed first, so that a journal is never found half removed.
-    const path = pathOf(folder, first, 'journal')
-    disk.rename(path, `${path}.draft`)
-    removeGarbage(`${path}.draft`)
-  }
-  if (journals.length > 0) await disk.syncFolder(folder)
+  await removeLeftovers(folder, stored)
+  refreshManifestCopy(folder)
+  await replayJournals(publisher, new Flusher(publisher, pool, 0))
 }
 
-async function readRecords(path: string, first: number): Promise<JournalRecord[]> {
-  const records: JournalRecord[] = []
-  for await (const record of Journal.read(path)) {
-    if (record.sequence !== first + records.length)
-      throw corruption(path, `record ${first + records.length} is missing`)
-    records.push(record)
+/** The same for a locked store that nobody has open. */
+export async function recoverLocked(folder: string): Promise<void> {
+  const stored = existingManifest(folder)
+  const publisher = openPublisher(folder, stored, new Cache(0))
+  await recoverFiles(publisher, stored, new Pool(0)).finally(() => publisher.versions.close())
+}
+
+async function removeLeftovers(folder: string, stored: Stored): Promise<void> {
+  const live = new Set(filesIn(stored))
+  const leftovers = (disk.list(folder) ?? []).filter((name) => {
+    const file = parseName(name)
+    if (!file) return isDraft(name)
+    return file.kind === 'journal' ? file.number <= stored.flushedSequence : !live.has(file.number)
+  })
+  if (leftovers.length === 0) return
+  // The last writer may have died before its manifest was durable, and the one before it still needs these files.
+  await disk.syncFolder(folder)
+  for (const name of leftovers) removeGarbage(join(folder, name))
+}
+
+async function replayJournals(publisher: Publisher, flusher: Flusher): Promise<void> {
+  const { versions, classes, space } = publisher
+  const journals = journalsIn(space.folder)
+  if (journals.length === 0) return
+  for (const { path, records, damage } of readJournals(space.folder, versions.current.flushedSequence)) {
+    if (damage) throw corruption(path, `${damage}; \`learned-level verify --repair\` keeps the writes before that`)
+    if (records.length === 0) continue
+    const { sequence } = records.at(-1)!
+    const newClasses = records.flatMap((record) => record.classes)
+    classes.restore(newClasses)
+    publisher.addClasses(newClasses, sequence)
+    const memtable = flusher.addMemtable(records.reduce((sum, { rows }) => sum + rows.length, 0))
+    for (const { rows } of records) memtable.log.appendArray(rows)
+    await flusher.flush(memtable, sequence)
   }
-  return records
+  // A journal beyond a gap must be gone for good before its sequence numbers are used again.
+  for (const first of journals) disk.remove(pathOf(space.folder, first, 'journal'))
+  await disk.syncFolder(space.folder)
 }

@@ -1,26 +1,24 @@
-import { dirname, resolve } from 'node:path'
-import { StoreError } from '../../errors.js'
 import type { ClassEntry } from '../classes.js'
-import { disk } from '../disk.js'
-import { emptyStore, noSuchStore, openView, readManifest, type Stored, writeManifest } from '../manifest.js'
+import { makeDurableFolder } from '../disk.js'
+import { emptyStore, noSuchStore, readManifest, type Stored, storeExists, writeManifest } from '../manifest.js'
 import type { Pool } from '../pool.js'
 import { checkInShard } from '../read/lookup.js'
 import { keyEndAt, ROW_HEADER, rowEndAt } from '../row-log.js'
 import { APPEND } from '../rows.js'
 import type { Cache } from '../table/cache.js'
-import { Versions } from '../versions.js'
+import type { Versions } from '../versions.js'
 import type { Contents, Schema } from '../view.js'
 import type { WriteBatch } from '../write-batch.js'
-import { ClassRegistry } from './class-registry.js'
+import type { ClassRegistry } from './class-registry.js'
 import { CommitQueue } from './commit-queue.js'
 import { Committer } from './committer.js'
 import { Compactor } from './compactor.js'
 import type { Draft } from './draft.js'
 import { Flusher } from './flusher.js'
-import { Health } from './health.js'
-import { Lock } from './lock.js'
-import { type Edit, Publisher } from './publisher.js'
-import { removeLeftovers, replayJournals } from './recovery.js'
+import type { Health } from './health.js'
+import { Lock, pastGate } from './lock.js'
+import type { Edit, Publisher } from './publisher.js'
+import { openPublisher, recoverFiles } from './recovery.js'
 
 export interface WriterOptions {
   createIfMissing: boolean
@@ -55,27 +53,24 @@ export class Writer {
   /** Locks the store, making it if need be, and recovers it from any crash. */
   static async open(folder: string, options: WriterOptions, cache: Cache, pool: Pool): Promise<Writer> {
     const found = readManifest(folder)
-    if (found && options.errorIfExists)
-      throw new StoreError('LEARNED_STORE_EXISTS', `the store ${folder} already exists`)
+    if (found && options.errorIfExists) throw storeExists(folder)
     if (!found && !options.createIfMissing) throw noSuchStore(folder)
     const schema = found?.schema ?? options.newSchema()
-    disk.makeFolder(folder)
-    const lock = await Lock.acquire(folder)
-    let versions: Versions | undefined
-    try {
-      const stored = readManifest(folder) ?? (await create(folder, schema))
-      versions = new Versions(openView(folder, stored, cache))
-      const nextFile = new Int32Array(new SharedArrayBuffer(4)).fill(removeLeftovers(folder, stored))
-      const classes = new ClassRegistry(stored.nextClass, stored.classes)
-      const publisher = new Publisher({ folder, nextFile }, versions, classes, new Health())
-      const flusher = new Flusher(publisher, pool, options.writeBufferSize)
-      await replayJournals(publisher, flusher)
-      return new Writer(lock, publisher, flusher, pool)
-    } catch (error) {
-      versions?.close()
-      await lock.release()
-      throw error
-    }
+    if (!found) await makeDurableFolder(folder)
+    return pastGate(folder, async () => {
+      const lock = await Lock.acquire(folder)
+      let publisher: Publisher | undefined
+      try {
+        const stored = readManifest(folder) ?? (await create(folder, schema))
+        publisher = openPublisher(folder, stored, cache)
+        await recoverFiles(publisher, stored, pool)
+        return new Writer(lock, publisher, new Flusher(publisher, pool, options.writeBufferSize), pool)
+      } catch (error) {
+        publisher?.versions.close()
+        await lock.release()
+        throw error
+      }
+    })
   }
 
   /** Resolves when the batch is in the journal, and visible. The batch is copied before this returns. */
@@ -125,7 +120,10 @@ export class Writer {
     return this.queue.inTurn(async () => {
       await this.committer.flush()
       this.health.check()
-      await step()
+      await step().catch((error: unknown) => {
+        this.health.check()
+        throw error
+      })
     })
   }
 }
@@ -144,6 +142,6 @@ export function withoutClasses(
 
 async function create(folder: string, schema: Schema): Promise<Stored> {
   const stored = emptyStore(schema)
-  await Promise.all([writeManifest(folder, stored), disk.syncFolder(dirname(resolve(folder)))])
+  await writeManifest(folder, stored)
   return stored
 }

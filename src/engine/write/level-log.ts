@@ -1,0 +1,67 @@
+// Reads the log of a LevelDB database whose every write is one put. LevelDB's own recovery will not do: it skips
+// damaged records without a word, takes a damaged length for the end of the log, and then deletes the evidence.
+//
+// The log is cut into blocks. Each write is one or more fragments, none of which crosses a block's end. A fragment's
+// header holds a checksum, which the journal's own makes redundant, a 16-bit length, and a type.
+import { MAX_VARINT, sumVarints } from '../../codec/varint.js'
+
+const BLOCK_BYTES = 1 << 15
+const LENGTH = 4
+const TYPE = 6
+const FRAGMENT_HEADER = 7
+const WHOLE = 1
+const FIRST = 2
+const MIDDLE = 3
+const LAST = 4
+
+/** A write begins with LevelDB's sequence number, count and type. Its key and value follow, each after its length. */
+const WRITE_HEADER = 13
+
+export interface LoggedPut {
+  key: Buffer
+  value: Buffer
+  /** The offset in the log at which it ends. */
+  end: number
+}
+
+/**
+ * Yields each put, and 'damaged' on reaching bytes that make no sense. A write that the log's end cuts short was never
+ * acknowledged, or never synced, so it is not damage.
+ */
+export function* putsIn(log: Buffer): Generator<LoggedPut | 'damaged'> {
+  let fragments: Buffer[] = []
+  for (let at = 0; at + FRAGMENT_HEADER <= log.length;) {
+    const type = log[at + TYPE]
+    const start = at + FRAGMENT_HEADER
+    const end = start + log.readUInt16LE(at + LENGTH)
+    const blockEnd = at - (at % BLOCK_BYTES) + BLOCK_BYTES
+    // After power loss, some file systems give zeros for what they never wrote.
+    if (type === 0 && log.subarray(at).every((byte) => byte === 0)) break
+    const [ending, goingOn] = fragments.length === 0 ? [WHOLE, FIRST] : [LAST, MIDDLE]
+    if (type === ending ? end > blockEnd : type !== goingOn || end !== blockEnd) return yield 'damaged'
+    fragments.push(log.subarray(start, end))
+    at = blockEnd - end < FRAGMENT_HEADER ? blockEnd : end
+    if (type !== ending || end > log.length) continue
+    const write = fragments.length === 1 ? fragments[0] : Buffer.concat(fragments)
+    const { key, value, length } = split(write)
+    if (length !== write.length) return yield 'damaged'
+    fragments = []
+    yield { key, value, end }
+  }
+  // A write states its own length, which tells one that was cut short from one whose header is damaged.
+  const rest = Buffer.concat(fragments)
+  if (split(rest).length <= rest.length) yield 'damaged'
+}
+
+/** `length` is what the whole write should have. It exceeds that of a write which is cut short. */
+function split(write: Buffer): { key: Buffer; value: Buffer; length: number } {
+  const [keyStart, keyEnd] = fieldAt(write, WRITE_HEADER)
+  const [valueStart, valueEnd] = fieldAt(write, keyEnd)
+  return { key: write.subarray(keyStart, keyEnd), value: write.subarray(valueStart, valueEnd), length: valueEnd }
+}
+
+function fieldAt(write: Buffer, at: number): [start: number, end: number] {
+  const lengthBytes = write.subarray(at, at + MAX_VARINT).findIndex((byte) => byte < 0x80) + 1
+  const start = at + lengthBytes
+  return [start, lengthBytes === 0 ? Infinity : start + sumVarints(write, at, start)]
+}
