@@ -4,10 +4,10 @@ import { filledStore, skewedKeys } from '../support/filled.js'
 
 const installed = process.env.LEARNED_LEVEL_BACKENDS?.split(',') ?? []
 const keys = skewedKeys(200_000)
-/** Backends round differently, and training magnifies that: the neural model's cost moves as much with the seed. */
+/** Backends round differently, and training can magnify that. */
 const MODELS = [
-  { model: 'tables', stored: keys, tolerance: 0.02 },
-  { model: 'rmi', stored: keys.slice(0, 8000), tolerance: 0.15 },
+  { model: 'tables', stored: keys, tolerance: 0.01 },
+  { model: 'rmi', stored: keys.slice(0, 8000), tolerance: 0.05 },
 ]
 
 async function retrained(stored, options) {

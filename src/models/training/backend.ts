@@ -28,6 +28,8 @@ const DRIVERS: Record<Backend, Driver> = {
     name: 'tensorflow',
     install: '@tensorflow/tfjs-node-gpu@4.22.0',
     async load() {
+      // libtensorflow exports a zstd of its own, and a Mesa driver that is loaded after it calls that one and crashes.
+      await loadOnce('webgpu').catch(() => {})
       // The binding calls two functions that Node 23 removed.
       Object.assign(util, { isArray: Array.isArray, isNullOrUndefined: (value: unknown) => (value ?? null) === null })
       await importPeer('@tensorflow/tfjs-node-gpu')
@@ -75,10 +77,9 @@ export async function useBackend(wanted: Backend | 'auto'): Promise<Device> {
 }
 
 async function start(backend: Backend): Promise<Device> {
-  const { name, install, load, describe } = DRIVERS[backend]
+  const { name, install, describe } = DRIVERS[backend]
   try {
-    if (!loaded.has(backend)) loaded.set(backend, load())
-    await loaded.get(backend)
+    await loadOnce(backend)
     if (!(await tf.setBackend(name))) throw new Error('TensorFlow.js refused it')
   } catch (error) {
     const problem = hasCode(error, 'ERR_MODULE_NOT_FOUND')
@@ -88,6 +89,11 @@ async function start(backend: Backend): Promise<Device> {
   }
   registerGradients()
   return { backend, ...describe() }
+}
+
+function loadOnce(backend: Backend): Promise<unknown> {
+  if (!loaded.has(backend)) loaded.set(backend, DRIVERS[backend].load())
+  return loaded.get(backend)!
 }
 
 /** Imports an optional peer, which the compiler must not look for. */
