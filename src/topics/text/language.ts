@@ -74,9 +74,10 @@ async function english(stopWords: Set<string>): Promise<Language> {
   const lemmas = new Map<string, string>()
   for (const [verb, forms] of Object.entries(verbs)) for (const form of forms.flat()) lemmas.set(form, verb)
   for (const [noun, plural] of plurals) lemmas.set(plural, noun)
+  for (const word of stopWords) lemmas.set(word, '')
   return {
     code: 'en',
     clitics: /(?<![a-z])[a-z]+n't\b|(?<=[a-z\d])'(?:s|d|m|ll|re|ve)\b/g,
-    termOf: (word) => (stopWords.has(word) ? undefined : stem(lemmas.get(word) ?? word)),
+    termOf: (word) => stem(lemmas.get(word) ?? word) || undefined,
   }
 }

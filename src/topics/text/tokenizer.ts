@@ -15,16 +15,22 @@ const MAX_CACHED_CHUNKS = 600_000
 /** Chunks up to this long are their own key in the cache; longer ones are hashed. */
 const KEY_BYTES = 12
 
-/** 1 for the bytes that can be part of a word. What lies beyond ASCII is left to `prepare`. */
-const IN_CHUNK = Uint8Array.from({ length: 256 }, (_, byte) => +/[a-z\d'\x80-\xff]/i.test(String.fromCharCode(byte)))
+// What a byte can be. A chunk is a run of any of these; only those with a `SPECIAL` need all the work of `prepare`.
+const LETTER = 1
+const DIGIT = 2
+const SPECIAL = 4
+const KINDS = Uint8Array.from({ length: 256 }, (_, byte) => {
+  const character = String.fromCharCode(byte)
+  if (byte >= 0x80 || character === "'") return SPECIAL
+  return /[a-z]/i.test(character) ? LETTER : /\d/.test(character) ? DIGIT : 0
+})
+const IN_CHUNK = KINDS.map((kind) => +(kind !== 0))
 
 /** At `4 * length + word`: the bytes of that word of a key that a chunk of that length fills. */
 const KEY_MASKS = Int32Array.from({ length: 4 * (KEY_BYTES + 1) }, (_, at) => {
   const bytes = (at >> 2) - 4 * (at & 3)
   return bytes >= 4 ? -1 : ~(-1 << (8 * Math.max(0, bytes)))
 })
-
-const PLAIN_WORD = /^\d*[a-z][a-z\d]*$/
 
 /**
  * Turns UTF-8 text into a bag of words, with the same result as `prepare`.
@@ -118,30 +124,40 @@ export class Tokenizer {
     for (let i = 1; i <= lists[at]; i++) this.count(lists[at + i])
   }
 
-  private prepareChunk(text: ByteBuffer, start: number, end: number): number {
-    const { vocabulary, language } = this
+  private prepareChunk({ bytes }: ByteBuffer, start: number, end: number): number {
     if (this.cache.size + this.lists.length > MAX_CACHED_CHUNKS) {
       this.cache.clear()
       this.lists = [0]
     }
-    const chunk = text.bytes.toString(undefined, start, end)
-    const lower = chunk.toLowerCase()
-    let entry: number
-    if (lower.length <= MAX_WORD_LENGTH && PLAIN_WORD.test(lower)) {
-      const term = language.termOf(lower)
-      entry = 1 + (term === undefined ? NO_TERM : vocabulary.numberOfText(term))
-    } else {
-      const terms = prepare(chunk, language)
-      if (terms.length === 1) entry = 1 + vocabulary.numberOfText(terms[0])
-      else if (terms.length === 0) entry = 1 + NO_TERM
-      else {
-        entry = 1 - this.lists.push(terms.length)
-        for (const term of terms) this.lists.push(vocabulary.numberOfText(term))
-      }
-    }
-    this.occurrences = withRoom(this.occurrences, vocabulary.size)
-    return entry
+    let kinds = 0
+    for (let at = start; at < end; at++) kinds |= KINDS[bytes[at]]
+    if (kinds & SPECIAL) return this.entryOf(prepare(bytes.toString('utf8', start, end), this.language))
+    if (kinds === DIGIT || end - start > MAX_WORD_LENGTH) return 1 + NO_TERM
+    return 1 + this.numberOf(this.language.termOf(plainWord(bytes, start, end)))
   }
+
+  private entryOf(terms: string[]): number {
+    if (terms.length <= 1) return 1 + this.numberOf(terms.at(0))
+    const place = this.lists.push(terms.length) - 1
+    for (const term of terms) this.lists.push(this.numberOf(term))
+    return -place
+  }
+
+  private numberOf(term: string | undefined): number {
+    const number = term === undefined ? NO_TERM : this.vocabulary.numberOfText(term)
+    this.occurrences = withRoom(this.occurrences, number + 1)
+    return number
+  }
+}
+
+/** An array of each length, to spread into `fromCharCode`: for a word, that is faster than a call into `Buffer`. */
+const CODES = Array.from({ length: MAX_WORD_LENGTH + 1 }, (_, length) => Array.from({ length }, () => 0))
+
+/** ASCII letters and digits, in lower case. */
+function plainWord(bytes: Uint8Array, start: number, end: number): string {
+  const codes = CODES[end - start]
+  for (let i = 0; i < codes.length; i++) codes[i] = bytes[start + i] | 0x20
+  return String.fromCharCode(...codes)
 }
 
 /** Adds to `edges`, which holds `found` (0 or 1) of them, and returns how many it then holds. */

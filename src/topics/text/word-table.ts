@@ -1,5 +1,5 @@
 const SLOT = 4
-const FIRST_BITS = 12
+const FIRST_BITS = 14
 
 /** What `get` returns for a key that was never set. */
 export const MISSING = 0
@@ -47,8 +47,10 @@ export class WordTable {
 
   private grow(): void {
     const old = this.slots
-    this.slots = new Int32Array(2 * old.length)
-    this.shift--
+    // Growing is most of the cost of a new word, so small tables skip every other size.
+    const doublings = old.length < SLOT << 18 ? 2 : 1
+    this.slots = new Int32Array(old.length << doublings)
+    this.shift -= doublings
     for (let at = 0; at < old.length; at += SLOT) {
       if (old[at + 3] !== MISSING) this.place(old[at], old[at + 1], old[at + 2], old[at + 3])
     }
