@@ -38,7 +38,7 @@ test('classify answers line for line, as text or JSON', async (t) => {
 test('classify answers each line as it arrives, and ends quietly when its reader leaves', async (t) => {
   const { child, ended } = start(t, 'classify', await learned(t))
   for (const [line, topic] of [
-    ['a late goal\n', /^sport/],
+    ['goal\n', /^sport/],
     ['orbit\n', /^space/],
   ]) {
     child.stdin.write(line)

@@ -22,7 +22,7 @@ function tokenize(tokenizer, text) {
 
 test('English is lowered, stemmed and lemmatised, less numbers, punctuation and stop words', (t) => {
   t.deepEqual(prepare('The 3 MICE ran, and 1,000 geese were running!', english), ['mous', 'run', 'goos', 'run'])
-  t.deepEqual(prepare("John’s children don't play mp3s", english), ['john', 'child', 'play', 'mp3s'])
+  t.deepEqual(prepare("John’s children don't play mp3s", english), ['john', 'child', 'plai', 'mp3'])
 })
 
 test('Ukrainian forms share a stem, however the apostrophe or stress is written', (t) => {

@@ -68,9 +68,8 @@ export async function loadLanguage(code: string): Promise<Language> {
 
 /** The stemmer undoes regular inflection, so only irregular forms need a dictionary to find their lemma. */
 async function english(stopWords: Set<string>): Promise<Language> {
-  const { stem } = require('porter2') as typeof import('porter2')
   const verbs = require('english-verbs-irregular/dist/verbs.json') as Record<string, string[][]>
-  const { default: plurals } = await import('irregular-plurals')
+  const [{ stemmer }, { default: plurals }] = await Promise.all([import('stemmer'), import('irregular-plurals')])
   const lemmas = new Map<string, string>()
   for (const [verb, forms] of Object.entries(verbs)) for (const form of forms.flat()) lemmas.set(form, verb)
   for (const [noun, plural] of plurals) lemmas.set(plural, noun)
@@ -78,6 +77,6 @@ async function english(stopWords: Set<string>): Promise<Language> {
   return {
     code: 'en',
     clitics: /(?<![a-z])[a-z]+n't\b|(?<=[a-z\d])'(?:s|d|m|ll|re|ve)\b/g,
-    termOf: (word) => stem(lemmas.get(word) ?? word) || undefined,
+    termOf: (word) => stemmer(lemmas.get(word) ?? word) || undefined,
   }
 }
