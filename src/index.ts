@@ -7,3 +7,16 @@ export { type ErrorCode, StoreError } from './errors.js'
 export { readLabelled, Topics, type TopicsOptions, type TopicStats } from './topics/topics.js'
 export type { Classification, ClassifyOptions } from './topics/classifier.js'
 export type { Document } from './topics/document.js'
+export type { IndexOptions, IndexResult, IndexSources } from './genome/bulk/load.js'
+export type { Place, Sequence } from './genome/catalog.js'
+export {
+  KmerLevel,
+  type KmerLevelOptions,
+  type KmerReadOptions,
+  type KmerStats,
+  type Location,
+} from './genome/kmer-level.js'
+export type { DumpOptions } from './genome/report/dump.js'
+export type { QueryOptions, QuerySource } from './genome/report/query.js'
+export type { Spectrum, SpectrumOptions } from './genome/report/spectrum.js'
+export type { Hits } from './genome/windows.js'

@@ -63,6 +63,7 @@ export class FilterBank {
     const group = lane < groupWidth ? 0 : (lane / groupWidth) | 0
     const shift = lane - group * groupWidth
     const block = this.blockOf(low, group)
+    high = firstProbe(high, group)
     for (let i = 0; i < probes; i++) {
       high = nextProbe(high)
       const bit = this.positionOf(high) + shift
@@ -76,6 +77,7 @@ export class FilterBank {
     const group = lane < groupWidth ? 0 : (lane / groupWidth) | 0
     const shift = lane - group * groupWidth
     const block = this.blockOf(low, group)
+    high = firstProbe(high, group)
     let all = 1
     for (let i = 0; i < probes; i++) {
       high = nextProbe(high)
@@ -89,6 +91,7 @@ export class FilterBank {
   lanesOf(low: number, high: number, group: number): number {
     const { view, probes } = this
     const block = this.blockOf(low, group)
+    high = firstProbe(high, group)
     let lanes = (1 << this.groupWidth) - 1
     for (let i = 0; i < probes && lanes !== 0; i++) {
       high = nextProbe(high)
@@ -105,6 +108,11 @@ export class FilterBank {
   private positionOf(hash: number): number {
     return ((hash >>> 16) * this.positions) >>> 16
   }
+}
+
+/** Two groups of one key may meet in one block, and must not then use the same bits. */
+function firstProbe(high: number, group: number): number {
+  return (high + Math.imul(group, 0x85ebca77)) | 0
 }
 
 function nextProbe(hash: number): number {

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander'
+import { addGenomeCommands } from './commands/genome.js'
 import { addTopicCommands } from './commands/topics.js'
 import { addRetrainCommand } from './commands/retrain.js'
 import { fail } from './output.js'
@@ -9,6 +10,7 @@ const program = new Command('learned-level')
   .showSuggestionAfterError(false)
   .configureOutput({ outputError: (message, write) => write(message.replace(/^error:/, 'learned-level:')) })
 
+addGenomeCommands(program)
 addTopicCommands(program)
 addRetrainCommand(program)
 

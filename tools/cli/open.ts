@@ -1,6 +1,8 @@
+import { readManifest } from '../../src/engine/manifest.js'
+import { ignore } from '../../src/engine/serial.js'
 import { recover } from '../../src/engine/upkeep/recover.js'
 
-/** `read` takes no lock, `write` needs the store to exist, and `create` makes it if need be. */
+/** `read` takes no lock, `write` needs the store to exist, and `create` makes it if need be, but not to stay if the command fails. */
 export type Access = 'read' | 'write' | 'create'
 
 interface AccessOptions {
@@ -24,6 +26,7 @@ export async function withStore<Db extends Database, Result>(
   use: (db: Db) => Result | Promise<Result>,
 ): Promise<Result> {
   if (access === 'read') await recover(location)
+  const isNew = access === 'create' && readManifest(location) === undefined
   const db = construct({ readOnly: access === 'read', createIfMissing: access === 'create' })
   await db.open()
   let result: Result
@@ -31,7 +34,8 @@ export async function withStore<Db extends Database, Result>(
     result = await use(db)
   } catch (error) {
     // The first failure is the cause, and the one to report.
-    await db.close().catch(() => {})
+    await db.close().catch(ignore)
+    if (isNew) await (await import('../../src/engine/write/destroy.js')).destroy(location).catch(ignore)
     throw error
   }
   await db.close()

@@ -5,6 +5,19 @@ export async function print(data: string | Uint8Array): Promise<void> {
   if (!process.stdout.write(data)) await once(process.stdout, 'drain')
 }
 
+/** Writes chunks to stdout, each in full before the next is asked for, so that their maker may reuse its buffers. */
+export async function printAll(chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  for await (const chunk of chunks) await new Promise((resolve) => process.stdout.write(chunk, resolve))
+}
+
+/** Writes a small output file: to stdout for `-`, and compressed if its name ends in `.gz`. */
+export async function save(path: string, text: string): Promise<void> {
+  if (path === '-') return print(text)
+  const file = await (await import('../../src/codec/output.js')).OutputFile.create(path)
+  await file.write(Buffer.from(text))
+  await file.finish()
+}
+
 export function warn(message: string): void {
   process.stderr.write(`learned-level: ${oneLine(message)}\n`)
 }

@@ -1,0 +1,162 @@
+import type { ByteBuffer } from './bytes.js'
+import { withRoom } from './column.js'
+
+export const MAX_K = 255
+const BASES_PER_WORD = 16
+
+/** The code of each ASCII character that is a base. Any other has a bit above those of the codes. */
+const TEXT_CODES = new Uint8Array(128).fill(4)
+for (const [code, letters] of ['Aa', 'Cc', 'Gg', 'TtUu'].entries()) {
+  for (const letter of letters) TEXT_CODES[letter.charCodeAt(0)] = code
+}
+
+/**
+ * A sequence and then its reverse complement, packed two bits a base with the first base highest. A k-mer on either
+ * strand is then just an offset, its origin, and its words are two shifts away whatever k is.
+ *
+ * A k-mer's key is those words, big-endian, cut to whole bytes and padded with zero bits.
+ */
+export class Strands {
+  readonly k: number
+  readonly canonical: boolean
+  readonly keyWords: number
+  readonly keyBytes: number
+  /** After `loadCodes`, the origin of each window's key, in the order of the sequence. */
+  origins: Int32Array = new Int32Array(0)
+  private readonly lastWordMask: number
+  private words: Int32Array = new Int32Array(2 * Math.ceil(MAX_K / BASES_PER_WORD) + 1)
+  /** The origin at which the reverse strand begins. */
+  private middle = 0
+
+  constructor(k: number, canonical: boolean) {
+    this.k = k
+    this.canonical = canonical
+    this.keyWords = Math.ceil(k / BASES_PER_WORD)
+    this.keyBytes = Math.ceil(k / 4)
+    this.lastWordMask = -1 << (2 * (this.keyWords * BASES_PER_WORD - k))
+  }
+
+  /** Loads up to `MAX_K` bases of text. Returns false if it has anything else. */
+  loadText(text: string): boolean {
+    const { words } = this
+    const { length } = text
+    let units = 0
+    let codes = 0
+    let count = 0
+    for (let at = 0; at < length; count++) {
+      const end = Math.min(length, at + BASES_PER_WORD)
+      let word = 0
+      for (; at < end; at++) {
+        const unit = text.charCodeAt(at)
+        const code = TEXT_CODES[unit & 0x7f]
+        units |= unit
+        codes |= code
+        word = (word << 2) | code
+      }
+      words[count] = word << (-2 * at)
+    }
+    this.addReverseStrand(count)
+    return units < 0x80 && codes < 4
+  }
+
+  /** Loads one code a base, where any above 3 breaks a window. Returns how many whole windows there are. */
+  loadCodes(codes: Uint8Array, length: number): number {
+    const count = Math.ceil(length / BASES_PER_WORD)
+    const words = (this.words = withRoom(this.words, 2 * count + 1))
+    for (let word = 0, at = 0; word < count; word++) {
+      let packed = 0
+      if (at + BASES_PER_WORD <= length) {
+        for (let i = 0; i < 4; i++, at += 4) packed = (packed << 8) | packFour(codes, at)
+      } else {
+        for (; at < length; at++) packed |= (codes[at] & 3) << (30 - 2 * (at % BASES_PER_WORD))
+      }
+      words[word] = packed
+    }
+    this.addReverseStrand(count)
+    return this.findWindows(codes, length)
+  }
+
+  /** The origin of the key of the window at `offset`: the lesser strand if keys are canonical. */
+  originOf(offset: number): number {
+    if (!this.canonical) return offset
+    const opposite = this.opposite(offset)
+    for (let i = 0; i < this.keyWords; i++) {
+      const forward = this.keyWord(offset, i) >>> 0
+      const reverse = this.keyWord(opposite, i) >>> 0
+      // Which strand is less is a coin toss, so it is settled by arithmetic and not by a branch.
+      if (forward !== reverse) return offset + (opposite - offset) * +(reverse < forward)
+    }
+    return offset
+  }
+
+  /** The origin of the same window on the other strand. */
+  opposite(origin: number): number {
+    return 2 * this.middle - this.k - origin
+  }
+
+  /** 1 if the origin is on the reverse strand, and otherwise 0. */
+  strandOf(origin: number): number {
+    return (this.middle - 1 - origin) >>> 31
+  }
+
+  /** Where the window lies in the sequence. */
+  offsetOf(origin: number): number {
+    return origin + (this.opposite(origin) - origin) * this.strandOf(origin)
+  }
+
+  keyWord(origin: number, index: number): number {
+    const at = (origin >> 4) + index
+    const shift = (origin & 15) << 1
+    const word = (this.words[at] << shift) | ((this.words[at + 1] >>> 1) >>> (31 - shift))
+    return index === this.keyWords - 1 ? word & this.lastWordMask : word
+  }
+
+  writeKey(origin: number, out: ByteBuffer): void {
+    out.reserve(this.keyBytes)
+    const { view, length } = out
+    for (let i = 0; i < this.keyWords; i++) view.setInt32(length + 4 * i, this.keyWord(origin, i))
+    out.length = length + this.keyBytes
+  }
+
+  private addReverseStrand(count: number): void {
+    const { words } = this
+    for (let i = 0; i < count; i++) words[2 * count - 1 - i] = reverseComplement(words[i])
+    this.middle = count * BASES_PER_WORD
+  }
+
+  private findWindows(codes: Uint8Array, length: number): number {
+    const origins = (this.origins = withRoom(this.origins, length))
+    const { k } = this
+    let count = 0
+    for (let last = 0, firstWhole = 0; last < length; last++) {
+      if (codes[last] > 3) firstWhole = last + 1
+      const offset = last + 1 - k
+      if (offset >= firstWhole) origins[count++] = this.originOf(offset)
+    }
+    return count
+  }
+}
+
+function packFour(codes: Uint8Array, at: number): number {
+  return ((codes[at] & 3) << 6) | ((codes[at + 1] & 3) << 4) | ((codes[at + 2] & 3) << 2) | (codes[at + 3] & 3)
+}
+
+function reverseComplement(word: number): number {
+  word = ((word & 0x33333333) << 2) | ((word >>> 2) & 0x33333333)
+  word = ((word & 0x0f0f0f0f) << 4) | ((word >>> 4) & 0x0f0f0f0f)
+  word = ((word & 0x00ff00ff) << 8) | ((word >>> 8) & 0x00ff00ff)
+  return ~((word << 16) | (word >>> 16))
+}
+
+/** The four letters of each byte of a key, as a little-endian word. */
+const LETTERS = Int32Array.from({ length: 256 }, (_, byte) =>
+  [0, 2, 4, 6].reduce((word, shift) => (word << 8) | 'ACGT'.charCodeAt((byte >> shift) & 3), 0),
+)
+
+/** Appends the k letters of the key at `start` of `key`. */
+export function spellKey(key: Uint8Array, start: number, k: number, out: ByteBuffer): void {
+  out.reserve(k)
+  const { view, length } = out
+  for (let at = length; at < length + k; at += 4) view.setInt32(at, LETTERS[key[start++]], true)
+  out.length = length + k
+}

@@ -1,0 +1,152 @@
+// The second pass of a bulk load: from the spilled records of a range of bins to finished tables.
+import { withRoom } from '../../codec/column.js'
+import { ClassList } from '../../engine/classes.js'
+import type { FileSpace } from '../../engine/layout.js'
+import { APPEND, type Rows } from '../../engine/rows.js'
+import { Sorter } from '../../engine/sort.js'
+import { Cache } from '../../engine/table/cache.js'
+import { Run } from '../../engine/table/run.js'
+import { writeRun } from '../../engine/table/run-writer.js'
+import { Table, type TableEntry } from '../../engine/table/table.js'
+import { type StopFlag, task, throwIfStopped } from '../../engine/task.js'
+import { PLAIN_SCHEMA, View } from '../../engine/view.js'
+import { rewrite } from '../../engine/write/rewrite.js'
+import { BIN_BITS, Records } from './records.js'
+import { RowBuilder, type RowFormat } from './row-builder.js'
+import { recordBuffer } from './scratch.js'
+import { BINS_PER_FILE, readRecords, type Spill, type SpilledBlock } from './spill.js'
+
+/** Neighbouring bins are read together until each block's share is worth a system call, or fills the L2 cache. */
+const RECORDS_PER_READ = 2048
+const MIN_GROUP_RECORDS = 1 << 16
+
+export interface GatherInput {
+  space: FileSpace
+  spill: Spill
+  format: RowFormat
+  firstBin: number
+  /** The records in each bin of the range. */
+  binSizes: Float64Array
+  /** In the order of the input, with `binStarts` cut down to the range. */
+  blocks: SpilledBlock[]
+  /** The most records that may be in memory at once. No block has more. */
+  maxRecords: number
+  stop: StopFlag
+}
+
+export function gatherBins(input: GatherInput): TableEntry[] {
+  const expectedRows = input.binSizes.reduce((sum, size) => sum + size, 0)
+  return writeRun(input.space, { expectedRows }, (add) => new Gatherer(input).gatherAll(add))
+}
+
+export const gatherTask = task(import.meta.url, gatherBins)
+
+class Gatherer {
+  private readonly input: GatherInput
+  private readonly sorter = new Sorter()
+  private order: Int32Array = new Int32Array(0)
+
+  constructor(input: GatherInput) {
+    this.input = input
+  }
+
+  /** Bins are numbered from the start of the range here. */
+  gatherAll(add: (rows: Rows) => void): void {
+    const { binSizes, blocks, firstBin, maxRecords, format } = this.input
+    const groupRecords = Math.min(maxRecords, Math.max(MIN_GROUP_RECORDS, blocks.length * RECORDS_PER_READ))
+    const builder = new RowBuilder(format, add)
+    for (let from = 0, to = 1; from < binSizes.length; from = to++) {
+      let records = binSizes[from]
+      if (records > maxRecords) {
+        builder.flush()
+        this.gatherInPieces(from, add)
+        continue
+      }
+      while (to < binSizes.length && (firstBin + to) % BINS_PER_FILE !== 0 && records + binSizes[to] <= groupRecords) {
+        records += binSizes[to++]
+      }
+      if (records > 0) this.gatherGroup(blocks, from, to, builder)
+    }
+    builder.flush()
+  }
+
+  private gatherGroup(blocks: SpilledBlock[], from: number, to: number, builder: RowBuilder): void {
+    const { spill, firstBin, stop } = this.input
+    const { stride } = spill
+    throwIfStopped(stop)
+    const words = recordBuffer(stride * blocks.reduce((sum, { binStarts }) => sum + binStarts[to] - binStarts[from], 0))
+    const bytes = new Uint8Array(words.buffer)
+    // Adding a record's number in its block gives its number in `words`.
+    const shifts = new Int32Array(blocks.length)
+    for (let i = 0, read = 0; i < blocks.length; i++) {
+      const { binStarts } = blocks[i]
+      readRecords(spill, blocks[i], firstBin + from, binStarts[from], binStarts[to], bytes, 4 * stride * read)
+      shifts[i] = read - binStarts[from]
+      read += binStarts[to] - binStarts[from]
+    }
+    const records = new Records(words, stride - 1)
+    for (let bin = from; bin < to; bin++) {
+      const count = this.listRecords(blocks, shifts, bin)
+      this.sorter.sort(records, this.order, count, BIN_BITS)
+      builder.addBin(firstBin + bin, records, this.order, count)
+    }
+  }
+
+  /** Fills `order` with a bin's records, in the order of their positions, which the stable sort keeps. */
+  private listRecords(blocks: SpilledBlock[], shifts: Int32Array, bin: number): number {
+    const { stride } = this.input.spill
+    let count = 0
+    for (let i = 0; i < blocks.length; i++) {
+      const first = blocks[i].binStarts[bin] + shifts[i]
+      const end = blocks[i].binStarts[bin + 1] + shifts[i]
+      const order = (this.order = withRoom(this.order, count + end - first))
+      for (let record = first; record < end; record++) order[count++] = record * stride
+    }
+    return count
+  }
+
+  /** A bin too large for memory is sorted a piece at a time into scratch runs, which are then merged. */
+  private gatherInPieces(bin: number, add: (rows: Rows) => void): void {
+    const { space, format, maxRecords, stop } = this.input
+    const cache = new Cache(0)
+    const runs: Run[] = []
+    try {
+      for (const piece of this.piecesOf(bin)) {
+        const entries = writeRun(space, { expectedRows: maxRecords }, (addToPiece) => {
+          const builder = new RowBuilder(format, addToPiece)
+          this.gatherGroup(piece, bin, bin + 1, builder)
+          builder.flush()
+        })
+        runs.push(...Run.of(entries.map((entry) => Table.open(space.folder, entry, cache).hold())))
+      }
+      const classes = new ClassList(Array.from(format.classTags, (tag) => ({ id: tag - APPEND, name: '', bulk: true })))
+      const schema = { ...PLAIN_SCHEMA, summed: format.positionBytes === 0 }
+      const view = new View({ schema, classes, runs, memtables: [], attachments: [], flushedSequence: 0 }, cache).hold()
+      try {
+        rewrite(view, {}, false, (rows) => {
+          throwIfStopped(stop)
+          add(rows)
+        })
+      } finally {
+        view.release()
+      }
+    } finally {
+      for (const table of runs.flatMap((run) => run.tables)) Object.assign(table, { obsolete: true }).release()
+    }
+  }
+
+  private piecesOf(bin: number): SpilledBlock[][] {
+    const pieces: SpilledBlock[][] = []
+    let room = -1
+    for (const block of this.input.blocks) {
+      const records = block.binStarts[bin + 1] - block.binStarts[bin]
+      if (records > room) {
+        pieces.push([])
+        room = this.input.maxRecords
+      }
+      pieces.at(-1)!.push(block)
+      room -= records
+    }
+    return pieces
+  }
+}

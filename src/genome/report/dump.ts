@@ -1,0 +1,97 @@
+import { ByteBuffer } from '../../codec/bytes.js'
+import { PositionReader } from '../../codec/positions.js'
+import { spellKey } from '../../codec/strands.js'
+import type { KeyRange } from '../../engine/key-range.js'
+import { inOrder } from '../../engine/pool.js'
+import { classOf } from '../../engine/rows.js'
+import type { Store } from '../../engine/store.js'
+import { type JobOptions, task } from '../../engine/task.js'
+import { View, type ViewHandle } from '../../engine/view.js'
+import { Catalog } from '../catalog.js'
+import { requirePositions, settingsOf } from '../settings.js'
+import { CHUNK_BYTES, takeChunk, type TextOptions, writeBedLine, writeCountLine } from './lines.js'
+import { streamOf } from './stream.js'
+import { type Criteria, criteriaOf, type KmerFilter, rangesOf, Tally } from './tally.js'
+
+export interface DumpOptions extends JobOptions, KmerFilter, TextOptions {}
+
+/** A task's text is meant to fill half of this. */
+const TASK_BUFFER_BYTES = 32 << 20
+
+export function dump(store: Store, options: DumpOptions): AsyncGenerator<Uint8Array> {
+  return streamOf(store, options, (view) => {
+    const criteria = criteriaOf(options, view.classes)
+    return options.positions ? dumpPositions(view, criteria, options) : dumpCounts(store, view, criteria, options)
+  })
+}
+
+async function* dumpCounts(
+  store: Store,
+  view: View,
+  criteria: Criteria,
+  options: DumpOptions,
+): AsyncGenerator<Uint8Array> {
+  const ranges = rangesOf(view, TASK_BUFFER_BYTES / 2 / (settingsOf(view.schema).k + 3))
+  const spare: SharedArrayBuffer[] = []
+  const dumpOne = async (range: KeyRange): Promise<{ memory: SharedArrayBuffer; text: Uint8Array }> => {
+    const memory = spare.pop() ?? new SharedArrayBuffer(TASK_BUFFER_BYTES)
+    const input = { view: view.handle(range), range, criteria, memory }
+    return { memory, text: await store.pool.run(dumpTask, input, ranges.length === 1) }
+  }
+  const width = Math.max(1, Math.min(store.pool.width, Math.floor(store.memory / TASK_BUFFER_BYTES / 2)))
+  let done = 0
+  for await (const { memory, text } of inOrder(ranges, width + 1, dumpOne)) {
+    if (text.length > 0) yield options.reuseChunks ? text : Buffer.from(text)
+    spare.push(memory)
+    options.onProgress?.({ stage: 'writing', done: ++done, total: ranges.length })
+  }
+}
+
+interface DumpInput {
+  view: ViewHandle
+  range: KeyRange
+  criteria: Criteria
+  /** Where the text goes, if it fits. */
+  memory: SharedArrayBuffer
+}
+
+export function dumpRange({ view, range, criteria, memory }: DumpInput): Uint8Array {
+  const tally = new Tally(View.borrow(view, 0), range, criteria)
+  const out = new ByteBuffer(memory)
+  while (tally.next()) writeCounts(tally, out)
+  return out.contents()
+}
+
+const dumpTask = task(import.meta.url, dumpRange)
+
+function writeCounts({ scan, size, firstRows, counts, codec }: Tally, out: ByteBuffer): void {
+  const { data, starts } = scan.rows.keys
+  for (let i = 0; i < size; i++) writeCountLine(data.bytes, starts[firstRows[i]], codec.k, counts[i], out)
+}
+
+/** One k-mer may have any number of lines, so these are made here, a chunk at a time, as they are taken. */
+function* dumpPositions(view: View, criteria: Criteria, options: DumpOptions): Generator<Uint8Array> {
+  const tally = new Tally(view, {}, criteria)
+  requirePositions(tally.codec)
+  const catalog = Catalog.of(view)
+  const reader = new PositionReader()
+  const kmer = new ByteBuffer()
+  const out = new ByteBuffer()
+  while (tally.next()) {
+    const { rows, to } = tally.scan
+    const { keys, values, tags } = rows
+    for (const first of tally.firstRows.subarray(0, tally.size)) {
+      kmer.length = 0
+      spellKey(keys.data.bytes, keys.starts[first], tally.codec.k, kmer)
+      for (let row = first, end = rows.keyEnd(first, to); row < end; row++) {
+        if (!tally.covers(tags[row]) || !view.classes.withId(classOf(tags[row]))?.bulk) continue
+        for (reader.at = values.starts[row]; reader.at < values.starts[row + 1];) {
+          const position = reader.next(values.data.bytes)
+          writeBedLine(catalog, position, !reader.reversed, kmer, out)
+          if (out.length >= CHUNK_BYTES) yield takeChunk(out, options)
+        }
+      }
+    }
+  }
+  if (out.length > 0) yield takeChunk(out, options)
+}

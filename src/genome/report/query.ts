@@ -1,0 +1,166 @@
+import { ByteBuffer } from '../../codec/bytes.js'
+import { spellKey } from '../../codec/strands.js'
+import type { ClassOption } from '../../engine/level/options.js'
+import { inOrder } from '../../engine/pool.js'
+import { Lookup } from '../../engine/read/lookup.js'
+import type { Store } from '../../engine/store.js'
+import { type JobOptions, task } from '../../engine/task.js'
+import { LATEST, View, type ViewHandle } from '../../engine/view.js'
+import { Catalog } from '../catalog.js'
+import type { Chunk } from '../chunks.js'
+import { KmerCodec } from '../kmer-codec.js'
+import { BREAK, encodeBases } from '../reader/bases.js'
+import type { SequenceSource } from '../reader/read-sequences.js'
+import { requirePositions, settingsOf } from '../settings.js'
+import { type FoundHits, Windows } from '../windows.js'
+import { CHUNK_BYTES, takeChunk, type TextOptions, writeBedLine, writeCountLine } from './lines.js'
+import { streamOf } from './stream.js'
+
+/** Lists of k-mers, each answered before the next is taken; or a source of sequences, for all their windows. */
+export type QuerySource = { kmers: Iterable<string[]> | AsyncIterable<string[]> } | { sequences: SequenceSource }
+
+export interface QueryOptions extends JobOptions, ClassOption, TextOptions {}
+
+/** Blocks this large let a sorted sweep of the tables replace a read for each k-mer. */
+const MAX_BLOCK_BASES = 4 << 20
+/** Fewer windows than this are answered before a worker could start. */
+const SMALL_BLOCK_BASES = 1 << 17
+/** The working memory of one window, besides two copies of its key. */
+const WINDOW_BYTES = 48
+
+export function query(store: Store, source: QuerySource, options: QueryOptions): AsyncGenerator<Uint8Array> {
+  return streamOf(store, options, (view, signal) => new Query(store, view, { ...options, signal }).answer(source))
+}
+
+class Query {
+  private readonly store: Store
+  private readonly view: View
+  private readonly options: QueryOptions
+  private readonly codec: KmerCodec
+  private readonly windows: Windows
+  private readonly out = new ByteBuffer()
+  private readonly key = new ByteBuffer()
+
+  constructor(store: Store, view: View, options: QueryOptions) {
+    this.store = store
+    this.view = view
+    this.options = options
+    this.codec = new KmerCodec(settingsOf(view.schema))
+    this.windows = new Windows(this.codec, store.lookup)
+    view.classes.select(options.class)
+    if (options.positions) requirePositions(this.codec)
+  }
+
+  async *answer(source: QuerySource): AsyncGenerator<Uint8Array> {
+    const blocks = 'kmers' in source ? this.codesOfKmers(source.kmers) : this.codesOfSequences(source.sequences)
+    if (this.options.positions) {
+      for await (const codes of blocks) yield* this.positionLines(codes)
+      return
+    }
+    const width = 'kmers' in source ? 1 : this.store.pool.width
+    const count = async (codes: Uint8Array): Promise<[Uint8Array, Float64Array]> => [codes, await this.count(codes)]
+    for await (const [codes, counts] of inOrder(blocks, width, count)) yield* this.countLines(codes, counts)
+  }
+
+  private async *codesOfKmers(lists: Iterable<string[]> | AsyncIterable<string[]>): AsyncGenerator<Uint8Array> {
+    const { k } = this.codec
+    for await (const kmers of lists) {
+      const codes = new Uint8Array(kmers.length * (k + 1)).fill(BREAK)
+      for (const [place, kmer] of kmers.entries()) {
+        // Refuses what is no k-mer.
+        this.codec.writeKey(kmer, this.key)
+        this.key.length = 0
+        encodeBases(kmer, codes.subarray(place * (k + 1)))
+      }
+      yield codes
+    }
+  }
+
+  private async *codesOfSequences(source: SequenceSource): AsyncGenerator<Uint8Array> {
+    const { readChunks, sizeOf } = await import('../chunks.js')
+    const { memory, pool } = this.store
+    const { k, strands } = this.codec
+    const affordable = memory / 2 / pool.width / (WINDOW_BYTES + 2 * strands.keyBytes)
+    const evenShare = Math.max(SMALL_BLOCK_BASES, sizeOf(source) / pool.width)
+    const blockBases = Math.ceil(Math.min(MAX_BLOCK_BASES, affordable, evenShare))
+    for await (const { block, chunk } of readChunks(source, k, { blockBases, signal: this.options.signal })) {
+      this.options.onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })
+      yield withOverlap(chunk)
+    }
+  }
+
+  private count(codes: Uint8Array): Float64Array | Promise<Float64Array> {
+    const { view, options } = this
+    if (codes.length >= SMALL_BLOCK_BASES) {
+      return this.store.pool.run(countTask, { view: view.handle(), className: options.class, codes })
+    }
+    return this.windows.counts({ view, horizon: view.horizon }, view.classes.select(options.class), codes)
+  }
+
+  private *countLines(codes: Uint8Array, counts: Float64Array): Generator<Uint8Array> {
+    const windows = this.codec.strands.loadCodes(codes, codes.length)
+    for (let window = 0; window < windows;) {
+      window = this.writeCounts(window, windows, counts)
+      yield takeChunk(this.out, this.options)
+    }
+  }
+
+  /** Writes lines until the chunk is full, and returns the window that it reached. */
+  private writeCounts(window: number, windows: number, counts: Float64Array): number {
+    const { key, out } = this
+    const { k, strands } = this.codec
+    for (; window < windows && out.length < CHUNK_BYTES; window++) {
+      const origin = strands.origins[window]
+      key.length = 0
+      strands.writeKey(origin, key)
+      writeCountLine(key.bytes, 0, k, counts[strands.offsetOf(origin)], out)
+    }
+    return window
+  }
+
+  private *positionLines(codes: Uint8Array): Generator<Uint8Array> {
+    const { view, key, out, options } = this
+    const { k, strands } = this.codec
+    const moment = { view, horizon: view.horizon }
+    const selection = view.classes.select(options.class)
+    const catalog = Catalog.of(view)
+    const asked = new ByteBuffer()
+    const windows = strands.loadCodes(codes, codes.length)
+    for (let window = 0; window < windows; window++) {
+      const origin = strands.origins[window]
+      key.length = asked.length = 0
+      strands.writeKey(origin, key)
+      if (!this.store.lookup.find(moment, selection, key.view, 0, key.length)) continue
+      const found: FoundHits = { positions: [], strands: [] }
+      this.windows.gather(moment, strands.strandOf(origin) === 1, Infinity, found)
+      key.length = 0
+      strands.writeKey(strands.offsetOf(origin), key)
+      spellKey(key.bytes, 0, k, asked)
+      for (let hit = 0; hit < found.positions.length; hit++) {
+        if (found.strands[hit] !== 0) writeBedLine(catalog, found.positions[hit], found.strands[hit] > 0, asked, out)
+        if (out.length >= CHUNK_BYTES) yield takeChunk(out, options)
+      }
+    }
+    if (out.length > 0) yield takeChunk(out, options)
+  }
+}
+
+function withOverlap({ overlap, codes }: Chunk): Uint8Array {
+  const joined = new Uint8Array(overlap.length + codes.length)
+  joined.set(overlap)
+  joined.set(codes, overlap.length)
+  return joined
+}
+
+/** A block this large visits most leaves, so it is spared the loading of filters. */
+export function countWindows(input: {
+  view: ViewHandle
+  className: string | undefined
+  codes: Uint8Array
+}): Float64Array {
+  const view = View.borrow(input.view, 0)
+  const windows = new Windows(new KmerCodec(settingsOf(view.schema)), new Lookup())
+  return windows.counts({ view, horizon: LATEST }, view.classes.select(input.className), input.codes)
+}
+
+const countTask = task(import.meta.url, countWindows)

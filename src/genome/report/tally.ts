@@ -1,0 +1,109 @@
+import type { ClassList } from '../../engine/classes.js'
+import { cut, type KeyRange } from '../../engine/key-range.js'
+import { Scan } from '../../engine/read/scan.js'
+import { APPEND, type Rows } from '../../engine/rows.js'
+import { splitKeys } from '../../engine/table/run.js'
+import { LATEST, type View } from '../../engine/view.js'
+import { wholeNumber } from '../../errors.js'
+import { KmerCodec } from '../kmer-codec.js'
+import { settingsOf } from '../settings.js'
+
+/** Which k-mers a report covers. Counts, and their bounds, are over the classes in `class`, or over all. */
+export interface KmerFilter {
+  /** Only k-mers that are in all of these classes. */
+  class?: string | string[]
+  /** Only k-mers that are in none of these. */
+  notClass?: string | string[]
+  lower?: number
+  upper?: number
+}
+
+/** A filter with its classes looked up, in a form that can go to a worker. */
+export interface Criteria {
+  required: number[]
+  excluded: number[]
+  lower: number
+  upper: number
+}
+
+export function criteriaOf(filter: KmerFilter, classes: ClassList): Criteria {
+  const tagsOf = (names: string | string[] = []): number[] =>
+    [...new Set([names].flat())].map((name) => APPEND + classes.get(name).id)
+  const lower = Math.max(1, wholeNumber('the lower count', filter.lower ?? 1, 0))
+  const upper = wholeNumber('the upper count', filter.upper ?? Number.MAX_SAFE_INTEGER, filter.lower ?? 0)
+  return { required: tagsOf(filter.class), excluded: tagsOf(filter.notClass), lower, upper }
+}
+
+/** Consecutive ranges that cover a view's keys, each with about this many rows. */
+export function rangesOf(view: View, rowsEach: number): KeyRange[] {
+  if (view.runs.length === 0) return []
+  const rows = view.runs.reduce((sum, run) => sum + run.rows, 0)
+  const largest = view.runs.reduce((best, run) => (run.rows > best.rows ? run : best))
+  return cut({}, splitKeys(largest.tables, Math.ceil(rows / rowsEach)))
+}
+
+/** Goes through the k-mers of a range that meet some criteria, a batch at a time. */
+export class Tally {
+  readonly codec: KmerCodec
+  /** After `next`: k-mer `i` of `size` has the count `counts[i]`, and its rows begin at `firstRows[i]` of `scan.rows`. */
+  size = 0
+  counts = new Float64Array(0)
+  firstRows = new Int32Array(0)
+  readonly scan: Scan
+  private readonly criteria: Criteria
+  private readonly byClass: boolean
+
+  constructor(view: View, range: KeyRange, criteria: Criteria) {
+    this.codec = new KmerCodec(settingsOf(view.schema))
+    this.scan = new Scan({ view, horizon: LATEST }, { range })
+    this.criteria = criteria
+    this.byClass = criteria.required.length + criteria.excluded.length > 0
+  }
+
+  /** Returns false at the end. A batch may be empty. */
+  next(): boolean {
+    const { scan, codec } = this
+    if (!scan.next()) return false
+    const { rows, from, to } = scan
+    if (this.counts.length < to - from) {
+      this.counts = new Float64Array(2 * (to - from))
+      this.firstRows = new Int32Array(2 * (to - from))
+    }
+    const { counts, firstRows, byClass } = this
+    const { lower, upper } = this.criteria
+    const { starts, data } = rows.values
+    let size = 0
+    for (let row = from, end = 0; row < to; row = end) {
+      end = rows.keyEnd(row, to)
+      const count = byClass ? this.countInClasses(rows, row, end) : codec.countOf(data.bytes, starts[row], starts[end])
+      if (count < lower || count > upper) continue
+      counts[size] = count
+      firstRows[size++] = row
+    }
+    this.size = size
+    return true
+  }
+
+  /** Whether rows with this tag count. */
+  covers(tag: number): boolean {
+    return this.criteria.required.length === 0 || this.criteria.required.includes(tag)
+  }
+
+  /** 0 if the k-mer is not in the right classes. */
+  private countInClasses({ tags, values }: Rows, from: number, to: number): number {
+    const { required, excluded } = this.criteria
+    for (const tag of required) if (!hasTag(tags, from, to, tag)) return 0
+    for (const tag of excluded) if (hasTag(tags, from, to, tag)) return 0
+    let count = 0
+    for (let row = from; row < to; row++) {
+      if (this.covers(tags[row]))
+        count += this.codec.countOf(values.data.bytes, values.starts[row], values.starts[row + 1])
+    }
+    return count
+  }
+}
+
+function hasTag(tags: Int32Array, from: number, to: number, tag: number): boolean {
+  for (let row = from; row < to; row++) if (tags[row] === tag) return true
+  return false
+}

@@ -1,0 +1,54 @@
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import { memoryOption, repeated, threadsOption, whole } from '../options.js'
+
+const MAX_K = 255
+const MAX_PHRED = 93
+
+export function addGenomeCommands(program: Command): void {
+  const command = (usage: string, summary: string): Command =>
+    program.command(usage).description(summary).addOption(threadsOption()).addOption(memoryOption())
+
+  command('index <db> <files...>', 'add FASTA or FASTQ files, plain or gzip, to a new or existing store')
+    .option('-k <length>', 'k-mer length of a new store (default: 31)', whole(1, MAX_K))
+    .option('--no-canonical', 'keep a k-mer and its reverse complement apart')
+    .option('--counts', 'keep counts, not positions: for read sets')
+    .option('--min-quality <phred>', 'mask FASTQ bases below this quality', whole(0, MAX_PHRED))
+    .option('--class <name>', 'make all the files one class (default: a class for each file)')
+    .addOption(new Option('--class-per-sequence', 'make each sequence a class').conflicts('class'))
+    .option('--append', 'add to classes that exist')
+    .addOption(new Option('--replace', 'replace classes that exist').conflicts('append'))
+    .action(async (db, files, flags) => (await import('./genome-index.js')).index(db, files, flags))
+
+  command('query <db> [kmers...]', 'print KMER COUNT for each k-mer; - reads them from the first column of stdin')
+    .option('-s, --sequence <file>', 'query every window of a FASTA or FASTQ file', repeated)
+    .option('--positions', 'print a BED line for each occurrence')
+    .option('--class <name>', 'look in this class only', once)
+    .action(async (db, kmers, flags) => (await import('./genome-reports.js')).query(db, kmers, flags))
+
+  filtered(command('dump <db>', 'print KMER COUNT for every k-mer, in order'))
+    .option('--positions', 'print a BED line for each occurrence')
+    .action(async (db, flags) => (await import('./genome-reports.js')).dump(db, flags))
+
+  filtered(command('histo <db>', 'print COUNT HOW_MANY: the k-mer spectrum'))
+    .option('--high <count>', 'gather all higher counts in one last row', whole(1))
+    .option('--plot <file.svg>', 'draw the spectrum')
+    .action(async (db, flags) => (await import('./genome-reports.js')).histo(db, flags))
+
+  command('stats <db>', 'describe a store: its k-mers, size, classes, tables, filters and models')
+    .option('--json', 'print JSON')
+    .option('--plot <file.svg>', 'draw the learned CDF against the true one, and the bucket occupancy')
+    .action(async (db, flags) => (await import('./stats.js')).stats(db, flags))
+}
+
+function filtered(command: Command): Command {
+  return command
+    .option('-L, --lower <count>', 'only k-mers with at least this count', whole(0))
+    .option('-U, --upper <count>', 'only k-mers with at most this count', whole(0))
+    .option('--class <name>', 'only k-mers in all of these classes, counted in them (repeatable)', repeated)
+    .option('--not-class <name>', 'only k-mers in none of these classes (repeatable)', repeated)
+}
+
+function once(value: string, earlier?: string): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('It can be given only once.')
+  return value
+}

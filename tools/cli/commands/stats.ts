@@ -1,0 +1,58 @@
+import { LearnedLevel } from '../../../src/engine/learned-level.js'
+import { readManifest } from '../../../src/engine/manifest.js'
+import type { StoreStats } from '../../../src/engine/stats.js'
+import { KmerLevel } from '../../../src/genome/kmer-level.js'
+import { KMER_LAYER } from '../../../src/genome/settings.js'
+import { runJob } from '../job.js'
+import { withStore } from '../open.js'
+import type { ResourceFlags } from '../options.js'
+import { print, save } from '../output.js'
+
+type Report = Omit<StoreStats, 'activity'>
+
+export async function stats(location: string, flags: ResourceFlags & { json?: boolean; plot?: string }): Promise<void> {
+  const { threads, memory, json, plot } = flags
+  const Database = readManifest(location)?.schema.layer === KMER_LAYER ? KmerLevel : LearnedLevel
+  const { activity: _, ...report } = await withStore(
+    location,
+    'read',
+    (access) => new Database(location, { ...access, threads, memory }),
+    async (db) => {
+      if (plot !== undefined) await save(plot, await db.plotModels())
+      return runJob<StoreStats>((job) => db.stats(job))
+    },
+  )
+  await print(json ? `${JSON.stringify(report, undefined, 2)}\n` : asText(report))
+}
+
+function asText({ classes, tables, ...figures }: Report): string {
+  const sections = [
+    Object.entries(figures).map(([name, value]) => [name, value]),
+    [['class', 'rows'], ...classes.map(({ name, rows }) => [name, rows])],
+    [
+      ['table', 'run', 'rows', 'leaves', 'bytes', 'filterBytes', 'model', 'cost'],
+      ...tables.map(({ file, run, rows, leaves, bytes, filterBytes, model }) => {
+        return [file, run, rows, leaves, bytes, filterBytes, model.kind, model.cost.toFixed(2)]
+      }),
+    ],
+  ]
+  return sections
+    .filter((rows) => rows.length > 1)
+    .map(aligned)
+    .join('\n')
+}
+
+function aligned(rows: (string | number)[][]): string {
+  const widths = rows[0].map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, String(row[column]).length), 0),
+  )
+  return rows
+    .map(
+      (row) =>
+        `${row
+          .map((cell, column) => String(cell).padEnd(widths[column]))
+          .join('  ')
+          .trimEnd()}\n`,
+    )
+    .join('')
+}
