@@ -16,6 +16,8 @@ const SUITES: Record<string, { about: string }> = {
   query: { about: 'Reading an index from the command line' },
   upkeep: { about: 'Upkeep of a store of five genomes' },
   exact: { about: 'Agreement with Jellyfish and the FASTA' },
+  lookups: { about: 'Reading k-mers from the library' },
+  writes: { about: 'Writing k-mers from the library' },
   'db-bench': { about: "LevelDB's db_bench workloads" },
   calls: { about: 'The other abstract-level calls' },
   shapes: { about: 'Other keys, values and stores' },

@@ -74,7 +74,7 @@ export default async function (bench: Bench): Promise<void> {
   await bench.race(
     '`histo` of chrX',
     {
-      ours: histogram(() => ours('histo')),
+      ours: histogram(() => ours('histo', '-t', threads)),
       Jellyfish: histogram(() => jellyfish('histo', '-t', threads)),
       KMC: histogram(() => kmc('histogram', '/dev/stdout', '-cx10000'), `awk '$2 { print $1, $2 }'`),
     },
@@ -90,7 +90,7 @@ export default async function (bench: Bench): Promise<void> {
   await bench.race(
     '`stats` of chrX',
     {
-      ours: summary(() => ours('stats', '--json'), parseSummary),
+      ours: summary(() => ours('stats', '--json', '-t', threads), parseSummary),
       Jellyfish: summary(() => jellyfish('stats'), parseStats),
     },
     { targets: { Jellyfish: 2 } },
