@@ -12,6 +12,9 @@ export interface LineOptions extends ClassifyOptions {
   onWarning?: (message: string) => void
 }
 
+/** Each worker has to meet the words afresh, which a smaller file does not repay. */
+export const PARALLEL_BYTES = 256 << 20
+
 /** Reads no further until its consumer asks for more, which gives back-pressure. */
 export async function* answerLines(
   source: TextSource,
@@ -19,7 +22,14 @@ export async function* answerLines(
   options: LineOptions,
 ): AsyncGenerator<string> {
   if (options.selfTrain) return yield* answerAndLearn(source, new SelfTraining(session(), options), options)
-  for await (const block of lineBlocks(source)) yield session().classifier.answerLines(block, options)
+  const blocks = lineBlocks(source)
+  for await (const block of blocks) {
+    yield session().classifier.answerLines(block, options)
+    // Workers read ahead, so they get only files: a live stream must not wait for its next line.
+    if ((source.size ?? 0) >= PARALLEL_BYTES && session().source.store.pool.threads > 1) {
+      return yield* (await import('./parallel.js')).answerInWorkers(blocks, session(), options)
+    }
+  }
 }
 
 async function* answerAndLearn(source: TextSource, pupil: SelfTraining, options: LineOptions): AsyncGenerator<string> {

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import test from 'ava'
 import { LearnedLevel, Topics } from '../../src/index.js'
 import { TopicStore } from '../../src/topics/store/topic-store.js'
+import { PARALLEL_BYTES } from '../../src/topics/stream.js'
 import { scratchPath } from '../support/scratch.js'
 import { collect, madeUpCorpus, NEWS, reopened, topicsOf, trickyCorpus } from './fixtures.js'
 
@@ -253,4 +254,12 @@ test('lines are answered one for one however they are cut, and read only as they
   }
   for await (const _ of topics.classifyLines(endless())) if (read >= 3) break
   t.is(read, 3)
+})
+
+test('workers give a large file the same answers', async (t) => {
+  const topics = await topicsOf(t, NEWS, { threads: 2 })
+  const chunks = Array.from({ length: 60 }, (_, n) => `${NEWS[n % 6].text}\ngoal ${'orbit '.repeat(n)}\nbut`)
+  const options = { rule: 'paper', json: true, minScore: 0.9 }
+  const alone = await collect(topics.classifyLines(chunks, options))
+  t.deepEqual(await collect(topics.classifyLines(Object.assign(chunks, { size: PARALLEL_BYTES }), options)), alone)
 })

@@ -11,8 +11,11 @@ export const TOO_LONG = `is longer than the ${MAX_DOCUMENT_BYTES >> 20} MiB that
 /** The first batch of lines has at least this many, or the whole file, so that its layout can be told from them. */
 const HEAD_LINES = 50
 
-/** A stream of text, such as `process.stdin`. Messages call it by its `name`. */
-export type TextSource = (AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>) & { name?: string }
+/** A stream of text, such as `process.stdin`. Messages call it by its `name`. Only a file has a `size`. */
+export type TextSource = (AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>) & {
+  name?: string
+  size?: number
+}
 
 /** Consecutive lines, without their ends. */
 export interface Lines {
@@ -59,7 +62,8 @@ export async function* textLines(source: TextSource & { name: string }): AsyncGe
     if (!isUtf8(bytes) || bytes.includes(0)) {
       const raw = bytes.toString('latin1').split('\n')
       const bad = raw.findIndex((line) => line.includes('\0') || !isUtf8(Buffer.from(line, 'latin1')))
-      throw badLine(source.name, first + held.length + bad, 'this is not UTF-8 text; save the file as UTF-8')
+      const problem = isUtf8(bytes) ? 'this has a zero byte, so is binary or UTF-16' : 'this is not UTF-8 text'
+      throw badLine(source.name, first + held.length + bad, `${problem}; save the file as UTF-8`)
     }
     held = held.concat(bytes.toString().split('\n'))
     if (first === 1 && held.length < HEAD_LINES) continue

@@ -74,7 +74,8 @@ export class Table implements Format {
     const textAt = at >= 0 ? spare(labelAt) : +(labelAt === 0)
     this.columns = { label: labelAt, texts: texts.length > 0 ? texts : [textAt] }
     if (at >= 0) this.header = names
-    return at + 1
+    // Excel reads a first line of `sep=,` as the name of the delimiter.
+    return Math.max(at + 1, +(top[0].cells[0] === 'sep='))
   }
 
   private document(row: Row): Document {
@@ -101,7 +102,8 @@ export class Table implements Format {
   /** With no header, the first column was taken for labels and the first row for a document. */
   private checkGuesses({ line, cells }: Row): void {
     const { labels, count, options } = this
-    if (options.labelColumn === undefined && count >= ENOUGH_ROWS && labels.size > 0.9 * count) {
+    const looksSwapped = count > 1 && !isShort(cells[0]) && isShort(cells[1])
+    if (options.labelColumn === undefined && (count >= ENOUGH_ROWS || looksSwapped) && labels.size > 0.9 * count) {
       throw badLine(this.file, line, `nearly every row has a label of its own; ${NAME_THE_COLUMNS}`)
     }
     const [[label, times], ...others] = labels

@@ -161,6 +161,13 @@ async function measureCommands(bench: Bench, name: string, copies: number): Prom
   await bench.race(`${name}: \`classify\` it ${sustained} times over, one thread`, classifying(sustained, 1), {
     targets: targets(2),
   })
+  if (name === '20ng') {
+    const [alone, together] = [classifying(3 * sustained, 1), classifying(3 * sustained, bench.threads)]
+    const contenders = { ours: together.ours, 'one thread': alone.ours }
+    await bench.race(`${name}: the same ${3 * sustained} times over, in workers`, contenders, {
+      within: { 'one thread': 1 },
+    })
+  }
   await bench.race(
     `${name}: \`classify()\` a text, in the library`,
     { ours: () => timeLibrary(db, test) },

@@ -1,4 +1,5 @@
-import { existsSync, rmSync } from 'node:fs'
+import { existsSync, readdirSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { Input } from '../../../src/codec/input.js'
 import type { ClassifyOptions } from '../../../src/topics/classifier.js'
 import type { ColumnOptions } from '../../../src/topics/input/columns.js'
@@ -6,6 +7,7 @@ import type { ServeOptions } from '../../../src/topics/serve.js'
 import type { LineOptions } from '../../../src/topics/stream.js'
 import { readLabelled, Topics, type TopicsOptions } from '../../../src/topics/topics.js'
 import { runJob } from '../job.js'
+import { type Access, withStore } from '../open.js'
 import { print, warn } from '../output.js'
 
 type Flags<Own = unknown> = Own & { threads?: number; json?: boolean }
@@ -16,13 +18,16 @@ export async function learn(
   flags: Flags<TopicsOptions & ColumnOptions & ClassifyOptions>,
 ): Promise<void> {
   const { threads, language, keep, minWeight } = flags
-  const isNew = !existsSync(db)
-  const { documents, skipped } = await withTopics(db, { threads, language, keep }, async (topics) => {
+  const found = existsSync(db) ? readdirSync(db) : undefined
+  const { documents, skipped } = await withTopics(db, 'create', { threads, language, keep }, async (topics) => {
     try {
       return await runJob((job) => topics.learn(readLabelled(files, { ...flags, ...job }), { ...job, minWeight }))
     } catch (error) {
+      const isEmpty = topics.stats().topics.length === 0
       await topics.close()
-      if (isNew) rmSync(db, { recursive: true })
+      // An empty store would be left behind, with a language that the next attempt could not change.
+      const made = found ? (found.length === 0 ? readdirSync(db).map((name) => join(db, name)) : []) : [db]
+      if (isEmpty) for (const path of made) rmSync(path, { recursive: true })
       throw error
     }
   })
@@ -30,23 +35,19 @@ export async function learn(
 }
 
 export function classify(db: string, files: string[], flags: Flags<LineOptions>): Promise<void> {
-  return withTopics(
-    db,
-    { threads: flags.threads, readOnly: !flags.selfTrain, createIfMissing: false },
-    async (topics) => {
-      const answer = async (signal?: AbortSignal): Promise<void> => {
-        for (const file of files.length > 0 ? files : ['-']) {
-          const input = new Input(file, { reuseChunks: true, signal })
-          for await (const lines of topics.classifyLines(input, { ...flags, onWarning: warn })) await print(lines)
-        }
+  return withTopics(db, flags.selfTrain ? 'write' : 'read', { threads: flags.threads }, async (topics) => {
+    const answer = async (signal?: AbortSignal): Promise<void> => {
+      for (const file of files.length > 0 ? files : ['-']) {
+        const input = new Input(file, { reuseChunks: true, signal })
+        for await (const lines of topics.classifyLines(input, { ...flags, onWarning: warn })) await print(lines)
       }
-      await (flags.selfTrain ? runJob(({ signal }) => answer(signal)) : answer())
-    },
-  )
+    }
+    await (flags.selfTrain ? runJob(({ signal }) => answer(signal)) : answer())
+  })
 }
 
 export function lookup(db: string, words: string[], flags: Flags): Promise<void> {
-  return reading(db, async (topics) => {
+  return withTopics(db, 'read', {}, async (topics) => {
     for (const word of words) {
       const found = topics.lookup(word)
       const cell = word.replace(/\p{Cc}+/gu, ' ')
@@ -58,7 +59,7 @@ export function lookup(db: string, words: string[], flags: Flags): Promise<void>
 }
 
 export function test(db: string, file: string, flags: Flags<ClassifyOptions & ColumnOptions>): Promise<void> {
-  return reading(db, async (topics) => {
+  return withTopics(db, 'read', {}, async (topics) => {
     const result = await topics.test(readLabelled(file, flags), flags)
     if (flags.json) return printJson(result)
     const { accuracy, documents, unclassified } = result
@@ -71,13 +72,13 @@ export function test(db: string, file: string, flags: Flags<ClassifyOptions & Co
 }
 
 export function serve(db: string, flags: Flags<ServeOptions & { in: string; out: string }>): Promise<void> {
-  return reading(db, (topics) =>
+  return withTopics(db, 'read', {}, (topics) =>
     runJob(({ signal }) => topics.serve({ ...flags, input: flags.in, output: flags.out, signal, onWarning: warn })),
   )
 }
 
 export function list(db: string, flags: Flags): Promise<void> {
-  return reading(db, async (topics) => {
+  return withTopics(db, 'read', {}, async (topics) => {
     const stats = topics.stats()
     if (flags.json) return printJson(stats)
     const rows = stats.topics.map(({ documents, selfTrained, name }) => [documents, selfTrained, name])
@@ -86,21 +87,16 @@ export function list(db: string, flags: Flags): Promise<void> {
 }
 
 export function forget(db: string, { threads }: Flags): Promise<void> {
-  return withTopics(db, { threads, createIfMissing: false }, (topics) => topics.forgetSelfTraining())
+  return withTopics(db, 'write', { threads }, (topics) => topics.forgetSelfTraining())
 }
 
-function reading(db: string, work: (topics: Topics) => Promise<void>): Promise<void> {
-  return withTopics(db, { readOnly: true }, work)
-}
-
-async function withTopics<T>(db: string, options: TopicsOptions, work: (topics: Topics) => Promise<T>): Promise<T> {
-  const topics = new Topics(db, options)
-  await topics.open()
-  try {
-    return await work(topics)
-  } finally {
-    await topics.close()
-  }
+function withTopics<T>(
+  db: string,
+  access: Access,
+  options: TopicsOptions,
+  work: (topics: Topics) => Promise<T>,
+): Promise<T> {
+  return withStore(db, access, (opening) => new Topics(db, { ...options, ...opening }), work)
 }
 
 function printJson(value: unknown): Promise<void> {
