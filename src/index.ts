@@ -9,7 +9,11 @@ export type { Classification, ClassifyOptions } from './topics/classifier.js'
 export type { Document } from './topics/document.js'
 export type { IndexOptions, IndexResult, IndexSources } from './genome/bulk/load.js'
 export type { Place, Sequence } from './genome/catalog.js'
+export type { ReadClasses } from './genome/classify/classifier.js'
+export type { ClassifyFilesOptions } from './genome/classify/classify-files.js'
+export type { ReportRow } from './genome/classify/report.js'
 export {
+  type ClassifyReadOptions,
   KmerLevel,
   type KmerLevelOptions,
   type KmerReadOptions,

@@ -87,6 +87,11 @@ export class FilterBank {
     return all !== 0
   }
 
+  /** Starts to fetch the block of a key's first group. Use the result, or the compiler drops the load. */
+  touch(low: number): number {
+    return this.bits[this.blockOf(low, 0)]
+  }
+
   /** The lanes of a group that may hold the key: bit `n` stands for lane `group * groupWidth + n`. */
   lanesOf(low: number, high: number, group: number): number {
     const { view, probes } = this

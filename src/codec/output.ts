@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { rmSync } from 'node:fs'
 import { open, realpath, rename, rm, stat, type FileHandle } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
@@ -12,6 +13,10 @@ const compress = promisify(gzip)
 /** How many writes are compressed at once, each as a gzip member of its own. */
 const WRITES_AHEAD = 3
 
+/** Unfinished files. A command exits at once when the reader of its stdout has gone. */
+const drafts = new Set<string>()
+process.on('exit', () => drafts.forEach((draft) => rmSync(draft, { force: true })))
+
 /** A file that appears only once complete, compressed if it is named `.gz`. Pipes and devices are written directly. */
 export class OutputFile {
   private readonly name: string
@@ -23,6 +28,7 @@ export class OutputFile {
     this.name = name
     this.file = file
     this.move = move
+    if (move) drafts.add(move.from)
   }
 
   static async create(name: string): Promise<OutputFile> {
@@ -47,14 +53,16 @@ export class OutputFile {
     while (this.waiting.length > 0) await this.writeOldest()
     await naming(this.name, async () => {
       await this.file.close()
-      if (this.move) await rename(this.move.from, this.move.to)
+      if (!this.move) return
+      await rename(this.move.from, this.move.to)
+      drafts.delete(this.move.from)
     })
   }
 
   /** Gives up an unfinished file, and leaves what had its name. After `finish` it does nothing. */
   async discard(): Promise<void> {
     await this.file.close()
-    if (this.move) await rm(this.move.from, { force: true })
+    if (this.move && drafts.delete(this.move.from)) await rm(this.move.from, { force: true })
   }
 
   private enqueue(data: Uint8Array): void {

@@ -3,6 +3,8 @@ import { withRoom } from './column.js'
 
 export const MAX_K = 255
 const BASES_PER_WORD = 16
+/** The bits that bases use in a word of four codes. */
+const CODE_BITS = 0x03030303
 
 /** The code of each ASCII character that is a base. Any other has a bit above those of the codes. */
 const TEXT_CODES = new Uint8Array(128).fill(4)
@@ -61,19 +63,31 @@ export class Strands {
 
   /** Loads one code a base, where any above 3 breaks a window. Returns how many whole windows there are. */
   loadCodes(codes: Uint8Array, length: number): number {
-    const count = Math.ceil(length / BASES_PER_WORD)
+    this.pack(new DataView(codes.buffer, codes.byteOffset), 0, length)
+    return this.findWindows(codes, length)
+  }
+
+  /** Loads a range of codes without listing its windows. Returns false if it has a break, which packs as any base. */
+  pack(codes: DataView, start: number, end: number): boolean {
+    const count = (end - start + BASES_PER_WORD - 1) >> 4
     const words = (this.words = withRoom(this.words, 2 * count + 1))
-    for (let word = 0, at = 0; word < count; word++) {
+    let seen = 0
+    for (let word = 0, at = start; word < count; word++) {
       let packed = 0
-      if (at + BASES_PER_WORD <= length) {
-        for (let i = 0; i < 4; i++, at += 4) packed = (packed << 8) | packFour(codes, at)
-      } else {
-        for (; at < length; at++) packed |= (codes[at] & 3) << (30 - 2 * (at % BASES_PER_WORD))
+      let shift = 24
+      for (; shift >= 0 && at + 4 <= end; shift -= 8, at += 4) {
+        const four = codes.getInt32(at)
+        seen |= four
+        packed |= packFour(four) << shift
+      }
+      for (shift += 6; shift >= 0 && at < end; shift -= 2, at++) {
+        seen |= codes.getUint8(at)
+        packed |= (codes.getUint8(at) & 3) << shift
       }
       words[word] = packed
     }
     this.addReverseStrand(count)
-    return this.findWindows(codes, length)
+    return (seen & ~CODE_BITS) === 0
   }
 
   /** The origin of the key of the window at `offset`: the lesser strand if keys are canonical. */
@@ -137,8 +151,9 @@ export class Strands {
   }
 }
 
-function packFour(codes: Uint8Array, at: number): number {
-  return ((codes[at] & 3) << 6) | ((codes[at + 1] & 3) << 4) | ((codes[at + 2] & 3) << 2) | (codes[at + 3] & 3)
+/** The product has each code shifted to its place in the top byte, and no two of its terms overlap. */
+function packFour(codes: number): number {
+  return Math.imul(codes & CODE_BITS, 0x01041040) >>> 24
 }
 
 function reverseComplement(word: number): number {

@@ -9,8 +9,12 @@ import type { Schema } from '../engine/view.js'
 import { StoreError, wholeNumber } from '../errors.js'
 import type { IndexOptions, IndexResult, IndexSources } from './bulk/load.js'
 import { Catalog, type Place, type Sequence } from './catalog.js'
+import { Classifier, type ReadClasses, type ReadClassOptions } from './classify/classifier.js'
+import type { ClassifyFilesOptions } from './classify/classify-files.js'
+import type { ReportRow } from './classify/report.js'
 import { KmerCodec } from './kmer-codec.js'
 import { encodeBases } from './reader/bases.js'
+import type { SequenceSource } from './reader/read-sequences.js'
 import type { DumpOptions } from './report/dump.js'
 import type { Spectrum, SpectrumOptions, Totals } from './report/spectrum.js'
 import type { QueryOptions, QuerySource } from './report/query.js'
@@ -23,6 +27,8 @@ export interface KmerLevelOptions
 export interface KmerReadOptions extends ClassOption {
   snapshot?: ReturnType<LearnedLevel['snapshot']>
 }
+
+export type ClassifyReadOptions = ReadClassOptions & Pick<KmerReadOptions, 'snapshot'>
 
 export interface Location extends Place {
   strand: '+' | '-'
@@ -47,6 +53,7 @@ const BASES = ['A', 'C', 'G', 'T']
 export class KmerLevel extends LearnedLevel<string, number[]> {
   declare protected codec: KmerCodec
   #windows!: Windows
+  #classifier: Classifier | undefined
   /** Each load takes its coordinates from where the last one ended. */
   readonly #loads = new Serial()
 
@@ -133,6 +140,32 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
       store.job(options, (job) =>
         this.#loads.run(async () => (await import('./bulk/load.js')).load(store, sources, { ...options, ...job })),
       ),
+    )
+  }
+
+  /** The class that holds most of the k-mers of a read and its mate, on either strand. */
+  classify(read: string | Uint8Array, options?: ClassifyReadOptions): ReadClasses
+  classify(read: string | Uint8Array, mate?: string | Uint8Array, options?: ClassifyReadOptions): ReadClasses
+  classify(
+    read: string | Uint8Array,
+    mate?: string | Uint8Array | ClassifyReadOptions,
+    options: ClassifyReadOptions = {},
+  ): ReadClasses {
+    if (typeof mate === 'object' && !(mate instanceof Uint8Array))
+      return this.classify(read, undefined, mate ?? options)
+    const moment = this.momentOf(options as ReadScope)
+    if (!this.#classifier?.serves(moment, options)) this.#classifier = new Classifier(moment, options)
+    return this.#classifier.classify(read, mate)
+  }
+
+  /** Classifies every read of some files on all threads, as the `classify` command does, and returns its report. */
+  classifyFiles(sources: string | readonly SequenceSource[], options: ClassifyFilesOptions = {}): Promise<ReportRow[]> {
+    return this.whenOpen((store) =>
+      store.job(options, async (job) => {
+        const { classifyFiles } = await import('./classify/classify-files.js')
+        const listed = typeof sources === 'string' ? [sources] : sources
+        return store.withTables((view) => classifyFiles(store, view, listed, { ...options, ...job }))
+      }),
     )
   }
 

@@ -14,6 +14,7 @@ const SUITES: Record<string, { about: string }> = {
   inputs: { about: 'Indexing other inputs' },
   counts: { about: 'Counting the k-mers of reads' },
   query: { about: 'Reading an index from the command line' },
+  classify: { about: 'Classifying reads' },
   upkeep: { about: 'Upkeep of a store of five genomes' },
   exact: { about: 'Agreement with Jellyfish and the FASTA' },
   lookups: { about: 'Reading k-mers from the library' },

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander'
+import { addClassifyCommand } from './commands/classify.js'
 import { addGenomeCommands } from './commands/genome.js'
 import { addTopicCommands } from './commands/topics.js'
 import { addRetrainCommand } from './commands/retrain.js'
@@ -11,6 +12,7 @@ const program = new Command('learned-level')
   .configureOutput({ outputError: (message, write) => write(message.replace(/^error:/, 'learned-level:')) })
 
 addGenomeCommands(program)
+addClassifyCommand(program)
 addTopicCommands(program)
 addRetrainCommand(program)
 

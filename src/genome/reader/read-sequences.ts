@@ -17,7 +17,7 @@ export async function* readSequences(source: SequenceSource, options: ReadOption
   const { signal } = options
   const chunks = typeof source === 'string' ? new Input(source, { reuseChunks: true, signal }) : asFasta(source)
   const file = chunks instanceof Input ? chunks : undefined
-  const parser = new SequenceParser(file?.name ?? RECORDS_NAME, options)
+  const parser = new SequenceParser(sourceName(source), options)
   let parsed = 0
   const withProgress = (block: SequenceBlock): SequenceBlock =>
     Object.assign(block, { consumed: file?.consumed ?? parsed, size: file?.size })
@@ -31,4 +31,9 @@ export async function* readSequences(source: SequenceSource, options: ReadOption
     throw error instanceof DamagedInput ? parser.error(error.problem, error) : error
   }
   yield withProgress(parser.finish())
+}
+
+/** What messages call a source. */
+export function sourceName(source: SequenceSource): string {
+  return typeof source === 'string' ? new Input(source).name : RECORDS_NAME
 }

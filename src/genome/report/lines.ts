@@ -49,7 +49,7 @@ export function writeBedLine(
   out.appendByte(NEWLINE)
 }
 
-function writeNumber(value: number, out: ByteBuffer): void {
+export function writeNumber(value: number, out: ByteBuffer): void {
   if (value < 10) return out.appendByte(ZERO + value)
   if (value > 0x7fffffff) return out.appendText(String(value))
   let digits = 2

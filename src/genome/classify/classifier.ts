@@ -1,0 +1,178 @@
+import { ByteBuffer } from '../../codec/bytes.js'
+import { Strands } from '../../codec/strands.js'
+import { ROW_HEADER } from '../../engine/row-log.js'
+import type { Moment, View } from '../../engine/view.js'
+import { StoreError } from '../../errors.js'
+import { BREAK, checkedSequence, encodeBases } from '../reader/bases.js'
+import { settingsOf } from '../settings.js'
+import { Census } from './census.js'
+import { Evidence } from './evidence.js'
+import { NOBODY } from './gate.js'
+import { Sample } from './sample.js'
+import { Windows } from './windows.js'
+
+export interface ReadClassOptions {
+  /** The least share of a read's k-mers that its class must hold, from 0 to 1. Default: 0. */
+  confidence?: number
+  /** Only this class, or these, are considered. An unknown class throws. */
+  class?: string | readonly string[]
+}
+
+export interface ReadClasses {
+  /** The class that holds most of the read's k-mers: none if the read is unclassified, several on a tie. */
+  classes: string[]
+  /** The share of the read's k-mers that a class holds. Where a sample settles the read, it is the sample's share. */
+  scores: Record<string, number>
+}
+
+/** Shorter k-mers match by chance so often that one says little about its neighbours, so all are looked at. */
+const MIN_SAMPLED_K = 16
+/** How often a foreign read may match enough of a store by chance to be labelled. */
+const CHANCE = 1e-5
+/** A generous bound on the share of absent k-mers that pass a filter lane. */
+const LANE_ERRORS = 0.02
+
+/** Labels one read after another against a view. After `decide`, the verdict lasts until the next read. */
+export class Classifier {
+  readonly view: View
+  /** The classes with a score, best first, of which the first `winners` are the read's label. */
+  readonly ids: number[] = []
+  readonly scores: number[] = []
+  scored = 0
+  winners = 0
+  private readonly moment: Moment
+  private readonly choice: string | undefined
+  private readonly confidence: number
+  private readonly windows: Windows
+  private readonly evidence: Evidence
+  private readonly sample: Sample
+  private readonly census: Census
+  private readonly tableRows: number
+  /** The chance that a random window is any one stored k-mer. */
+  private readonly matchChance: number
+  private readonly codes = new ByteBuffer()
+
+  constructor(moment: Moment, options: ReadClassOptions) {
+    const { view } = moment
+    const { k, canonical } = settingsOf(view.schema)
+    const { confidence = 0 } = options
+    if (typeof confidence !== 'number' || !(confidence >= 0 && confidence <= 1)) {
+      throw new StoreError('LEARNED_BAD_OPTION', `confidence must be a number from 0 to 1, not ${String(confidence)}`)
+    }
+    if (view.schema.shard) {
+      throw new StoreError('LEARNED_OUT_OF_RANGE', 'this store is one shard, and reads need them all: merge them')
+    }
+    const chosen = new Set(chosenClasses(view, options).map((name) => view.classes.get(name).id))
+    this.view = view
+    this.moment = moment
+    this.choice = JSON.stringify(options.class)
+    this.confidence = confidence
+    // Half a k-mer apart, so that every base lies in two samples.
+    this.windows = new Windows(new Strands(k, canonical), k < MIN_SAMPLED_K ? 1 : k >> 1)
+    this.evidence = new Evidence(moment, chosen, this.windows.strands)
+    this.sample = new Sample(this.windows, this.evidence)
+    this.census = new Census(this.windows, this.evidence, this.sample)
+    this.tableRows = rowsOf(view, chosen)
+    this.matchChance = 2 / 4 ** k
+  }
+
+  /** Whether it can be used again in place of a new one. */
+  serves(moment: Moment, { confidence = 0, class: choice }: ReadClassOptions): boolean {
+    return moment === this.moment && confidence === this.confidence && JSON.stringify(choice) === this.choice
+  }
+
+  classify(read: string | Uint8Array, mate?: string | Uint8Array): ReadClasses {
+    const { codes, view } = this
+    codes.length = 0
+    for (const sequence of mate === undefined ? [read] : [read, mate]) {
+      codes.reserve(checkedSequence(sequence).length)
+      encodeBases(sequence, codes.bytes.subarray(codes.length))
+      codes.length += sequence.length
+      codes.appendByte(BREAK)
+    }
+    this.decide(codes.view, 0, codes.length - 1)
+    const names = this.ids.slice(0, this.scored).map((id) => view.classes.withId(id)!.name)
+    const scores = Object.fromEntries(names.map((name, i) => [name, this.scores[i]]))
+    return { classes: names.slice(0, this.winners), scores }
+  }
+
+  /** Takes the codes of a read, or of two mates with a break between them. */
+  decide(codes: DataView, start: number, end: number): void {
+    this.windows.load(codes, start, end)
+    this.scored = this.winners = 0
+    const leader = this.sample.clearLeader()
+    if (leader === NOBODY || !this.settleFor(leader)) this.settleByCensus()
+  }
+
+  /** Returns false if it is too close to call whether the leader holds enough of the read. */
+  private settleFor(leader: number): boolean {
+    const { count, sampleCount } = this.windows
+    const wanted = this.leastHits()
+    let score = this.sample.leaderHits / sampleCount
+    let enough = true
+    if (wanted > 1) {
+      const hits = this.countPassing(leader, this.confidence > 0 ? Infinity : wanted)
+      enough = hits >= wanted
+      if (enough && hits - laneErrors(count - wanted) < wanted) return false
+      if (this.confidence > 0 || !enough) score = hits / count
+    }
+    this.ids[0] = leader
+    this.scores[0] = score
+    this.scored = 1
+    this.winners = +enough
+    return true
+  }
+
+  /** How many windows pass the class's filters. It stops once they are surely `plenty`. */
+  private countPassing(classId: number, plenty: number): number {
+    const { samples, sampleCount, gaps, count } = this.windows
+    const limit = plenty + laneErrors(count)
+    let hits = 0
+    for (let i = 0; i < sampleCount && hits < limit; i++) {
+      for (let n = 0; n <= gaps[i]; n++) hits += +this.evidence.mayHold(samples[i] + n, classId)
+    }
+    return hits
+  }
+
+  private settleByCensus(): void {
+    this.census.take()
+    if (this.census.hits.size === 0) return
+    const ranking = [...this.census.hits].sort((a, b) => b[1] - a[1] || a[0] - b[0])
+    const most = ranking[0][1]
+    for (const [id, hits] of ranking) {
+      this.ids[this.scored] = id
+      this.scores[this.scored++] = hits / this.windows.count
+      if (hits === most) this.winners++
+    }
+    if (most < this.leastHits()) this.winners = 0
+  }
+
+  /** How many of the read's windows a class must hold: what `confidence` asks, and more than chance would give. */
+  private leastHits(): number {
+    const { count } = this.windows
+    let rows = this.tableRows
+    for (const { log } of this.view.memtables) rows += log.length / (ROW_HEADER + this.windows.strands.k / 4)
+    const expected = count * rows * this.matchChance
+    // A chance match goes on into the next window one time in four.
+    const byChance = expected < CHANCE ? 1 : 1 + expected + 6 * Math.sqrt(expected) + Math.log2(expected / CHANCE) / 2
+    // The margin keeps 0.07 of 100 windows from being rounded up to 8.
+    return Math.ceil(Math.max(Math.min(byChance, count / 2), this.confidence * count - 1e-9))
+  }
+}
+
+export function chosenClasses(view: View, options: ReadClassOptions): string[] {
+  return options.class === undefined ? view.classes.entries.map(({ name }) => name) : [options.class].flat()
+}
+
+function rowsOf(view: View, chosen: ReadonlySet<number>): number {
+  let rows = 0
+  for (const { footer } of view.tables) {
+    for (const [place, id] of footer.classIds.entries()) if (chosen.has(id)) rows += footer.classRows[place]
+  }
+  return rows
+}
+
+/** More of so many absent k-mers than will pass a lane. */
+function laneErrors(absent: number): number {
+  return absent * LANE_ERRORS + 5 * Math.sqrt(absent * LANE_ERRORS)
+}

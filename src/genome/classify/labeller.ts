@@ -1,0 +1,71 @@
+import type { Pool } from '../../engine/pool.js'
+import type { Store } from '../../engine/store.js'
+import { LATEST, type View } from '../../engine/view.js'
+import { StoreError } from '../../errors.js'
+import { settingsOf } from '../settings.js'
+import type { Batch, Reads } from './batches.js'
+import { Classifier, type ReadClassOptions } from './classifier.js'
+import { type Labelled, LineWriter, type MateColumns } from './lines.js'
+import { labelBatchTask, type Setup } from './worker-task.js'
+
+const MIB = 1 << 20
+/** What a thread takes besides indexes and leaves: its heap, and the blocks on their way to it. */
+const THREAD_BYTES = 32 * MIB
+/** Besides the leaf's first key. Each thread loads its own indexes. */
+const INDEX_BYTES_PER_LEAF = 40
+/** Rows are wanted from all over a store, so more cache than this costs more to fill than it saves. */
+const LEAF_BYTES = 16 * MIB
+/** The first bases are classified on the calling thread, in less time than it takes to start a worker. */
+const BASES_WITHOUT_WORKERS = 1 << 19
+
+let jobs = 0
+
+/** Shares batches among as many threads as the store's memory allows. */
+export class Labeller {
+  /** How many batches to have in hand: one more than there are threads, so that none waits for its next. */
+  readonly width: number
+  private readonly job = ++jobs
+  private readonly pool: Pool
+  private readonly view: View
+  private readonly here: LineWriter
+  private readonly partialSetup: Omit<Setup, 'view'>
+  private setup: Setup | undefined
+  private bases = 0
+
+  constructor({ pool, memory }: Store, view: View, options: ReadClassOptions) {
+    this.here = new LineWriter(new Classifier({ view, horizon: LATEST }, options))
+    const filterBytes = view.tables.reduce((sum, table) => sum + table.filterBytes, 0)
+    const indexBytes =
+      view.tables.reduce((sum, table) => sum + table.footer.leaves, 0) *
+      (INDEX_BYTES_PER_LEAF + settingsOf(view.schema).k / 4)
+    const needed = filterBytes + indexBytes
+    if (needed > memory) {
+      const problem = `classifying keeps the store's filters in memory, which takes ${Math.ceil(needed / MIB)}M`
+      throw new StoreError('LEARNED_BAD_OPTION', `${problem}; memory is limited to ${Math.floor(memory / MIB)}M`)
+    }
+    const threads = Math.max(1, Math.floor((memory - filterBytes) / (indexBytes + THREAD_BYTES + LEAF_BYTES)))
+    this.width = threads < pool.threads ? threads : pool.threads + 1
+    this.pool = pool
+    this.view = view
+    this.partialSetup = { memory: Math.min(indexBytes + LEAF_BYTES, memory - filterBytes), options }
+  }
+
+  async label({ count, mates }: Batch): Promise<Labelled> {
+    const { pool, job } = this
+    const input = { job, count, mates: mates.map(columnsOf) }
+    for (const { block } of mates) this.bases += block.codes.length
+    if (pool.threads === 0 || this.bases < BASES_WITHOUT_WORKERS) return this.here.label(count, input.mates)
+    const labelled = await pool.run(labelBatchTask, input)
+    return labelled ?? (await pool.run(labelBatchTask, { ...input, setup: (this.setup ??= this.share()) }))!
+  }
+
+  private share(): Setup {
+    for (const table of this.view.tables) table.shareFilter()
+    return { ...this.partialSetup, view: this.view.handle() }
+  }
+}
+
+function columnsOf({ file, block, first, step }: Reads): MateColumns {
+  const { codes, starts, names, firstRecord } = block
+  return { file, codes, starts, names: names.data.bytes.buffer, nameStarts: names.starts, firstRecord, first, step }
+}

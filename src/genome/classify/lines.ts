@@ -1,0 +1,178 @@
+import { ByteBuffer, compareBytes } from '../../codec/bytes.js'
+import { Column } from '../../codec/column.js'
+import { StoreError } from '../../errors.js'
+import { writeNumber } from '../report/lines.js'
+import type { Classifier } from './classifier.js'
+import { UNCLASSIFIED } from './report.js'
+
+/** The reads of one side of a batch, in a form that can be sent to a worker. */
+export interface MateColumns {
+  file: string
+  codes: Uint8Array
+  starts: Int32Array
+  names: ArrayBufferLike
+  nameStarts: Int32Array
+  firstRecord: number
+  first: number
+  step: number
+}
+
+export interface Labelled {
+  /** A line for each read. */
+  lines: Uint8Array
+  /** 1 for each read that got a class. */
+  classified: Uint8Array
+  /** Reads by label. */
+  tally: Map<string, number>
+}
+
+const [C, U, TAB, LF, COMMA, COLON, BAR, DASH, DOT, SLASH, ZERO] = Buffer.from('CU\t\n,:|-./0')
+
+/** Points at one read after another of a batch's side. */
+class Mate {
+  record = 0
+  readonly columns: MateColumns
+  readonly codes: ByteBuffer
+  readonly names: ByteBuffer
+
+  constructor(columns: MateColumns) {
+    this.columns = columns
+    this.codes = new ByteBuffer(columns.codes.buffer)
+    this.names = new ByteBuffer(columns.names)
+  }
+
+  get start(): number {
+    return this.columns.starts[this.record]
+  }
+
+  /** After the closing break. */
+  get end(): number {
+    return this.columns.starts[this.record + 1]
+  }
+
+  get nameStart(): number {
+    return this.columns.nameStarts[this.record]
+  }
+
+  get nameEnd(): number {
+    return this.columns.nameStarts[this.record + 1]
+  }
+
+  /** The end of the name without a `/1` or `/2`. */
+  get stemEnd(): number {
+    const end = this.nameEnd
+    const digit = this.names.bytes[end - 1] - ZERO
+    return end - this.nameStart > 2 && this.names.bytes[end - 2] === SLASH && (digit === 1 || digit === 2)
+      ? end - 2
+      : end
+  }
+
+  get name(): string {
+    return this.names.bytes.toString('utf8', this.nameStart, this.nameEnd)
+  }
+
+  get description(): string {
+    return `${this.columns.file}, record ${this.columns.firstRecord + this.record + 1} (${this.name})`
+  }
+}
+
+/** Classifies batches, and writes the line of each read or pair. */
+export class LineWriter {
+  private readonly classifier: Classifier
+  private readonly out = new ByteBuffer()
+  private readonly pair = new ByteBuffer()
+  /** By id; the unnamed class's is `unclassified`. */
+  private readonly labels: string[] = [UNCLASSIFIED]
+  private readonly encoded: Column
+
+  constructor(classifier: Classifier) {
+    this.classifier = classifier
+    for (const { id, name } of classifier.view.classes.entries) this.labels[id] = name
+    this.encoded = Column.of(Array.from(this.labels, (name) => Buffer.from(name ?? '')))
+  }
+
+  label(count: number, columns: MateColumns[]): Labelled {
+    const { classifier, labels } = this
+    const { ids } = classifier
+    const mates = columns.map((side) => new Mate(side))
+    const classified = new Uint8Array(count)
+    const readsById = new Int32Array(labels.length)
+    const tally = new Map<string, number>()
+    this.out.length = 0
+    for (let read = 0; read < count; read++) {
+      for (const mate of mates) mate.record = mate.columns.first + read * mate.columns.step
+      if (mates.length > 1) this.decidePair(mates[0], mates[1])
+      else classifier.decide(mates[0].codes.view, mates[0].start, mates[0].end - 1)
+      this.writeLine(mates)
+      const { winners } = classifier
+      classified[read] = +(winners > 0)
+      if (winners <= 1) readsById[winners === 0 ? 0 : ids[0]]++
+      else {
+        const tie = ids
+          .slice(0, winners)
+          .map((id) => labels[id])
+          .join(',')
+        tally.set(tie, (tally.get(tie) ?? 0) + 1)
+      }
+    }
+    for (const [id, reads] of readsById.entries()) if (reads > 0) tally.set(labels[id], reads)
+    return { lines: new Uint8Array(this.out.contents()), classified, tally }
+  }
+
+  private decidePair(first: Mate, second: Mate): void {
+    const { pair } = this
+    checkPair(first, second)
+    pair.length = 0
+    pair.append(first.codes, first.start, first.end)
+    pair.append(second.codes, second.start, second.end)
+    this.classifier.decide(pair.view, 0, pair.length - 1)
+  }
+
+  private writeLine(mates: Mate[]): void {
+    const { out } = this
+    const { ids, scores, scored, winners } = this.classifier
+    const read = mates[0]
+    out.appendByte(winners > 0 ? C : U)
+    out.appendByte(TAB)
+    out.append(read.names, read.nameStart, mates.length > 1 ? read.stemEnd : read.nameEnd)
+    this.writeLabel(TAB, winners > 0 ? ids[0] : 0)
+    for (let i = 1; i < winners; i++) this.writeLabel(COMMA, ids[i])
+    for (let i = 0; i < mates.length; i++) {
+      out.appendByte(i === 0 ? TAB : BAR)
+      writeNumber(mates[i].end - 1 - mates[i].start, out)
+    }
+    for (let i = 0; i < scored; i++) {
+      this.writeLabel(i === 0 ? TAB : COMMA, ids[i])
+      out.appendByte(COLON)
+      this.writeShare(scores[i])
+    }
+    if (scored === 0) {
+      out.appendByte(TAB)
+      out.appendByte(DASH)
+    }
+    out.appendByte(LF)
+  }
+
+  private writeLabel(separator: number, id: number): void {
+    const { data, starts } = this.encoded
+    this.out.appendByte(separator)
+    this.out.append(data, starts[id], starts[id + 1])
+  }
+
+  /** With three decimals. */
+  private writeShare(share: number): void {
+    const thousandths = (share * 1000 + 0.5) | 0
+    this.out.appendByte(ZERO + +(thousandths === 1000))
+    this.out.appendByte(DOT)
+    this.out.appendByte(ZERO + (((thousandths / 100) | 0) % 10))
+    this.out.appendByte(ZERO + (((thousandths / 10) | 0) % 10))
+    this.out.appendByte(ZERO + (thousandths % 10))
+  }
+}
+
+function checkPair(a: Mate, b: Mate): void {
+  if (compareBytes(a.names.view, a.nameStart, a.stemEnd, b.names.view, b.nameStart, b.stemEnd) === 0) return
+  // `fastq-dump --readids` calls the mates of spot 7 SRR1.7.1 and SRR1.7.2.
+  if (/\.\d+\.1$/.test(a.name) && b.name === `${a.name.slice(0, -1)}2`) return
+  throw new StoreError('LEARNED_BAD_INPUT', `${a.description} and ${b.description} are not mates: their names differ`)
+}

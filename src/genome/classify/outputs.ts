@@ -1,0 +1,107 @@
+import { fstatSync, realpathSync, statSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { ByteBuffer } from '../../codec/bytes.js'
+import { OutputFile } from '../../codec/output.js'
+import { StoreError } from '../../errors.js'
+import type { Batch } from './batches.js'
+import { reportText, type ReportRow } from './report.js'
+
+export interface OutputOptions {
+  /** The reads come in pairs of files, whose records are mates in order. */
+  paired?: boolean
+  /** Each odd record of a file and the next are mates. */
+  interleaved?: boolean
+  /** A file for the number of reads with each label, as TSV. */
+  report?: string
+  /** Files for the records, unchanged. For pairs, `#` in the name becomes `_1` and `_2`. */
+  classifiedOut?: string
+  unclassifiedOut?: string
+}
+
+/** The files that a run writes. None replaces an older file unless the run succeeds. */
+export class Outputs {
+  /** For unclassified records, then classified ones: no file, one, or one for each mate. */
+  private readonly records: OutputFile[][] = [[], []]
+  private report: OutputFile | undefined
+
+  async open(inputs: string[], options: OutputOptions): Promise<void> {
+    const recordPaths = [options.unclassifiedOut, options.classifiedOut].map((name) => pathsFor(name, options))
+    refuseOverlaps(inputs, [...recordPaths.flat(), ...(options.report === undefined ? [] : [options.report])])
+    for (const [kind, paths] of recordPaths.entries()) {
+      for (const path of paths) this.records[kind].push(await OutputFile.create(path))
+    }
+    if (options.report !== undefined) this.report = await OutputFile.create(options.report)
+  }
+
+  get wantsText(): boolean {
+    return this.records.some((files) => files.length > 0)
+  }
+
+  /** `classified` has a 1 or a 0 for each read of the batch. */
+  async write({ mates }: Batch, classified: Uint8Array): Promise<void> {
+    for (const [kind, files] of this.records.entries()) {
+      for (const [mate, file] of files.entries()) {
+        const sources = files.length === 1 ? mates : [mates[mate]]
+        await file.write(chosenText(sources, classified, kind))
+      }
+    }
+  }
+
+  async finish(rows: ReportRow[]): Promise<void> {
+    await this.report?.write(Buffer.from(reportText(rows)))
+    for (const file of this.files()) await file.finish()
+  }
+
+  async discard(): Promise<void> {
+    for (const file of this.files()) await file.discard()
+  }
+
+  private files(): OutputFile[] {
+    return [...this.records.flat(), ...(this.report ? [this.report] : [])]
+  }
+}
+
+function chosenText(sources: Batch['mates'], classified: Uint8Array, kind: number): Uint8Array {
+  const chosen = new ByteBuffer(sources.reduce((bytes, { block }) => bytes + block.text!.data.length, 0))
+  for (let read = 0; read < classified.length; read++) {
+    if (classified[read] !== kind) continue
+    for (const { block, first, step } of sources) {
+      const { data, starts } = block.text!
+      chosen.append(data, starts[first + read * step], starts[first + read * step + 1])
+    }
+  }
+  return chosen.contents()
+}
+
+function pathsFor(name: string | undefined, { paired, interleaved }: OutputOptions): string[] {
+  if (name === undefined) return []
+  const mark = name.lastIndexOf('#')
+  if (paired && mark < 0) throw badOption(`${name} needs a # in its name, which becomes _1 and _2 for the two mates`)
+  if (mark < 0 || !(paired || interleaved)) return [name]
+  return ['_1', '_2'].map((suffix) => name.slice(0, mark) + suffix + name.slice(mark + 1))
+}
+
+function refuseOverlaps(inputs: string[], outputs: string[]): void {
+  const taken = new Map(inputs.map((path) => [identity(path), 'an input']))
+  for (const path of outputs) {
+    if (path === '-') throw badOption('An output cannot be -, because the results go to stdout')
+    const file = identity(path)
+    if (file !== undefined && taken.has(file)) throw badOption(`${path} would overwrite ${taken.get(file)}`)
+    taken.set(file, 'another output')
+  }
+}
+
+/** The same for every spelling of a file's path. Pipes and devices have none, nor has a path that cannot be reached. */
+function identity(path: string): string | undefined {
+  try {
+    const stats = path === '-' ? fstatSync(0) : statSync(path, { throwIfNoEntry: false })
+    if (stats === undefined) return join(realpathSync(dirname(path)), basename(path))
+    return stats.isFile() ? `${stats.dev}:${stats.ino}` : undefined
+  } catch {
+    return undefined // Opening it reports the cause.
+  }
+}
+
+function badOption(message: string): StoreError {
+  return new StoreError('LEARNED_BAD_OPTION', message)
+}

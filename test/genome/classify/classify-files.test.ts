@@ -1,0 +1,129 @@
+import { existsSync, readFileSync, symlinkSync } from 'node:fs'
+import { gunzipSync } from 'node:zlib'
+import test from 'ava'
+import { KmerLevel } from '../../../src/index.js'
+import { scratchPath } from '../../support/scratch.js'
+import { fileOf } from '../../support/sequences.js'
+import { fastq, simulator, storeOf } from './genomes.js'
+
+const { bases, piece, below, mutate } = simulator(1)
+const genomes = { a: bases(5000), '=b': bases(5000), unseen: bases(100) }
+const [a, b, foreign] = [genomes.a, genomes['=b'], bases(5000)]
+
+async function linesOf(db, sources, options) {
+  const chunks = []
+  await db.classifyFiles(sources, { ...options, onLines: (lines) => chunks.push(lines) })
+  return Buffer.concat(chunks).toString().split('\n').slice(0, -1)
+}
+
+test('each read has a line, and the report counts them with names kept as text', async (t) => {
+  const db = await storeOf(t, genomes)
+  const reads = [
+    ['one/1 note', a.slice(0, 100)],
+    ['tie', `${a.slice(0, 50)}N${b.slice(0, 50)}`],
+    ['two', b.slice(0, 31)],
+    ['short', 'ACGT'],
+    ['empty', ''],
+  ]
+  const report = scratchPath('report.tsv')
+  t.deepEqual(await linesOf(db, [fileOf(fastq(reads)), [{ sequence: b }]], { report }), [
+    'C\tone/1\ta\t100\ta:1.000',
+    'C\ttie\ta,=b\t101\ta:0.500,=b:0.500',
+    'C\ttwo\t=b\t31\t=b:1.000',
+    'U\tshort\tunclassified\t4\t-',
+    'U\tempty\tunclassified\t0\t-',
+    'C\t1\t=b\t5000\t=b:1.000',
+  ])
+  t.is(
+    readFileSync(report, 'utf8'),
+    "class\treads\tpercent\n'=b\t2\t33.33\na\t1\t16.67\na,=b\t1\t16.67\nunseen\t0\t0.00\nunclassified\t2\t33.33\n",
+  )
+})
+
+test('pairs over many blocks keep their order and their records, on any threads, paired or interleaved', async (t) => {
+  const pairs = Array.from({ length: 4000 }, (_, n) => {
+    const genome = [a, b, foreign][below(3)]
+    return [
+      [`r${n}/1 x`, mutate(piece(genome, 600 + below(9)), 0.002)],
+      [`r${n}/2`, piece(genome, 333)],
+    ]
+  })
+  const files = [0, 1].map((mate) => fileOf(fastq(pairs.map((pair) => pair[mate]))))
+  const alone = await storeOf(t, genomes)
+  const threaded = await storeOf(t, genomes, { threads: 2 })
+  const labels = pairs.map(([first, second]) => alone.classify(first[1], second[1]).classes[0])
+  const [classifiedOut, unclassifiedOut, mixed] = ['c#.fq', 'u#.fq.gz', 'mixed.fq'].map((name) => scratchPath(name))
+
+  const lines = await linesOf(threaded, files, { paired: true, classifiedOut, unclassifiedOut })
+  t.deepEqual(
+    lines.map((line) => line.split('\t').slice(1, 4)),
+    pairs.map(([first], n) => [`r${n}`, labels[n] ?? 'unclassified', `${first[1].length}|333`]),
+  )
+  const chosen = (classified) => pairs.filter((_, n) => (labels[n] !== undefined) === classified)
+  for (const mate of [0, 1]) {
+    const read = (name) => readFileSync(name.replace('#', `_${mate + 1}`))
+    t.true(String(read(classifiedOut)) === fastq(chosen(true).map((pair) => pair[mate])))
+    t.true(String(gunzipSync(read(unclassifiedOut))) === fastq(chosen(false).map((pair) => pair[mate])))
+  }
+  for (const db of [alone, threaded]) {
+    t.deepEqual(await linesOf(db, [fileOf(fastq(pairs.flat()))], { interleaved: true, classifiedOut: mixed }), lines)
+    t.true(readFileSync(mixed, 'utf8') === fastq(chosen(true).flat()))
+  }
+})
+
+test('mates that do not match are an error, which leaves older outputs as they were', async (t) => {
+  const db = await storeOf(t, genomes)
+  const named = (...names) => fileOf(fastq(names.map((name) => [name, 'ACGT'])))
+  const report = fileOf('older')
+  const unclassifiedOut = scratchPath('u#.fq')
+  const cases = [
+    [[named('x/1', 'y/1'), named('x/2', 'z/2')], /record 2 \(y\/1\) and .*record 2 \(z\/2\) are not mates/],
+    [[named('x'), named('x', 'y')], /record 2: it has no mate/],
+    [[named('x', 'y'), named('x')], /record 2: it has no mate/],
+    [[named('x', 'x', 'y')], /record 3: it has no mate/],
+    [[named('SRR1.1', 'SRR1.2')], /are not mates/],
+  ]
+  for (const [files, message] of cases) {
+    const options = { paired: files.length === 2, interleaved: files.length === 1, report, unclassifiedOut }
+    await t.throwsAsync(db.classifyFiles(files, options), { code: 'LEARNED_BAD_INPUT', message })
+  }
+  t.is(readFileSync(report, 'utf8'), 'older')
+  t.false(existsSync(unclassifiedOut.replace('#', '_1')))
+  t.is((await linesOf(db, [named('SRR1.7.1', 'SRR1.7.2')], { interleaved: true })).length, 1)
+})
+
+test('options that would lose data or make no sense are refused', async (t) => {
+  const db = await storeOf(t, genomes)
+  const reads = fileOf('>r\nACGT\n')
+  const [link, out] = [scratchPath('link'), scratchPath('out')]
+  symlinkSync(reads, link)
+  const cases = [
+    [[reads], { unclassifiedOut: link }, /would overwrite an input/],
+    [[reads], { classifiedOut: out, report: out }, /would overwrite another output/],
+    [[reads, reads], { paired: true, classifiedOut: out }, /needs a #/],
+    [[reads], { paired: true }, /two files/],
+    [[reads, reads], { paired: true, interleaved: true }, /not both/],
+    [[reads], { class: ['a', 'absent'] }, /"absent"/],
+    [[reads], { signal: AbortSignal.abort() }, /aborted/],
+  ]
+  for (const [files, options, message] of cases) await t.throwsAsync(db.classifyFiles(files, options), { message })
+  t.is(readFileSync(reads, 'utf8'), '>r\nACGT\n')
+})
+
+test('filters that do not fit in memory are refused with the amount that would do', async (t) => {
+  const genome = bases(1_200_000)
+  const { location } = await storeOf(t, { genome })
+  const reads = [[{ sequence: genome.slice(0, 150) }]]
+  const within = (memory) => {
+    const db = new KmerLevel(location, { readOnly: true, memory })
+    t.teardown(() => db.close())
+    return db
+  }
+  const small = within(1 << 20)
+  const { message } = await t.throwsAsync(small.classifyFiles(reads), {
+    message: /takes \d+M; memory is limited to 1M/,
+  })
+  t.deepEqual(small.classify(reads[0][0].sequence).classes, ['genome'])
+  const [row] = await within(/takes (\d+)M/.exec(message)[1] << 20).classifyFiles(reads)
+  t.deepEqual(row, { class: 'genome', reads: 1, percent: 100 })
+})
