@@ -3,6 +3,8 @@ export type { AppendOptions, BatchOperation, DatabaseOptions, WriteOptions } fro
 export type { Retraining, RetrainOptions } from './engine/retrain.js'
 export type { StoreStats, TableStats } from './engine/stats.js'
 export type { JobOptions, Progress } from './engine/task.js'
+export type { Damage, VerifyError, VerifyReport } from './engine/upkeep/report.js'
+export type { VerifyOptions } from './engine/upkeep/verify.js'
 export { type ErrorCode, StoreError } from './errors.js'
 export { readLabelled, Topics, type TopicsOptions, type TopicStats } from './topics/topics.js'
 export type { Classification, ClassifyOptions } from './topics/classifier.js'

@@ -38,6 +38,15 @@ export function isDraft(name: string): boolean {
   return base !== name && (base === MANIFEST || base === MANIFEST_COPY || parseName(base) !== undefined)
 }
 
+/** Where repair keeps a damaged file. Only `destroy` removes it. */
+export function asideOf(path: string): string {
+  return `${path}.damaged`
+}
+
+export function isAside(name: string): boolean {
+  return name.endsWith('.damaged') && parseName(name.slice(0, -'.damaged'.length)) !== undefined
+}
+
 /** Where new files go. Any thread may take a number from the shared counter, and none is used twice. */
 export interface FileSpace {
   folder: string

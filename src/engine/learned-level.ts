@@ -11,6 +11,7 @@ import type {
   AbstractValueIterator,
   AbstractValueIteratorOptions,
 } from 'abstract-level'
+import { hasCode } from '../errors.js'
 import { checkedBatch } from './level/append.js'
 import { LevelBase, type ReadScope } from './level/level-base.js'
 import type {
@@ -25,8 +26,12 @@ import { rangeOf } from './level/range.js'
 import type { Sublevel } from './level/sublevel.js'
 import type { Retraining, RetrainOptions } from './retrain.js'
 import { classOf } from './rows.js'
+import { ignore } from './serial.js'
 import type { StoreStats } from './stats.js'
 import type { JobOptions } from './task.js'
+import type { ImportSource } from './upkeep/import.js'
+import type { VerifyReport } from './upkeep/report.js'
+import type { VerifyOptions } from './upkeep/verify.js'
 
 type KeyOptions<Key> = Pick<AbstractHasOptions<Key>, 'keyEncoding'>
 type GetOptions<Key, Value> = AbstractGetOptions<Key, Value> & ReadExtras
@@ -71,6 +76,18 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
   static async destroy(location: string): Promise<void> {
     const { destroy } = await import('./write/destroy.js')
     return destroy(location)
+  }
+
+  /** Moves the writes that a crash left in the journal to where `readOnly` openers see them. Writers do so unasked. */
+  static async recover(location: string): Promise<void> {
+    const { recover } = await import('./upkeep/recover.js')
+    return recover(location)
+  }
+
+  /** As the method, for a store that is not open, and may be too damaged to be. */
+  static async verify(location: string, options: VerifyOptions = {}): Promise<VerifyReport> {
+    const { verify } = await import('./upkeep/verify.js')
+    return verify(location, options)
   }
 
   override batch(): ChainedBatch<this, K, V>
@@ -119,6 +136,43 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
         await store.writer.flush()
         await store.writer.compactor.compactAll(job)
       }),
+    )
+  }
+
+  /**
+   * Reads and checks every file. Damage rejects with `LEVEL_CORRUPTION`, and the error's `report` lists it. With
+   * `repair`, a damaged store is closed, mended and opened again, and the report says what was lost.
+   */
+  async verify(options: VerifyOptions = {}): Promise<VerifyReport> {
+    await this.open({ passive: true }).catch(ignore)
+    if (this.status !== 'open') return LearnedLevel.verify(this.location, options)
+    const { store } = this
+    const { threads = store.pool.threads } = options
+    try {
+      return await store.job(options, (job) => LearnedLevel.verify(store.folder, { ...job, threads }))
+    } catch (error) {
+      if (!options.repair || store.readOnly || !hasCode(error, 'LEVEL_CORRUPTION')) throw error
+    }
+    // Whatever closing fails to flush stays in the journal.
+    await this.close().catch(ignore)
+    const report = await LearnedLevel.verify(store.folder, { ...options, threads })
+    await this.open({ errorIfExists: false }).catch((error: Error) => Promise.reject(Object.assign(error, { report })))
+    return report
+  }
+
+  /** Copies the store to a new or empty folder, with all earlier writes and no later ones. Writing may go on. */
+  backup(location: string, options: JobOptions = {}): Promise<void> {
+    return this.whenOpen((store) =>
+      store.job(options, (job) =>
+        store.withTables(async (view) => (await import('./upkeep/backup.js')).backup(view, location, store.pool, job)),
+      ),
+    )
+  }
+
+  /** Puts every entry of a LevelDB folder, or of an open abstract-level database, or none. Returns their number. */
+  import(source: string | ImportSource, options: JobOptions = {}): Promise<number> {
+    return this.whenOpen((store) =>
+      store.job(options, async (job) => (await import('./upkeep/import.js')).importLevel(store, source, job)),
     )
   }
 

@@ -121,11 +121,16 @@ export function readManifest(folder: string): Stored | undefined {
   const bytes = disk.readFile(path)
   if (bytes) return decodeManifest(bytes, path)
   if (names.some((name) => name === MANIFEST_COPY || parseName(name))) throw corruption(path, 'it is missing')
-  const foreign = names.find((name) => !/^\.|^lost\+found$/.test(name) && name !== LOCK_FOLDER && !isDraft(name))
+  const foreign = foreignName(names)
   if (foreign === undefined) return undefined
   const holds = names.includes('CURRENT') ? 'a plain LevelDB database' : `other files, such as ${foreign}`
   const advice = 'use a new folder, and bring a LevelDB database in with `learned-level import`'
   throw new StoreError('LEARNED_NOT_A_STORE', `${folder} is not a learned-level store, but holds ${holds}: ${advice}`)
+}
+
+/** One of a folder's names that stands in the way of a new store. */
+export function foreignName(names: string[]): string | undefined {
+  return names.find((name) => !/^\.|^lost\+found$/.test(name) && name !== LOCK_FOLDER && !isDraft(name))
 }
 
 export function existingManifest(folder: string): Stored {

@@ -4,6 +4,7 @@ import { addClassifyCommand } from './commands/classify.js'
 import { addGenomeCommands } from './commands/genome.js'
 import { addTopicCommands } from './commands/topics.js'
 import { addRetrainCommand } from './commands/retrain.js'
+import { addUpkeepCommands } from './commands/upkeep.js'
 import { fail } from './output.js'
 
 const program = new Command('learned-level')
@@ -14,6 +15,7 @@ const program = new Command('learned-level')
 addGenomeCommands(program)
 addClassifyCommand(program)
 addTopicCommands(program)
+addUpkeepCommands(program)
 addRetrainCommand(program)
 
 await program.parseAsync().catch(fail)

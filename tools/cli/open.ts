@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs'
 import { readManifest } from '../../src/engine/manifest.js'
 import { ignore } from '../../src/engine/serial.js'
 import { recover } from '../../src/engine/upkeep/recover.js'
 
-/** `read` takes no lock, `write` needs the store to exist, and `create` makes it if need be, but not to stay if the command fails. */
+/** `read` takes no lock, `write` needs the store to exist, and `create` makes it if need be. */
 export type Access = 'read' | 'write' | 'create'
 
 interface AccessOptions {
@@ -17,7 +18,7 @@ interface Database {
 
 /**
  * Opens a store for a command, and closes it afterwards. A reading command sees every write of a writer that crashed,
- * and the last flush of one that is alive.
+ * and the last flush of one that is alive. A command that makes a store, and fails with it still empty, leaves none.
  */
 export async function withStore<Db extends Database, Result>(
   location: string,
@@ -26,7 +27,8 @@ export async function withStore<Db extends Database, Result>(
   use: (db: Db) => Result | Promise<Result>,
 ): Promise<Result> {
   if (access === 'read') await recover(location)
-  const isNew = access === 'create' && readManifest(location) === undefined
+  const hadFolder = existsSync(location)
+  const isNew = access === 'create' && !readManifest(location)
   const db = construct({ readOnly: access === 'read', createIfMissing: access === 'create' })
   await db.open()
   let result: Result
@@ -35,7 +37,7 @@ export async function withStore<Db extends Database, Result>(
   } catch (error) {
     // The first failure is the cause, and the one to report.
     await db.close().catch(ignore)
-    if (isNew) await (await import('../../src/engine/write/destroy.js')).destroy(location).catch(ignore)
+    if (isNew) await (await import('../../src/engine/write/destroy.js')).unmake(location, !hadFolder).catch(ignore)
     throw error
   }
   await db.close()

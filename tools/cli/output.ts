@@ -32,7 +32,7 @@ export function fail(error: unknown): void {
 }
 
 /** Messages quote file names and input, which must neither break the line nor drive the terminal. */
-function oneLine(message: string): string {
+export function oneLine(message: string): string {
   return message.replace(/\p{Cc}+/gu, ' ')
 }
 

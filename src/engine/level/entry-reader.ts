@@ -24,6 +24,7 @@ export class EntryReader {
   /** What is left to scan when no scan is open. Undefined after a seek out of range. */
   private ahead: KeyRange | undefined
   private scan: Scan | undefined = undefined
+  private failure: unknown = undefined
   /** The current entry's rows run from here to `scan.from`. */
   private row = 0
 
@@ -39,7 +40,7 @@ export class EntryReader {
   /** Returns whether there is another entry. */
   next(): boolean {
     const scan = this.scan ?? this.startScan()
-    if (scan === undefined || (scan.from === scan.to && !scan.next())) return false
+    if (scan === undefined || (scan.from === scan.to && !this.nextBatch(scan))) return false
     this.row = scan.from
     scan.from = scan.rows.keyEnd(scan.from, scan.to)
     return true
@@ -75,6 +76,17 @@ export class EntryReader {
     this.moment.view.release()
   }
 
+  /** A scan that has failed would skip what it could not read, so every later step fails too, until a seek. */
+  private nextBatch(scan: Scan): boolean {
+    if (this.failure !== undefined) throw this.failure
+    try {
+      return scan.next()
+    } catch (error) {
+      scan.from = scan.to
+      throw (this.failure = error)
+    }
+  }
+
   private startScan(): Scan | undefined {
     if (this.ahead === undefined) return undefined
     const options = { range: this.ahead, reverse: this.options.reverse, selection: this.selection }
@@ -83,6 +95,6 @@ export class EntryReader {
 
   private endScan(): void {
     this.scan?.close()
-    this.scan = undefined
+    this.scan = this.failure = undefined
   }
 }

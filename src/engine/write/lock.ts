@@ -1,4 +1,4 @@
-import { closeSync, openSync, realpathSync } from 'node:fs'
+import { accessSync, closeSync, constants, openSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { ClassicLevel } from 'classic-level'
@@ -25,7 +25,7 @@ export class Lock {
 
   /** Takes the writer's lock, or throws `LEVEL_LOCKED`. */
   static async acquire(folder: string, name = LOCK_FOLDER): Promise<Lock> {
-    const path = join(realpathSync.native(folder), name)
+    const path = join(writablePath(folder), name)
     const claims = claimsIn(path)
     // Without `CURRENT`, LevelDB numbers its descriptors from the start again.
     if (disk.size(join(path, 'CURRENT')) === undefined) claims.forEach(disk.remove)
@@ -77,6 +77,16 @@ export async function pastGate<T extends object>(folder: string, open: () => Pro
 
 export function unlessLocked(error: unknown): undefined {
   if (!hasCode(error, 'LEVEL_LOCKED')) throw error
+}
+
+/** Checked here, because a recursive `mkdir` reports a read-only file system as a missing folder. */
+function writablePath(folder: string): string {
+  try {
+    accessSync(folder, constants.W_OK)
+    return realpathSync.native(folder)
+  } catch (error) {
+    throw ioError(folder, error)
+  }
 }
 
 async function openLevel(path: string, folder: string): Promise<ClassicLevel> {

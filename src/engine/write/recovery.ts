@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { corruption } from '../../errors.js'
 import { disk, removeGarbage } from '../disk.js'
-import { isDraft, journalsIn, parseName, pathOf } from '../layout.js'
+import { type FileSpace, isDraft, journalsIn, parseName, pathOf } from '../layout.js'
 import { filesIn, openView, existingManifest, refreshManifestCopy, type Stored } from '../manifest.js'
 import { Pool } from '../pool.js'
 import { Cache } from '../table/cache.js'
@@ -14,11 +14,18 @@ import { Publisher } from './publisher.js'
 
 /** Opens the files of a locked store. The caller closes the result's `versions`. */
 export function openPublisher(folder: string, stored: Stored, cache: Cache): Publisher {
-  const numbers = (disk.list(folder) ?? []).map(parseName).map((file) => (file?.kind === 'journal' ? 0 : file?.number))
-  const unused = numbers.reduce<number>((next, number = 0) => Math.max(next, number + 1), stored.nextFile)
-  const space = { folder, nextFile: new Int32Array(new SharedArrayBuffer(4)).fill(unused) }
+  const versions = new Versions(openView(folder, stored, cache))
   const classes = new ClassRegistry(stored.nextClass, stored.classes)
-  return new Publisher(space, new Versions(openView(folder, stored, cache)), classes, new Health())
+  return new Publisher(fileSpaceOf(folder, stored), versions, classes, new Health())
+}
+
+/** Numbers new files from above both the manifest's count and any leftovers. */
+export function fileSpaceOf(folder: string, stored: Stored): FileSpace {
+  const nextFile = new Int32Array(new SharedArrayBuffer(4)).fill(stored.nextFile)
+  for (const file of (disk.list(folder) ?? []).map(parseName)) {
+    if (file && file.kind !== 'journal') nextFile[0] = Math.max(nextFile[0], file.number + 1)
+  }
+  return { folder, nextFile }
 }
 
 /** Finishes whatever a crash interrupted. Being interrupted itself does no harm. */

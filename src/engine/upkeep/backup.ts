@@ -1,0 +1,77 @@
+import { resolve } from 'node:path'
+import { seal } from '../../codec/sealed.js'
+import { aborted, StoreError } from '../../errors.js'
+import type { Attachment } from '../attachment.js'
+import { disk, makeDurableFolder, syncFile } from '../disk.js'
+import { pathOf } from '../layout.js'
+import { describe, foreignName, writeManifest } from '../manifest.js'
+import { mapConcurrently, type Pool, SMALL_TASK_BYTES } from '../pool.js'
+import { type Job, withStopFlag } from '../task.js'
+import type { View } from '../view.js'
+import { checkLocation, removeFiles, removeLock } from '../write/destroy.js'
+import { withLock } from '../write/lock.js'
+import { copyTask } from './table-tasks.js'
+
+/** Copies the tables of a held view to a new store. The manifest comes last, so a partial copy is never opened. */
+export async function backup(view: View, location: string, pool: Pool, job: Job): Promise<void> {
+  const folder = resolve(checkLocation(location))
+  const isNew = disk.list(folder) === undefined
+  checkEmpty(folder)
+  await makeDurableFolder(folder)
+  let failed = false
+  try {
+    await withLock(folder, async () => {
+      checkEmpty(folder)
+      await copy(view, folder, pool, job).catch((error: unknown) => {
+        failed = true
+        removeFiles(folder)
+        throw error
+      })
+    })
+  } finally {
+    if (failed) removeLock(folder, isNew)
+  }
+}
+
+async function copy(view: View, to: string, pool: Pool, job: Job): Promise<void> {
+  const { tables, attachments, classes } = view
+  for (const attachment of attachments) await copyAttachment(attachment, to)
+  let done = 0
+  await withStopFlag(job.signal, (stop) =>
+    mapConcurrently(tables, pool.width + 1, async ({ handle, entry }) => {
+      job.onProgress?.({ stage: 'copying', done: done++, total: tables.length })
+      await pool.run(copyTask, { handle, to, stop }, entry.bytes < SMALL_TASK_BYTES)
+      for (const kind of ['table', 'model'] as const) await syncFile(pathOf(to, entry.file, kind))
+    }),
+  )
+  if (job.signal.aborted) throw aborted()
+  // The ids of removed classes live on in rows and pages, and must not be used again.
+  const classIds = [
+    ...classes.entries.map(({ id }) => id),
+    ...tables.flatMap(({ footer }) => footer.classIds),
+    ...attachments.flatMap(({ entry }) => entry.owners),
+  ]
+  const files = [...tables, ...attachments].map(({ entry }) => entry.file)
+  await writeManifest(to, describe(view, above(files), above(classIds)))
+}
+
+async function copyAttachment(attachment: Attachment, to: string): Promise<void> {
+  const { file: number, pageEnds } = attachment.entry
+  const file = disk.create(pathOf(to, number, 'pages'))
+  try {
+    pageEnds.forEach((_, page) => disk.write(file, seal(attachment.readPage(page)), pageEnds[page - 1] ?? 0))
+    await disk.sync(file)
+  } finally {
+    disk.close(file)
+  }
+}
+
+function checkEmpty(folder: string): void {
+  const name = foreignName(disk.list(folder) ?? [])
+  if (name === undefined) return
+  throw new StoreError('LEARNED_STORE_EXISTS', `${folder} already holds ${name}: back up to a new or empty folder`)
+}
+
+function above(numbers: number[]): number {
+  return numbers.reduce((highest, number) => Math.max(highest, number), 0) + 1
+}

@@ -1,0 +1,112 @@
+import { join } from 'node:path'
+import { corruption } from '../../errors.js'
+import { Attachment, type AttachmentEntry } from '../attachment.js'
+import { disk } from '../disk.js'
+import { MANIFEST, MANIFEST_COPY, pathOf } from '../layout.js'
+import { decodeManifest, existingManifest, filesIn, type Stored } from '../manifest.js'
+import { mapConcurrently, type Pool, SMALL_TASK_BYTES } from '../pool.js'
+import type { TableEntry } from '../table/table.js'
+import { type Job, withStopFlag } from '../task.js'
+import { readJournals } from '../write/journal-reader.js'
+import { type Damage, problemWith, type VerifyReport } from './report.js'
+import { checkTask } from './table-tasks.js'
+
+/** Damage, and what the manifest says of the file that has it. */
+export type Finding = { damage: Damage } & (
+  | { kind: 'manifest' | 'copy' }
+  | { kind: 'journal'; soundBytes: number }
+  | { kind: 'table' | 'model'; entry: TableEntry }
+  | { kind: 'pages'; entry: AttachmentEntry }
+)
+
+export interface Inspection {
+  /** From the manifest's copy, if the manifest is damaged. */
+  stored: Stored
+  findings: Finding[]
+  report: VerifyReport
+}
+
+/** Reads every byte that a store depends on. It changes nothing and takes no lock, so a writer may be at work. */
+export async function inspect(folder: string, pool: Pool, job: Job): Promise<Inspection> {
+  const byFile = new Map<number, Finding | undefined>()
+  for (;;) {
+    const { stored, findings } = readManifests(folder)
+    let journalRecords = 0
+    for (const { path, records, soundBytes, damage } of readJournals(folder, stored.flushedSequence)) {
+      journalRecords += records.length
+      if (damage) findings.push({ kind: 'journal', soundBytes, damage: at(path, corruption(path, damage).message) })
+    }
+    const journalFlushed = readManifests(folder).stored.flushedSequence !== stored.flushedSequence
+    if (journalFlushed && findings.some(({ kind }) => kind === 'journal')) continue
+
+    const tables = stored.runs.flat()
+    const unchecked = ({ file }: { file: number }): boolean => !byFile.has(file)
+    for (const entry of stored.attachments.filter(unchecked)) byFile.set(entry.file, checkAttachment(folder, entry))
+    await checkTables(folder, tables.filter(unchecked), pool, job, byFile)
+
+    // A file that a writer has replaced meanwhile is rightly gone, and its successor wants checking instead.
+    const faulty = filesIn(stored).filter((file) => byFile.get(file))
+    const stillNamed = new Set(filesIn(readManifests(folder).stored))
+    if (!faulty.every((file) => stillNamed.has(file))) continue
+    findings.push(...faulty.map((file) => byFile.get(file)!))
+    const rows = tables.reduce((sum, entry) => sum + entry.rows, 0)
+    const damage = findings.map((finding) => finding.damage)
+    return { stored, findings, report: { tables: tables.length, rows, journalRecords, damage } }
+  }
+}
+
+/** Throws if neither the manifest nor its copy is sound: nothing else says which tables are the newer. */
+export function readManifests(folder: string): Pick<Inspection, 'stored' | 'findings'> {
+  const [path, copyPath] = [MANIFEST, MANIFEST_COPY].map((name) => join(folder, name))
+  let stored: Stored | undefined
+  const problem = problemWith(() => (stored = existingManifest(folder)))
+  const copyProblem = problemWith(() => {
+    const bytes = disk.readFile(copyPath)
+    // A store that is still being made has no copy yet.
+    if (!bytes && stored?.runs.length !== 0) throw corruption(copyPath, 'it is missing')
+    const copy = bytes && decodeManifest(bytes, copyPath)
+    stored ??= copy
+  })
+  if (!stored) throw corruption(path, 'it is unreadable, and so is its copy, so restore a backup')
+  if (problem) return { stored, findings: [{ kind: 'manifest', damage: at(path, problem) }] }
+  return { stored, findings: copyProblem ? [{ kind: 'copy', damage: at(copyPath, copyProblem) }] : [] }
+}
+
+function checkAttachment(folder: string, entry: AttachmentEntry): Finding | undefined {
+  const attachment = new Attachment(folder, entry).hold()
+  try {
+    const problem = problemWith(() => {
+      attachment.keepOpen()
+      entry.pageEnds.forEach((_, page) => attachment.readPage(page))
+    })
+    return problem ? { kind: 'pages', entry, damage: at(attachment.path, problem) } : undefined
+  } finally {
+    attachment.release()
+  }
+}
+
+async function checkTables(
+  folder: string,
+  entries: TableEntry[],
+  pool: Pool,
+  job: Job,
+  byFile: Map<number, Finding | undefined>,
+): Promise<void> {
+  let done = 0
+  await withStopFlag(job.signal, (stop) =>
+    mapConcurrently(entries, pool.width, async (entry) => {
+      job.onProgress?.({ stage: 'verifying', done: done++, total: entries.length })
+      const problems = await pool.run(checkTask, { folder, entry, stop }, entry.bytes < SMALL_TASK_BYTES)
+      const kind = problems.table ? 'table' : 'model'
+      const problem = problems[kind]
+      byFile.set(
+        entry.file,
+        problem ? { kind, entry, damage: at(pathOf(folder, entry.file, kind), problem) } : undefined,
+      )
+    }),
+  )
+}
+
+function at(file: string, problem: string): Damage {
+  return { file, problem }
+}

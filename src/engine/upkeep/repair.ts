@@ -1,0 +1,128 @@
+import { join } from 'node:path'
+import { disk, removeGarbage, replaceFile, syncFile, writeFile } from '../disk.js'
+import { overlaps, successor } from '../key-range.js'
+import { asideOf, journalsIn, parseName, pathOf } from '../layout.js'
+import { filesIn, type Stored, writeManifest } from '../manifest.js'
+import { type Pool, SMALL_TASK_BYTES } from '../pool.js'
+import type { TableEntry } from '../table/table.js'
+import { type Job, withStopFlag } from '../task.js'
+import { logOf } from '../write/journal-reader.js'
+import { fileSpaceOf } from '../write/recovery.js'
+import type { Finding, Inspection } from './inspect.js'
+import type { Damage, KeySpan } from './report.js'
+import { salvageTask } from './salvage.js'
+import { modelBytes, withTable } from './table-tasks.js'
+
+type Outcome = Pick<Damage, 'outcome' | 'lost' | 'lostKeys'>
+
+/** Mends a locked store, and notes on each piece of damage what became of it. Damaged files are set aside. */
+export async function repair(folder: string, { stored, findings }: Inspection, pool: Pool, job: Job): Promise<void> {
+  const space = fileSpaceOf(folder, stored)
+  const unnamed = findings.some(({ kind }) => kind === 'manifest') ? unnamedFiles(folder, stored) : []
+  const replacements = new Map<TableEntry, TableEntry[]>()
+
+  async function salvage(entry: TableEntry): Promise<Outcome> {
+    const { tables, lostKeys } = await withStopFlag(job.signal, (stop) =>
+      pool.run(salvageTask, { space, entry, stop }, entry.bytes < SMALL_TASK_BYTES),
+    )
+    for (const { file } of tables) await syncFile(pathOf(folder, file, 'table'))
+    replacements.set(entry, tables)
+    return tableOutcome(stored, entry, tables, lostKeys)
+  }
+
+  async function mend(finding: Finding): Promise<Outcome> {
+    switch (finding.kind) {
+      case 'table':
+        return salvage(finding.entry)
+      case 'model':
+        await replaceFile(finding.damage.file, withTable(folder, finding.entry, modelBytes))
+        return { lost: false, outcome: 'fitted again from its table' }
+      case 'copy':
+        return { lost: false, outcome: 'written again' }
+      case 'manifest':
+        return manifestOutcome(unnamed)
+      case 'journal':
+        return { lost: true, outcome: JOURNAL_LOSS }
+      case 'pages':
+        return pagesOutcome(stored, finding.entry)
+    }
+  }
+
+  const outcomes: Outcome[] = []
+  for (const finding of findings) {
+    job.onProgress?.({ stage: 'repairing', done: outcomes.length, total: findings.length })
+    outcomes.push(await mend(finding))
+  }
+  // Nothing is lost before here. From here on, even a failure must say what may be.
+  findings.forEach(({ damage }, place) => Object.assign(damage, outcomes[place]))
+  const dropped = findings.filter((finding) => finding.kind === 'table' || finding.kind === 'pages')
+  unnamed.forEach(setAside)
+  await writeManifest(folder, {
+    ...stored,
+    nextFile: space.nextFile[0],
+    runs: stored.runs
+      .map((run) => run.flatMap((entry) => replacements.get(entry) ?? entry))
+      .filter((run) => run.length > 0),
+    attachments: stored.attachments.filter((entry) => !dropped.some((it) => 'entry' in it && it.entry === entry)),
+  })
+  for (const { damage } of dropped) setAside(damage.file)
+  for (const { file } of replacements.keys()) removeGarbage(pathOf(folder, file, 'model'))
+  const journal = findings.find((finding) => finding.kind === 'journal')
+  if (journal) await cutJournals(folder, journal.damage.file, journal.soundBytes)
+}
+
+const JOURNAL_LOSS = 'the writes from there on are lost, so the keys that they changed have their older values'
+
+function tableOutcome({ runs }: Stored, entry: TableEntry, tables: TableEntry[], lostKeys: KeySpan[]): Outcome {
+  const lostRows = tables.reduce((rest, { rows }) => rest - rows, entry.rows)
+  if (lostRows === 0) return { lost: false, outcome: 'written again with all its rows' }
+  const age = runs.findIndex((run) => run.includes(entry))
+  const hidOlderRows = runs
+    .slice(0, age)
+    .flat()
+    .some(({ firstKey, lastKey }) =>
+      lostKeys.some(({ first, last }) => overlaps({ from: first, to: successor(last) }, firstKey, lastKey)),
+    )
+  const older = hidOlderRows ? '; older values that they replaced or deleted are visible again' : ''
+  return { lost: true, lostKeys, outcome: `${lostRows} of its ${entry.rows} rows are lost${older}` }
+}
+
+function pagesOutcome({ classes }: Stored, { name, owners }: { name: string; owners: number[] }): Outcome {
+  const names = classes.filter(({ id }) => owners.includes(id)).map((entry) => entry.name)
+  // Pages that no class owns are derived from the rows.
+  if (names.length === 0) return { lost: false, outcome: `dropped; its ${name} are built again from the rows` }
+  return { lost: true, outcome: `the ${name} of ${names.join(', ')} are lost; load those classes again` }
+}
+
+function manifestOutcome(unnamed: string[]): Outcome {
+  if (unnamed.length === 0) return { lost: false, outcome: 'restored from its copy' }
+  const doubt = `which does not name ${unnamed.length} of the files, so newer writes may have given way to older values`
+  return { lost: true, outcome: `restored from its copy, ${doubt}` }
+}
+
+/** What a stale copy of the manifest would have the next writer take for leftovers. */
+function unnamedFiles(folder: string, stored: Stored): string[] {
+  const named = new Set(filesIn(stored))
+  return disk.list(folder)!.flatMap((name) => {
+    const file = parseName(name)
+    return (file?.kind === 'table' || file?.kind === 'pages') && !named.has(file.number) ? join(folder, name) : []
+  })
+}
+
+/** Ends the journals at the damage. Applying what follows would give a state that the store was never in. */
+async function cutJournals(folder: string, damaged: string, soundBytes: number): Promise<void> {
+  const paths = journalsIn(folder).map((first) => pathOf(folder, first, 'journal'))
+  paths.slice(paths.indexOf(damaged) + 1).forEach(setAside)
+  await disk.syncFolder(folder)
+  const log = disk.readFile(logOf(damaged))!
+  disk.remove(asideOf(damaged))
+  writeFile(asideOf(damaged), log)
+  await replaceFile(logOf(damaged), log.subarray(0, soundBytes))
+  await disk.syncFolder(damaged)
+}
+
+function setAside(path: string): void {
+  if (disk.size(path) === undefined) return
+  disk.remove(asideOf(path))
+  disk.rename(path, asideOf(path))
+}

@@ -1,0 +1,103 @@
+import { ByteBuffer } from '../../codec/bytes.js'
+import { corruption } from '../../errors.js'
+import { disk } from '../disk.js'
+import { type FileSpace, pathOf } from '../layout.js'
+import { Rows } from '../rows.js'
+import { Leaf } from '../table/leaf.js'
+import { HEADER_BYTES, leafChecksum } from '../table/leaf-format.js'
+import { BATCH_BYTES, BATCH_ROWS, writeRun } from '../table/run-writer.js'
+import type { Table, TableEntry } from '../table/table.js'
+import { type StopFlag, task, throwIfStopped } from '../task.js'
+import { type KeySpan, problemWith } from './report.js'
+import { withTable } from './table-tasks.js'
+
+interface SalvageInput {
+  space: FileSpace
+  entry: TableEntry
+  stop: StopFlag
+}
+
+export interface Salvaged {
+  tables: TableEntry[]
+  /** Each runs from the last key before a loss to the first after it, since those may have lost parts too. */
+  lostKeys: KeySpan[]
+}
+
+/** Writes the sound leaves of a damaged table as a new one. */
+export function salvageTable({ space, entry, stop }: SalvageInput): Salvaged {
+  const whole = { first: entry.firstKey, last: entry.lastKey }
+  if (!disk.size(pathOf(space.folder, entry.file, 'table'))) return { tables: [], lostKeys: [whole] }
+  const lostKeys: KeySpan[] = []
+  const tables = withTable(space.folder, entry, (table) =>
+    writeRun(space, { expectedRows: entry.rows }, (add) => {
+      const rows = new Rows()
+      let lastSound = whole.first
+      let loss: KeySpan | undefined
+      for (const leaf of leavesOf(table)) {
+        throwIfStopped(stop)
+        if (!leaf) {
+          if (!loss) lostKeys.push((loss = { ...whole, first: lastSound }))
+          continue
+        }
+        leaf.decode(0, leaf.rows, rows)
+        if (loss) loss.last = new Uint8Array(rows.keys.copy(rows.count - leaf.rows))
+        loss = undefined
+        lastSound = new Uint8Array(rows.keys.copy(rows.count - 1))
+        if (rows.count < BATCH_ROWS && rows.bytes < BATCH_BYTES) continue
+        add(rows)
+        rows.clear()
+      }
+      add(rows)
+    }),
+  )
+  return { tables, lostKeys }
+}
+
+export const salvageTask = task(import.meta.url, salvageTable)
+
+/** Each leaf in turn, or undefined in place of what is unreadable. */
+function* leavesOf(table: Table): Generator<Leaf | undefined> {
+  const reader = new LeafReader(table)
+  if (!problemWith(() => table.index)) {
+    const { offsets, leaves } = table.index
+    for (let number = 0; number < leaves; number++) yield reader.read(number, offsets[number])
+    return
+  }
+  // Without an index, each leaf says where the next begins, so the first damaged one ends the walk.
+  for (let number = 0, position = 0, rows = 0; rows < table.entry.rows; number++, position += reader.length) {
+    const leaf = reader.read(number, position)
+    yield leaf
+    if (!leaf) return
+    rows += leaf.rows
+  }
+}
+
+/** Reads leaves by their own headers. */
+class LeafReader {
+  /** That of the last leaf read. */
+  length = 0
+  private readonly table: Table
+  private readonly buffer = new ByteBuffer()
+  private readonly leaf = new Leaf()
+
+  constructor(table: Table) {
+    this.table = table
+  }
+
+  read(number: number, position: number): Leaf | undefined {
+    const { buffer, leaf } = this
+    const problem = problemWith(() => {
+      this.load(position, HEADER_BYTES)
+      this.load(position, (this.length = leaf.valueStart(leaf.rows)))
+    })
+    return !problem && buffer.view.getInt32(0, true) === leafChecksum(buffer, 0, this.length, number) ? leaf : undefined
+  }
+
+  private load(position: number, length: number): void {
+    const { file, entry } = this.table
+    if (length < HEADER_BYTES || position + length > entry.bytes) throw corruption(file.path, 'a leaf does not fit')
+    this.buffer.reserve(length)
+    disk.read(file, this.buffer.bytes, 0, length, position)
+    this.leaf.open(this.buffer, 0)
+  }
+}

@@ -1,0 +1,46 @@
+import { availableParallelism } from 'node:os'
+import { resolve } from 'node:path'
+import { wholeNumber } from '../../errors.js'
+import { Pool } from '../pool.js'
+import type { Job, JobOptions } from '../task.js'
+import { inspect, readManifests } from './inspect.js'
+import { damageFound, type VerifyReport } from './report.js'
+
+export interface VerifyOptions extends JobOptions {
+  /** Keep what is sound, and drop what is not. Default: false. */
+  repair?: boolean
+  /** Default: all cores. */
+  threads?: number
+}
+
+/** Checks the store in a folder, which need not be fit to open. Damage rejects, unless it is repaired. */
+export async function verify(location: string, options: VerifyOptions): Promise<VerifyReport> {
+  const folder = resolve(location)
+  const pool = new Pool(wholeNumber('threads', options.threads ?? availableParallelism(), 0, 1024))
+  const job = { signal: options.signal ?? new AbortController().signal, onProgress: options.onProgress }
+  try {
+    if (options.repair) return await verifyAndRepair(folder, pool, job)
+    const { report } = await inspect(folder, pool, job)
+    if (report.damage.length > 0) throw damageFound(report)
+    return report
+  } finally {
+    await pool.close()
+  }
+}
+
+async function verifyAndRepair(folder: string, pool: Pool, job: Job): Promise<VerifyReport> {
+  const [{ atGate, withLock }, { repair }] = await Promise.all([import('../write/lock.js'), import('./repair.js')])
+  // Locking writes to the folder, so anything but a store is refused first.
+  readManifests(folder)
+  return atGate(folder, () =>
+    withLock(folder, async () => {
+      const inspection = await inspect(folder, pool, job)
+      const { report } = inspection
+      if (report.damage.length === 0) return report
+      await repair(folder, inspection, pool, job).catch((error: Error) => {
+        throw Object.assign(error, { report })
+      })
+      return report
+    }),
+  )
+}

@@ -1,0 +1,108 @@
+import { appendFileSync, mkdirSync, readFileSync, rmSync, truncateSync } from 'node:fs'
+import { dirname } from 'node:path'
+import test from 'ava'
+import { ByteBuffer } from '../../../src/codec/bytes.js'
+import { disk } from '../../../src/engine/disk.js'
+import { pathOf } from '../../../src/engine/layout.js'
+import { Journal } from '../../../src/engine/write/journal.js'
+import { logOf, readJournals } from '../../../src/engine/write/journal-reader.js'
+import { RECORD_HEADER, sealRecord } from '../../../src/engine/write/record.js'
+import { scratchPath } from '../../support/scratch.js'
+
+const BLOCK = 1 << 15
+
+/** Writes a journal whose records have rows of these lengths, and returns its log's path. */
+async function write(folder, first, lengths, sync = false) {
+  mkdirSync(folder, { recursive: true })
+  const journal = await Journal.create(pathOf(folder, first, 'journal'))
+  for (const [place, length] of lengths.entries()) {
+    const record = ByteBuffer.from(Buffer.alloc(RECORD_HEADER + length, place))
+    await journal.append(first + place, sealRecord(record, first + place, sync, []), false)
+  }
+  await journal.close()
+  return logOf(journal.path)
+}
+
+function read(folder) {
+  const journals = [...readJournals(folder, 0)]
+  const lengths = journals.flatMap(({ records }) => records.map(({ rows }) => rows.length))
+  return { lengths, damaged: journals.some(({ damage }) => damage) }
+}
+
+/** Reads a journal as if its log held these bytes. */
+function readWith(folder, log) {
+  const { readFile } = disk
+  disk.readFile = () => log
+  try {
+    return read(folder)
+  } finally {
+    disk.readFile = readFile
+  }
+}
+
+test('records are read back wherever they fall among the blocks of the log', async (t) => {
+  for (let short = 30; short < 56; short++) {
+    const folder = scratchPath()
+    const lengths = [BLOCK - short, 0, 3 * BLOCK, 5]
+    await write(folder, 1, lengths)
+    t.deepEqual(read(folder), { lengths, damaged: false })
+  }
+})
+
+/** A log, and its offsets that are worth harming: all of a short one, and those near the headers of a long one. */
+async function sample(lengths) {
+  const folder = scratchPath()
+  const log = readFileSync(await write(folder, 1, lengths))
+  const offsets = [...log.keys()].filter((at) => log.length < BLOCK || (at + 80) % BLOCK < 160 || at > log.length - 100)
+  return { folder, log, offsets }
+}
+
+for (const lengths of [
+  [10, 200, 0, 30],
+  [BLOCK - 100, 2 * BLOCK, 20],
+  [40, BLOCK],
+]) {
+  test(`no flipped bit loses one of ${lengths.join(', ')} bytes of records silently`, async (t) => {
+    const { folder, log, offsets } = await sample(lengths)
+    const silent = []
+    for (const at of offsets) {
+      for (let bit = 1; bit < 256; bit <<= 1) {
+        log[at] ^= bit
+        const result = readWith(folder, log)
+        log[at] ^= bit
+        if (!result.damaged && String(result.lengths) !== String(lengths)) silent.push([at, bit])
+      }
+    }
+    t.deepEqual(silent, [])
+  })
+
+  test(`a log of ${lengths.join(', ')} bytes of records that is cut anywhere gives its whole ones`, async (t) => {
+    const { folder, log, offsets } = await sample(lengths)
+    let most = 0
+    for (const at of offsets) {
+      const result = readWith(folder, log.subarray(0, at))
+      most = Math.max(most, result.lengths.length)
+      t.deepEqual(result, { lengths: lengths.slice(0, most), damaged: false })
+    }
+    t.is(most, lengths.length - 1)
+  })
+}
+
+test('zeros after the last record are not damage', async (t) => {
+  const folder = scratchPath()
+  appendFileSync(await write(folder, 1, [5, 6]), Buffer.alloc(2 * BLOCK))
+  t.deepEqual(read(folder), { lengths: [5, 6], damaged: false })
+})
+
+test('a gap between journals ends the records, and is damage if a later one was synced', async (t) => {
+  for (const sync of [false, true]) {
+    const folder = scratchPath()
+    const log = await write(folder, 1, [5, 6])
+    await write(folder, 3, [7], sync)
+    t.deepEqual(read(folder), { lengths: [5, 6, 7], damaged: false })
+    truncateSync(log, readFileSync(log).length - 1)
+    t.deepEqual(read(folder), { lengths: [5], damaged: sync })
+    rmSync(dirname(log), { recursive: true })
+    t.deepEqual(read(folder), { lengths: [], damaged: sync })
+  }
+})

@@ -1,0 +1,61 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { cpSync, mkdirSync, rmSync } from 'node:fs'
+import { createInterface } from 'node:readline'
+import { fileURLToPath } from 'node:url'
+import { LearnedLevel } from '../../../src/index.js'
+import { seededRandom } from '../../../src/models/random.js'
+import { scratchPath } from '../../support/scratch.js'
+import { contentsOnce, Model } from './workload.js'
+
+const WRITER = fileURLToPath(new URL('kill-writer.js', import.meta.url))
+const IN_FLIGHT = 4
+
+/** Small flushes on the main thread, and ones large enough to go to workers. */
+const SETTINGS = [
+  { options: { writeBufferSize: 4000 }, keys: 200, valueBytes: 60, rareShare: 0.03, maxSteps: 150 },
+  { options: { writeBufferSize: 400_000, threads: 2 }, keys: 100, valueBytes: 9000, rareShare: 0.004, maxSteps: 400 },
+]
+
+/**
+ * Kills one writer after another on the same store, and throws unless each leaves every acknowledged step and a whole
+ * number of others. The check runs on a copy, so that each writer has the last one's crash to recover from.
+ */
+export async function killRounds(seed, rounds) {
+  const { options, maxSteps, ...shape } = SETTINGS[seed % SETTINGS.length]
+  const workload = { seed, ...shape }
+  const random = seededRandom(seed)
+  const model = new Model(workload)
+  const folder = scratchPath()
+  mkdirSync(folder)
+  let whileOpening = 0
+  for (let round = 0; round < rounds; round++) {
+    const first = model.steps
+    const killAfter = random() < 0.15 ? 0 : first + Math.floor(random() * maxSteps)
+    const input = { folder, options, workload, first, inFlight: IN_FLIGHT }
+    const acknowledged = await killWriter(input, killAfter, random() * (killAfter === 0 ? 60 : 10))
+    if (acknowledged === undefined) whileOpening++
+    const copy = scratchPath()
+    cpSync(folder, copy, { recursive: true })
+    const least = acknowledged ?? first
+    model.explain(await contentsOnce(new LearnedLevel(copy, { threads: 0 })), least, least + IN_FLIGHT)
+    await LearnedLevel.verify(copy, { threads: 0 })
+    rmSync(copy, { recursive: true })
+  }
+  rmSync(folder, { recursive: true })
+  return { steps: model.steps, whileOpening }
+}
+
+/** Resolves to the number of steps that the writer had acknowledged, if it got as far as any. */
+async function killWriter(input, killAfter, delay) {
+  const child = spawn(process.execPath, [WRITER, JSON.stringify(input)], { stdio: ['ignore', 'pipe', 'inherit'] })
+  let acknowledged
+  let timer
+  createInterface(child.stdout).on('line', (line) => {
+    if (line !== 'opening') acknowledged = Math.max(acknowledged ?? 0, Number(line))
+    if ((acknowledged ?? 0) >= killAfter) timer ??= setTimeout(() => child.kill('SIGKILL'), delay)
+  })
+  const [status, signal] = await once(child, 'close')
+  if (signal !== 'SIGKILL') throw new Error(`the writer ended by itself, with status ${status}`)
+  return acknowledged
+}

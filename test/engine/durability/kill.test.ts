@@ -1,0 +1,8 @@
+import test from 'ava'
+import { killRounds } from './kill-rounds.js'
+
+for (const [seed, where] of ['on its main thread', 'in workers'].entries()) {
+  test(`a writer that flushes ${where} is killed at random moments, and loses nothing acknowledged`, async (t) => {
+    t.true((await killRounds(seed, 5)).steps > 0)
+  })
+}

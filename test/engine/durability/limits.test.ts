@@ -1,0 +1,107 @@
+import { spawnSync } from 'node:child_process'
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
+import test from 'ava'
+import { disk } from '../../../src/engine/disk.js'
+import { LearnedLevel } from '../../../src/index.js'
+import { cli } from '../../support/cli.js'
+import { scratchPath } from '../../support/scratch.js'
+import { allOf, copyOf, crashedStore, entriesOf, puts, using } from './stores.js'
+
+const succeeds = (...command) => spawnSync(command[0], command.slice(1)).status === 0
+
+/** Mounts a small file system for the length of a test. It gives undefined, and says so, where that is not allowed. */
+function smallDisk(t, size) {
+  const root = scratchPath('mount')
+  mkdirSync(root)
+  if (!succeeds('mount', '-t', 'tmpfs', '-o', `size=${size}`, 'tmpfs', root)) {
+    t.log('skipped: this user cannot mount a tmpfs')
+    return void t.pass()
+  }
+  t.teardown(() => succeeds('umount', '-l', root))
+  return root
+}
+
+for (const [what, options] of Object.entries({
+  'the journal': {},
+  'a flush in a worker': { writeBufferSize: 900_000, threads: 2 },
+  'small flushes and compactions': { writeBufferSize: 40_000 },
+})) {
+  test.serial(`a disk that fills during ${what} rejects the write, and keeps all that was acknowledged`, async (t) => {
+    const root = smallDisk(t, '4m')
+    if (!root) return
+    const [folder, ballast] = [join(root, 'store'), join(root, 'ballast')]
+    writeFileSync(ballast, Buffer.alloc(1 << 20))
+    const db = new LearnedLevel(folder, { threads: 0, ...options })
+    const acknowledged = []
+    const failure = await t.throwsAsync(async () => {
+      for (;;) {
+        const batch = puts(50, 'x'.repeat(200), acknowledged.length)
+        await db.batch(batch)
+        acknowledged.push(...batch)
+      }
+    })
+    t.is(failure.code, 'LEVEL_IO_ERROR')
+    t.regex(failure.message, /no space left/i)
+    t.is(String(await db.iterator().all()), String(entriesOf(acknowledged)))
+
+    // LevelDB would now acknowledge writes again, and lose them.
+    rmSync(ballast)
+    await t.throwsAsync(db.put('later', 'write', { sync: true }), { code: 'LEVEL_IO_ERROR' })
+    await db.close()
+    t.true(succeeds('mount', '-o', 'remount,size=16m', root))
+    t.is(String((await allOf(folder)).slice(0, acknowledged.length)), String(entriesOf(acknowledged)))
+    t.deepEqual((await LearnedLevel.verify(folder)).damage, [])
+  })
+}
+
+test.serial(
+  'on a read-only file system a closed store is read, and a crashed one is refused by commands',
+  async (t) => {
+    const root = smallDisk(t, '4m')
+    if (!root) return
+    const [closed, crashed] = [join(root, 'closed'), join(root, 'crashed')]
+    await using(closed, {}, (db) => db.batch(puts(10, 'closed')))
+    copyOf(await crashedStore(puts(10, 'flushed'), puts(10, 'journalled')), crashed)
+    t.true(succeeds('mount', '-o', 'remount,ro', root))
+    t.deepEqual(await allOf(closed, { readOnly: true }), entriesOf(puts(10, 'closed')))
+    t.regex((await t.throwsAsync(allOf(closed))).cause.message, /read-only file system/i)
+    t.is((await cli(['backup', closed, scratchPath()])).status, 0)
+    const { status, stderr } = await cli(['backup', crashed, scratchPath()])
+    t.is(status, 1)
+    t.regex(stderr, /^learned-level: .* cannot be recovered from here: .*read-only file system.*\n$/i)
+  },
+)
+
+test.serial('a writer that outruns flushing waits for it', async (t) => {
+  await using(scratchPath(), { writeBufferSize: 10_000 }, async (db) => {
+    const sync = disk.sync.bind(disk)
+    let resume
+    const stalled = new Promise((resolve) => (resume = resolve))
+    disk.sync = (file) => stalled.then(() => sync(file))
+    let written = 0
+    const writing = (async () => {
+      for (; written < 20; written++) await db.put(String(written), 'x'.repeat(9000))
+    })()
+    while (written < 2) await setTimeout(10)
+    await setTimeout(200)
+    t.is(written, 2)
+    t.is(db.store.view.memtables.length, 2)
+    disk.sync = sync
+    resume()
+    await writing
+  })
+})
+
+test.serial('a key or a value past its limit is refused, and costs nothing else', async (t) => {
+  await using(scratchPath(), { valueEncoding: 'buffer' }, async (db) => {
+    const longest = 'k'.repeat(1 << 20)
+    const small = { type: 'put', key: 'small', value: Buffer.alloc(1) }
+    await t.throwsAsync(db.batch([small, { ...small, key: `${longest}k` }]), { code: 'LEVEL_INVALID_KEY' })
+    await t.throwsAsync(db.put('key', Buffer.alloc((256 << 20) + 1)), { code: 'LEVEL_INVALID_VALUE' })
+    await db.put(longest, small.value)
+    await db.flush()
+    t.true(String(await db.keys().all()) === longest)
+  })
+})

@@ -1,0 +1,210 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { setTimeout } from 'node:timers/promises'
+import test from 'ava'
+import { Level } from 'level'
+import { LearnedLevel, Topics } from '../../../src/index.js'
+import { cli, MAIN } from '../../support/cli.js'
+import { scratchPath } from '../../support/scratch.js'
+import { allOf, crashedStore, entriesOf, flipByte, pathEnding, puts, using } from '../durability/stores.js'
+import { contentsOf, contentsOnce, Model, perform, stepOf } from '../durability/workload.js'
+
+const QUIET = { status: 0, stdout: '', stderr: '' }
+const BINARY = { keyEncoding: 'buffer', valueEncoding: 'buffer' }
+
+async function levelWith(operations) {
+  const level = new Level(scratchPath('level'))
+  await level.batch(operations)
+  await level.close()
+  return level.location
+}
+
+async function topicStore() {
+  const topics = new Topics(scratchPath())
+  await topics.learn([
+    { topic: 'sport', text: 'a late goal' },
+    { topic: 'food', text: 'butter and flour' },
+  ])
+  await topics.close()
+  return topics.location
+}
+
+async function topicOf(folder, document) {
+  const topics = new Topics(folder, { readOnly: true })
+  await topics.open()
+  const { topic } = topics.classify(document)
+  await topics.close()
+  return topic
+}
+
+function failsWith(t, { status, stderr }, cause) {
+  t.is(status, 1)
+  t.regex(stderr, /^learned-level: [^\n]*\n$/)
+  t.regex(stderr, cause)
+}
+
+test('a backup has all earlier writes and is consistent, while writes go on', async (t) => {
+  const workload = { seed: 5, rareShare: 0.05 }
+  await using(scratchPath(), { writeBufferSize: 3000, threads: 1 }, async (db) => {
+    const backups = []
+    for (let steps = 0; steps < 150; steps++) {
+      const to = scratchPath()
+      if (steps % 30 === 29) backups.push({ steps, to, done: db.backup(to) })
+      await perform(db, stepOf(workload, steps))
+    }
+    for (const { steps, to, done } of backups) {
+      await done
+      t.deepEqual((await LearnedLevel.verify(to)).damage, [])
+      t.is(new Model(workload).explain(await contentsOnce(new LearnedLevel(to)), steps, steps + 1), steps)
+    }
+  })
+})
+
+test('a class removed before a backup stays removed in it', async (t) => {
+  const to = scratchPath()
+  await using(scratchPath(), {}, async (db) => {
+    await db.append('key', 'secret', { class: 'gone' })
+    await db.removeClass('gone')
+    await db.backup(to)
+  })
+  await using(to, {}, async (db) => {
+    await db.append('key', 'fresh', { class: 'new' })
+    t.is(await db.get('key'), 'fresh')
+  })
+})
+
+test('backup refuses a folder that is in use, and an aborted one leaves nothing', async (t) => {
+  await using(scratchPath(), {}, async (db) => {
+    await db.batch(puts(10, 'value'))
+    const [taken, fresh] = [scratchPath(), scratchPath()]
+    mkdirSync(taken)
+    writeFileSync(join(taken, 'notes.txt'), '')
+    for (const to of [taken, db.location]) await t.throwsAsync(db.backup(to), { code: 'LEARNED_STORE_EXISTS' })
+    t.deepEqual(readdirSync(taken), ['notes.txt'])
+    const stop = new AbortController()
+    const options = { signal: stop.signal, onProgress: () => stop.abort() }
+    await t.throwsAsync(db.backup(fresh, options), { code: 'LEVEL_ABORTED' })
+    t.false(existsSync(fresh))
+  })
+})
+
+test('import copies every byte, over what was there, from a folder or an open database', async (t) => {
+  const odd = [Buffer.alloc(0), Buffer.from([0]), Buffer.from([255, 254])].map((key) => ({
+    type: 'put',
+    key,
+    value: key,
+  }))
+  const source = await levelWith([...puts(9000, 'x'.repeat(1000)), ...odd.map((put) => ({ ...put, ...BINARY }))])
+  await using(scratchPath(), { memory: 1 << 20, threads: 1, ...BINARY }, async (db) => {
+    await db.append(Buffer.from('key-000001'), Buffer.from('replaced'), { class: 'a' })
+    t.is(await db.import(source), 9003)
+    t.true((await db.stats()).tables.length > 2)
+    const level = new Level(source, BINARY)
+    const expected = Buffer.concat((await level.iterator().all()).flat())
+    t.true(Buffer.concat((await db.iterator().all()).flat()).equals(expected))
+    t.is(await using(scratchPath(), {}, (other) => other.import(level)), 9003)
+    await level.close()
+  })
+})
+
+test('an import that fails or is aborted leaves its target as it was', async (t) => {
+  const tooLong = { type: 'put', key: 'z'.repeat(2 << 20), value: '' }
+  const source = await levelWith([...puts(5000, 'x'.repeat(1000)), tooLong])
+  await using(scratchPath(), { memory: 1 << 20 }, async (db) => {
+    await db.put('key-000001', 'kept').then(() => db.flush())
+    const before = [await contentsOf(db), readdirSync(db.location)]
+    await t.throwsAsync(db.import(source), { code: 'LEVEL_INVALID_KEY' })
+    await t.throwsAsync(db.import(source, { signal: AbortSignal.abort() }), { code: 'LEVEL_ABORTED' })
+    t.deepEqual([await contentsOf(db), readdirSync(db.location)], before)
+  })
+  const [fresh, empty] = [scratchPath(), scratchPath()]
+  mkdirSync(empty)
+  failsWith(t, await cli(['import', fresh, source]), /1 MiB/)
+  failsWith(t, await cli(['import', empty, fresh]), /not a LevelDB database/)
+  t.deepEqual([existsSync(fresh), readdirSync(empty)], [false, []])
+})
+
+test('import refuses a source that is open or damaged, and a target of another kind', async (t) => {
+  const [source, damaged] = [await levelWith(puts(100, 'value')), await levelWith(puts(100, 'value'))]
+  flipByte(pathEnding(damaged, '.log'), 100)
+  failsWith(t, await cli(['import', scratchPath(), damaged]), /dropped part of its log/)
+  failsWith(t, await cli(['import', await topicStore(), source]), /holds topics/)
+  const level = new Level(source)
+  await level.open()
+  failsWith(t, await cli(['import', scratchPath(), source]), /locked/)
+  await level.close()
+})
+
+test('the commands import, remove, compact, backup and verify', async (t) => {
+  const [folder, copy] = [scratchPath(), scratchPath()]
+  t.deepEqual(await cli(['import', folder, await levelWith(puts(2000, 'imported'))]), QUIET)
+  await using(folder, {}, async (db) => {
+    await db.batch(puts(2000, 'x'.repeat(100)), { append: true, class: 'bulky' })
+    await db.batch(puts(1000, 'newer'))
+    await db.clear({ gte: 'key-001000' })
+  })
+  failsWith(t, await cli(['remove', folder, 'bulkier']), /no class named "bulkier"/)
+  t.deepEqual(await cli(['remove', folder, 'bulky']), QUIET)
+  t.deepEqual(await cli(['compact', folder]), QUIET)
+  t.deepEqual(await cli(['backup', folder, copy]), QUIET)
+  t.deepEqual(await allOf(copy), entriesOf(puts(1000, 'newer')))
+  t.is((await cli(['verify', copy])).stdout, 'sound: 1 table, 1000 rows\n')
+
+  const fresh = scratchPath()
+  await using(fresh, {}, (db) => db.batch(puts(1000, 'newer')))
+  t.true(statSync(pathEnding(folder, '.table')).size < 1.05 * statSync(pathEnding(fresh, '.table')).size)
+})
+
+test('verify names the damage and fails, and with --repair says what was lost', async (t) => {
+  const folder = await crashedStore(puts(1000, 'old'), puts(1000, 'new'))
+  await allOf(folder)
+  flipByte(pathEnding(folder, '.table', 1), 100)
+  failsWith(t, await cli(['verify', folder]), /000002\.table is damaged/)
+  t.regex(JSON.parse((await cli(['verify', folder, '--json'])).stdout).damage[0].file, /000002\.table$/)
+  const { status, stdout } = await cli(['verify', folder, '--repair'])
+  t.is(status, 0)
+  t.regex(stdout, /LOST: \d+ of its 1000 rows .* older values .*\n {2}affected keys: "key-000000" to "key-000\d+"\n$/)
+  t.is((await cli(['verify', folder])).status, 0)
+})
+
+test('no upkeep command but import makes a missing store', async (t) => {
+  const folder = scratchPath()
+  for (const [command, ...rest] of [
+    ['compact'],
+    ['verify'],
+    ['verify', '--repair'],
+    ['remove', 'a'],
+    ['backup', folder],
+  ]) {
+    failsWith(t, await cli([command, folder, ...rest]), /does not exist/)
+  }
+  t.false(existsSync(folder))
+})
+
+test('a topic store is backed up and repaired, and remove forgets a topic', async (t) => {
+  const [folder, copy] = [await topicStore(), scratchPath()]
+  t.deepEqual(await cli(['backup', folder, copy]), QUIET)
+  t.deepEqual(await cli(['remove', folder, 'sport']), QUIET)
+  t.is(await topicOf(folder, 'goal'), undefined)
+  flipByte(pathEnding(copy, '.pages'), 10)
+  t.like((await LearnedLevel.verify(copy, { repair: true })).damage, [{ lost: false }])
+  t.is(await topicOf(copy, 'goal'), 'sport')
+})
+
+test('Ctrl-C stops a compaction, and leaves the store sound and as it was', async (t) => {
+  const folder = scratchPath()
+  await using(folder, {}, async (db) => {
+    for (let run = 0; run < 3; run++) await db.batch(puts(60_000, 'value', run, 3)).then(() => db.flush())
+  })
+  const before = readdirSync(folder)
+  const child = spawn(process.execPath, [MAIN, 'compact', folder])
+  while (readdirSync(folder).length === before.length && child.exitCode === null) await setTimeout(1)
+  child.kill('SIGINT')
+  const [stderr, [status]] = await Promise.all([text(child.stderr), once(child, 'close')])
+  t.deepEqual({ status, stderr }, { status: 130, stderr: 'learned-level: interrupted\n' })
+  t.deepEqual(readdirSync(folder), before)
+  t.like(await LearnedLevel.verify(folder), { rows: 180_000 })
+})
