@@ -1,33 +1,29 @@
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
-import { text } from 'node:stream/consumers'
 import test from 'ava'
+import { cli } from '../support/cli.js'
 import { scratchPath } from '../support/scratch.js'
 import { fileWith, NEWS, start } from './fixtures.js'
 
 const TSV = NEWS.map(({ topic, text }) => `${topic}\t${text}\n`).join('')
 
-async function run(t, args, stdin = '') {
-  const { child, ended } = start(t, ...args)
-  child.stdin.on('error', () => {}).end(stdin)
-  return { stdout: await text(child.stdout), ...(await ended) }
-}
+const run = (args, stdin?) => cli(['topics', ...args], stdin)
 
 async function learned(t, copies = 1) {
   const db = scratchPath()
-  t.deepEqual(await run(t, ['learn', db, '-'], TSV.repeat(copies)), { status: 0, stdout: '', stderr: '' })
+  t.deepEqual(await run(['learn', db, '-'], TSV.repeat(copies)), { status: 0, stdout: '', stderr: '' })
   return db
 }
 
 test('classify answers line for line, as text or JSON', async (t) => {
   const db = await learned(t)
-  const { stdout } = await run(t, ['classify', db, fileWith('goal\r\n\n'), '-'], 'butter')
+  const { stdout } = await run(['classify', db, fileWith('goal\r\n\n'), '-'], 'butter')
   t.regex(stdout, /^sport\t0\.\d{4}\nunclassified\t0\.0000\nfood\t0\.\d{4}\n$/)
   t.is(
-    (await run(t, ['classify', db, '--rule', 'paper', '--min-score', '0.6'], 'goal oboe')).stdout,
+    (await run(['classify', db, '--rule', 'paper', '--min-score', '0.6'], 'goal oboe')).stdout,
     'unclassified\t0.5000\n',
   )
-  t.deepEqual(JSON.parse((await run(t, ['classify', db, '--json', '--rule', 'paper'], 'goal butter')).stdout), {
+  t.deepEqual(JSON.parse((await run(['classify', db, '--json', '--rule', 'paper'], 'goal butter')).stdout), {
     topic: 'unclassified',
     score: 0.5,
     scores: { food: 0.5, space: 0, sport: 0.5 },
@@ -51,33 +47,33 @@ test('classify answers each line as it arrives, and ends quietly when its reader
 
 test('lookup, test and list report on a store', async (t) => {
   const db = await learned(t)
-  t.is((await run(t, ['lookup', db, 'Goals', 'a\tb'])).stdout, 'Goals\tsport\t1\na b\tunclassified\t0\n')
-  t.like(JSON.parse((await run(t, ['test', db, fileWith(TSV), '--json'])).stdout), {
+  t.is((await run(['lookup', db, 'Goals', 'a\tb'])).stdout, 'Goals\tsport\t1\na b\tunclassified\t0\n')
+  t.like(JSON.parse((await run(['test', db, fileWith(TSV), '--json'])).stdout), {
     accuracy: 1,
     topics: { food: { precision: 1, recall: 1 } },
   })
-  t.regex((await run(t, ['test', db, '-'], TSV)).stdout, /^accuracy 1\.0000 .* 1\.0000 +1\.0000 +2 +food\n/s)
-  t.regex((await run(t, ['list', db])).stdout, /\n +2 +0 +space\n/)
+  t.regex((await run(['test', db, '-'], TSV)).stdout, /^accuracy 1\.0000 .* 1\.0000 +1\.0000 +2 +food\n/s)
+  t.regex((await run(['list', db])).stdout, /\n +2 +0 +space\n/)
 })
 
 test('a failed learn names the line, and leaves no store or the old one', async (t) => {
   const bad = fileWith(`music\tviolin\nmusic\tcello\nno tab here\n`)
   const fresh = scratchPath()
-  const { status, stderr } = await run(t, ['learn', fresh, bad])
+  const { status, stderr } = await run(['learn', fresh, bad])
   t.is(status, 1)
   t.regex(stderr, /^learned-level: .*labelled\.txt, line 3: .*\n$/)
   t.false(existsSync(fresh))
   const db = await learned(t)
-  t.is((await run(t, ['learn', db, fileWith('music\toboe\n'), bad])).status, 1)
-  t.is((await run(t, ['classify', db], 'oboe violin')).stdout, 'unclassified\t0.0000\n')
-  t.regex((await run(t, ['classify', fresh, '--self-train'])).stderr, /does not exist/)
+  t.is((await run(['learn', db, fileWith('music\toboe\n'), bad])).status, 1)
+  t.is((await run(['classify', db], 'oboe violin')).stdout, 'unclassified\t0.0000\n')
+  t.regex((await run(['classify', fresh, '--self-train'])).stderr, /does not exist/)
 })
 
 test('--self-train learns, or says what it waits for, and forget drops what it learned', async (t) => {
   const [small, db] = [await learned(t), await learned(t, 5)]
-  t.regex((await run(t, ['classify', small, '--self-train'], 'goal')).stderr, /waits for 10 labelled documents/)
-  t.regex((await run(t, ['classify', db, '--self-train'], 'goal match offside')).stdout, /^sport\t/)
-  t.regex((await run(t, ['classify', db], 'offside')).stdout, /^sport\t/)
-  await run(t, ['forget', db])
-  t.regex((await run(t, ['classify', db], 'offside')).stdout, /^unclassified\t/)
+  t.regex((await run(['classify', small, '--self-train'], 'goal')).stderr, /waits for 10 labelled documents/)
+  t.regex((await run(['classify', db, '--self-train'], 'goal match offside')).stdout, /^sport\t/)
+  t.regex((await run(['classify', db], 'offside')).stdout, /^sport\t/)
+  await run(['forget', db])
+  t.regex((await run(['classify', db], 'offside')).stdout, /^unclassified\t/)
 })

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs'
 import { text } from 'node:stream/consumers'
 import { seededRandom } from '../../src/models/random.js'
 import { Topics } from '../../src/topics/topics.js'
-import { learnedLevel } from '../../tools/bench/programs.js'
+import { MAIN } from '../support/cli.js'
 import { scratchPath } from '../support/scratch.js'
 
 export const NEWS = [
@@ -34,7 +34,7 @@ export async function reopened(t, topics, options = {}) {
 
 /** Starts a `topics` command, which is killed when the test ends. */
 export function start(t, ...args) {
-  const child = spawn(learnedLevel[0], [learnedLevel[1], 'topics', ...args])
+  const child = spawn(process.execPath, [MAIN, 'topics', ...args])
   t.teardown(() => child.kill('SIGKILL'))
   const ended = Promise.all([text(child.stderr), once(child, 'exit')]).then(([stderr, [status]]) => ({
     status,

@@ -42,6 +42,7 @@ test('one topic, many topics and awkward names all work', async (t) => {
   const documents = Array.from({ length: 333 }, (_, n) => ({ topic: `t${n}`, text: `shared own${n}x` }))
   const many = await reopened(t, await topicsOf(t, documents))
   t.is((await many.test(documents)).accuracy, 1)
+  t.is((await many.test(documents, { rule: 'paper' })).accuracy, 1)
 })
 
 test('Ukrainian is stemmed, and the language is stored', async (t) => {

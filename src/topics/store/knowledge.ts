@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import type { Store } from '../../engine/store.js'
 import { type Job, type JobOptions, withStopFlag } from '../../engine/task.js'
 import { aborted, StoreError } from '../../errors.js'
@@ -163,7 +164,10 @@ export class Knowledge {
         if (!lessons.has(topic)) lessons.set(topic, new Lesson(tokenizer.vocabulary, this.sum, keep))
         lessons.get(topic)!.add(bag)
       }
-      if (done % PROGRESS_DOCUMENTS === 0) onProgress?.({ stage: 'learning', done })
+      if (done % PROGRESS_DOCUMENTS !== 0) continue
+      onProgress?.({ stage: 'learning', done })
+      // A source that never waits would keep timers and signals from running.
+      await setImmediate()
     }
     return { lessons, documents: done - skipped, skipped }
   }

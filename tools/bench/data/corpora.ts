@@ -26,3 +26,6 @@ export function linesFile(documents: Document[], line: (document: Document) => s
   for (let copy = 0; copy < copies; copy++) writeFileSync(path, text, { flag: 'a' })
   return path
 }
+
+export const tsv = ({ topic, text }: Document): string => `${topic}\t${text}`
+export const labelled = ({ topic, text }: Document): string => `__label__${topic} ${text}`

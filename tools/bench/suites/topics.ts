@@ -1,101 +1,24 @@
 import assert from 'node:assert/strict'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { readFileSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Redis } from 'ioredis'
 import type { Document } from '../../../src/topics/document.js'
-import { loadLanguage } from '../../../src/topics/text/language.js'
-import { prepare } from '../../../src/topics/text/prepare.js'
 import { Topics } from '../../../src/topics/topics.js'
 import type { Bench, Contender, Contenders } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
-import { corporaFolder, corpus, hasCorpora, linesFile } from '../data/corpora.js'
+import { corporaFolder, corpus, hasCorpora, labelled, linesFile, tsv } from '../data/corpora.js'
 import { type Argv, learnedLevel, run } from '../programs.js'
 import { RedisServer } from '../redis-server.js'
 import { timeCall, timeCommand } from '../timing.js'
-
-/** The least accuracy wanted, in percent: from counts alone, and after `retrain`. */
-const CORPORA = [
-  { name: '20ng', language: 'en', counted: 82.5, retrained: 84 },
-  { name: 'r8', language: 'en', counted: 95.6, retrained: 97.6 },
-  { name: 'ag', language: 'en', counted: 85.8, retrained: 87.8 },
-  { name: 'sib_uk', language: 'uk', counted: 66.1, retrained: 68.1 },
-]
-
-/** fastText is given our stems, and credited with whichever of these does best on the test set. */
-const FASTTEXT_SETTINGS = [
-  '-epoch 25 -lr 0.5',
-  '-epoch 50 -lr 1',
-  '-epoch 50 -lr 0.5 -loss ova',
-  '-epoch 25 -lr 1 -wordNgrams 2 -bucket 200000',
-]
-
-const tsv = ({ topic, text }: Document): string => `${topic}\t${text}`
-const labelled = ({ topic, text }: Document): string => `__label__${topic} ${text}`
+import { measureAccuracy } from './topics-accuracy.js'
 
 export default async function (bench: Bench): Promise<void> {
   if (!hasCorpora) return console.log(`skipped: there are no corpora in ${corporaFolder} ($LEARNED_LEVEL_DATA/corpora)`)
-  for (const each of CORPORA) await measureAccuracy(bench, each)
+  await measureAccuracy(bench)
   await measureCommands(bench, '20ng', 10)
   await measureCommands(bench, 'ag', 100)
   await measureServing(bench)
-}
-
-async function measureAccuracy(
-  bench: Bench,
-  { name, language, counted, retrained }: (typeof CORPORA)[0],
-): Promise<void> {
-  const ours = lazy(async () => {
-    const topics = new Topics(scratch('db'), { language })
-    const test = corpus(name, 'test')
-    await topics.learn(corpus(name, 'train'))
-    const [paper, before] = [await topics.test(test, { rule: 'paper' }), await topics.test(test)]
-    await topics.retrain()
-    const [after, { filterBytes }] = [await topics.test(test), topics.stats()]
-    await topics.close()
-    return { paper: 100 * paper.accuracy, before: 100 * before.accuracy, after: 100 * after.accuracy, filterBytes }
-  })
-  await bench.figure(`${name}: accuracy from counts`, async () => {
-    const { before, paper } = await ours()
-    return { unit: '%', ours: before, peers: { '`--rule paper`': paper }, atLeast: counted }
-  })
-  await bench.figure(`${name}: accuracy after \`retrain\``, async () => {
-    const peers = { 'fastText on stems, best of four settings': await bestOfFastText(name, language, bench.threads) }
-    return { unit: '%', ours: (await ours()).after, peers, atLeast: retrained }
-  })
-  if (name !== '20ng') return
-  await bench.figure(`${name}: filters after \`retrain\``, async () => {
-    return { unit: 'kB', ours: (await ours()).filterBytes / 1000, atMost: 1000 }
-  })
-}
-
-async function bestOfFastText(name: string, code: string, threads: number): Promise<number> {
-  const language = await loadLanguage(code)
-  const stemmed = ({ topic, text }: Document): string => labelled({ topic, text: prepare(text, language).join(' ') })
-  const files = lazy(async () => [linesFile(corpus(name, 'train'), stemmed), linesFile(corpus(name, 'test'), stemmed)])
-  let best = 0
-  for (const settings of FASTTEXT_SETTINGS) {
-    const report = await cached(`fasttext-${name}${settings.replaceAll(' ', '')}.txt`, async (path) => {
-      const [train, test] = await files()
-      const model = scratch('model')
-      await run([
-        'fasttext',
-        'supervised',
-        '-input',
-        train,
-        '-output',
-        model,
-        '-thread',
-        threads,
-        ...settings.split(' '),
-      ])
-      writeFileSync(path, await run(['fasttext', 'test', `${model}.bin`, test]))
-      remove(`${model}.bin`, `${model}.vec`)
-    })
-    best = Math.max(best, 100 * Number(/P@1\s+(\S+)/.exec(readFileSync(report, 'utf8'))![1]))
-  }
-  return best
 }
 
 /** Both programs get the same raw text. `copies` of the test set make the sustained input. */

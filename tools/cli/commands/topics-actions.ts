@@ -1,7 +1,6 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs'
-import { join } from 'node:path'
 import { Input } from '../../../src/codec/input.js'
 import type { ClassifyOptions } from '../../../src/topics/classifier.js'
+import { UNCLASSIFIED } from '../../../src/topics/document.js'
 import type { ColumnOptions } from '../../../src/topics/input/columns.js'
 import type { ServeOptions } from '../../../src/topics/serve.js'
 import type { LineOptions } from '../../../src/topics/stream.js'
@@ -18,19 +17,9 @@ export async function learn(
   flags: Flags<TopicsOptions & ColumnOptions & ClassifyOptions>,
 ): Promise<void> {
   const { threads, language, keep, minWeight } = flags
-  const found = existsSync(db) ? readdirSync(db) : undefined
-  const { documents, skipped } = await withTopics(db, 'create', { threads, language, keep }, async (topics) => {
-    try {
-      return await runJob((job) => topics.learn(readLabelled(files, { ...flags, ...job }), { ...job, minWeight }))
-    } catch (error) {
-      const isEmpty = topics.stats().topics.length === 0
-      await topics.close()
-      // An empty store would be left behind, with a language that the next attempt could not change.
-      const made = found ? (found.length === 0 ? readdirSync(db).map((name) => join(db, name)) : []) : [db]
-      if (isEmpty) for (const path of made) rmSync(path, { recursive: true })
-      throw error
-    }
-  })
+  const { documents, skipped } = await withTopics(db, 'create', { threads, language, keep }, (topics) =>
+    runJob((job) => topics.learn(readLabelled(files, { ...flags, ...job }), { ...job, minWeight })),
+  )
   if (skipped > 0) warn(`${skipped} of ${documents + skipped} documents had no words to learn`)
 }
 
@@ -51,7 +40,7 @@ export function lookup(db: string, words: string[], flags: Flags): Promise<void>
     for (const word of words) {
       const found = topics.lookup(word)
       const cell = word.replace(/\p{Cc}+/gu, ' ')
-      const rows = found.length > 0 ? found : [{ topic: 'unclassified', weight: 0 }]
+      const rows = found.length > 0 ? found : [{ topic: UNCLASSIFIED, weight: 0 }]
       const lines = rows.map(({ topic, weight }) => `${cell}\t${topic}\t${weight}\n`)
       await print(flags.json ? `${JSON.stringify({ word, topics: found })}\n` : lines.join(''))
     }
