@@ -35,6 +35,8 @@ export class Pool {
         .finally(() => this.waiting.delete(reject))
     })
     if ('output' in outcome) return outcome.output as Output
+    const { cause } = outcome.error
+    if (cause instanceof Error && outcome.causeCode) Object.assign(cause, { code: outcome.causeCode })
     throw outcome.code === 'LEVEL_ABORTED' ? aborted() : Object.assign(outcome.error, { code: outcome.code })
   }
 

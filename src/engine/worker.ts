@@ -6,7 +6,7 @@ export interface Call {
 }
 
 /** Errors travel as data, because structured cloning drops their `code`. */
-export type Outcome = { output: unknown } | { error: Error; code: unknown }
+export type Outcome = { output: unknown } | { error: Error; code: unknown; causeCode: unknown }
 
 export default async function call({ module, name, input }: Call): Promise<Outcome> {
   try {
@@ -14,6 +14,6 @@ export default async function call({ module, name, input }: Call): Promise<Outco
     return { output: await exports[name](input) }
   } catch (thrown) {
     const error = thrown as NodeJS.ErrnoException
-    return { error, code: error.code }
+    return { error, code: error.code, causeCode: (error.cause as NodeJS.ErrnoException | undefined)?.code }
   }
 }

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import test from 'ava'
@@ -56,23 +56,34 @@ for (const [what, options] of Object.entries({
   })
 }
 
-test.serial(
-  'on a read-only file system a closed store is read, and a crashed one is refused by commands',
-  async (t) => {
-    const root = smallDisk(t, '4m')
-    if (!root) return
-    const [closed, crashed] = [join(root, 'closed'), join(root, 'crashed')]
-    await using(closed, {}, (db) => db.batch(puts(10, 'closed')))
-    copyOf(await crashedStore(puts(10, 'flushed'), puts(10, 'journalled')), crashed)
-    t.true(succeeds('mount', '-o', 'remount,ro', root))
-    t.deepEqual(await allOf(closed, { readOnly: true }), entriesOf(puts(10, 'closed')))
-    t.regex((await t.throwsAsync(allOf(closed))).cause.message, /read-only file system/i)
-    t.is((await cli(['backup', closed, scratchPath()])).status, 0)
-    const { status, stderr } = await cli(['backup', crashed, scratchPath()])
-    t.is(status, 1)
-    t.regex(stderr, /^learned-level: .* cannot be recovered from here: .*read-only file system.*\n$/i)
-  },
-)
+test.serial('a compaction or a backup that finds no room says why, and leaves the store writable', async (t) => {
+  const root = smallDisk(t, '4m')
+  if (!root) return
+  await using(join(root, 'store'), { threads: 1 }, async (db) => {
+    for (let run = 0; run < 3; run++) await db.batch(puts(800, 'x'.repeat(1000), run, 3)).then(() => db.flush())
+    for (const work of [() => db.compact(), () => db.backup(join(root, 'copy'))]) {
+      t.like(await t.throwsAsync(work), { code: 'LEVEL_IO_ERROR', cause: { code: 'ENOSPC' } })
+    }
+    t.deepEqual(readdirSync(root), ['store'])
+    await db.batch(puts(500, 'x'.repeat(1000), 5000))
+  })
+  t.like(await LearnedLevel.verify(join(root, 'store')), { rows: 2900 })
+})
+
+test.serial('on a read-only file system, commands read a closed store and refuse a crashed one', async (t) => {
+  const root = smallDisk(t, '4m')
+  if (!root) return
+  const [closed, crashed] = [join(root, 'closed'), join(root, 'crashed')]
+  await using(closed, {}, (db) => db.batch(puts(10, 'closed')))
+  copyOf(await crashedStore(puts(10, 'flushed'), puts(10, 'journalled')), crashed)
+  t.true(succeeds('mount', '-o', 'remount,ro', root))
+  t.deepEqual(await allOf(closed, { readOnly: true }), entriesOf(puts(10, 'closed')))
+  t.regex((await t.throwsAsync(allOf(closed))).cause.message, /read-only file system/i)
+  t.is((await cli(['backup', closed, scratchPath()])).status, 0)
+  const { status, stderr } = await cli(['backup', crashed, scratchPath()])
+  t.is(status, 1)
+  t.regex(stderr, /^learned-level: .* cannot be recovered from here: .*read-only file system.*\n$/i)
+})
 
 test.serial('a writer that outruns flushing waits for it', async (t) => {
   await using(scratchPath(), { writeBufferSize: 10_000 }, async (db) => {

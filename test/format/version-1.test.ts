@@ -1,0 +1,74 @@
+// Every release must open these stores, and find all that is in them.
+import { readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import test from 'ava'
+import { KmerLevel, LearnedLevel, Topics } from '../../src/index.js'
+import { copyOf, using } from '../engine/durability/stores.js'
+import { contentsOf } from '../engine/durability/workload.js'
+import { scratchPath } from '../support/scratch.js'
+import { BATCHES, DOCUMENTS, FIXTURES, K, SEQUENCES } from './contents.js'
+
+const WINDOWS = SEQUENCES.flatMap(({ name, sequence }) =>
+  Array.from({ length: sequence.length - K + 1 }, (_, offset) => ({
+    name,
+    offset,
+    kmer: sequence.slice(offset, offset + K),
+  })),
+).filter(({ kmer }) => !kmer.includes('N'))
+
+const reversed = (kmer) =>
+  Array.from(kmer, (base) => 'TGCA'['ACGT'.indexOf(base)])
+    .reverse()
+    .join('')
+
+test('every file is sound', async (t) => {
+  t.deepEqual(readdirSync(FIXTURES).sort(), ['counts', 'plain', 'positions', 'topics'])
+  for (const name of readdirSync(FIXTURES)) t.deepEqual((await LearnedLevel.verify(join(FIXTURES, name))).damage, [])
+})
+
+test('plain keys, classes and an unflushed journal', async (t) => {
+  const expected = await using(scratchPath(), {}, async (db) => {
+    await db.batch(BATCHES.flat())
+    await db.removeClass('removed')
+    return contentsOf(db)
+  })
+  await using(copyOf(join(FIXTURES, 'plain')), {}, async (db) => {
+    t.is(await db.get('key 5'), 'vvvvv+1+late')
+    t.is(await contentsOf(db), expected)
+    await db.compact()
+    t.is(await contentsOf(db), expected)
+  })
+})
+
+test('k-mers with positions, under a retrained model', async (t) => {
+  const db = new KmerLevel(join(FIXTURES, 'positions'), { readOnly: true })
+  t.is((await db.stats()).tables[0].model.kind, 'tables')
+  for (const kmer of new Set(WINDOWS.map((window) => window.kmer))) {
+    const places = WINDOWS.filter((window) => window.kmer === kmer)
+    t.deepEqual(
+      db.locate(kmer),
+      places.map(({ name, offset }) => ({ class: name, sequence: name, offset, strand: '+' })),
+    )
+  }
+  t.deepEqual(db.classify(SEQUENCES[1].sequence.slice(150)).classes, ['second'])
+  await db.close()
+})
+
+test('canonical k-mers with counts', async (t) => {
+  const db = new KmerLevel(join(FIXTURES, 'counts'), { readOnly: true })
+  await db.open()
+  for (const { kmer } of WINDOWS) {
+    const strands = [kmer, reversed(kmer)]
+    t.is(db.count(kmer), WINDOWS.filter((window) => strands.includes(window.kmer)).length)
+  }
+  await db.close()
+})
+
+test('topics, from their filters and from their counts', async (t) => {
+  const topics = new Topics(copyOf(join(FIXTURES, 'topics')))
+  await topics.open()
+  for (const { topic, text } of DOCUMENTS) t.is(topics.classify(text).topic, topic)
+  await topics.learn([{ topic: 'music', text: 'An oboe solo' }])
+  for (const { topic, text } of DOCUMENTS) t.is(topics.classify(text).topic, topic)
+  await topics.close()
+})
