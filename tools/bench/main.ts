@@ -12,6 +12,7 @@ import { loadResults, saveResults } from './results.js'
 const SUITES: Record<string, { about: string }> = {
   index: { about: 'Indexing a genome' },
   inputs: { about: 'Indexing other inputs' },
+  'long-kmers': { about: 'Long k-mers' },
   counts: { about: 'Counting the k-mers of reads' },
   query: { about: 'Reading an index from the command line' },
   classify: { about: 'Classifying reads' },
@@ -19,6 +20,7 @@ const SUITES: Record<string, { about: string }> = {
   exact: { about: 'Agreement with Jellyfish and the FASTA' },
   lookups: { about: 'Reading k-mers from the library' },
   writes: { about: 'Writing k-mers from the library' },
+  classes: { about: 'Filters, and many classes' },
   'db-bench': { about: "LevelDB's db_bench workloads" },
   calls: { about: 'The other abstract-level calls' },
   shapes: { about: 'Other keys, values and stores' },

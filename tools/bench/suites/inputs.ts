@@ -1,8 +1,7 @@
 // Inputs and settings unlike those that indexing was tuned on.
-import type { Bench, Contender } from '../bench.js'
+import type { Bench } from '../bench.js'
 import { lazy } from '../cache.js'
-import { querying } from '../commands/contenders.js'
-import { indexed, Indexers, type Indexing } from '../commands/indexers.js'
+import { Indexers, type Indexing } from '../commands/indexers.js'
 import { genome, type GenomeName, packedGenome } from '../data/genomes.js'
 
 /** A tenth of each of the 11,239 contigs makes 11.7 Mb of short records. */
@@ -26,24 +25,5 @@ export default async function (bench: Bench): Promise<void> {
   }
   for (const [title, indexing] of Object.entries(inputs)) {
     await bench.race(`\`index\` of ${title}`, new Indexers(indexing).pick('Jellyfish', 'KMC'))
-  }
-
-  const [long, short] = [63, 31].map((k) => input('plasmodium', { k }))
-  const index = (indexing: typeof long): Contender => new Indexers(indexing).contender('ours')
-  const query = (indexing: typeof long): Contender =>
-    querying(
-      lazy(async () => indexed(await indexing())),
-      indexing,
-      () => genome('plasmodium', scale / 5),
-    )
-  for (const [title, contender] of [
-    ['`index` of', index],
-    ['`query -s` of 4.7 Mb against', query],
-  ] as const) {
-    await bench.race(
-      `${title} P. falciparum, k=63`,
-      { ours: contender(long), 'k=31': contender(short) },
-      { within: { 'k=31': 2 } },
-    )
   }
 }
