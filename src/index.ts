@@ -25,4 +25,5 @@ export {
 export type { DumpOptions } from './genome/report/dump.js'
 export type { QueryOptions, QuerySource } from './genome/report/query.js'
 export type { Spectrum, SpectrumOptions } from './genome/report/spectrum.js'
+export type { Shard, ShardInfo } from './genome/shards/label.js'
 export type { Hits } from './genome/windows.js'

@@ -68,6 +68,17 @@ export const disk = {
 
   rename: (from: string, to: string): void => guarded(to, () => fs.renameSync(from, to)),
 
+  /** Gives a file a second name. Returns false where that cannot be, or would leave a file that we could not sync. */
+  link(from: string, to: string): boolean {
+    try {
+      fs.accessSync(from, fs.constants.W_OK)
+      fs.linkSync(from, to)
+      return true
+    } catch {
+      return false
+    }
+  },
+
   /** Removes a file or a folder, if it is there. */
   remove: (path: string): void => guarded(path, () => fs.rmSync(path, { force: true, recursive: true })),
 }

@@ -1,3 +1,5 @@
+import { StoreError } from '../errors.js'
+
 /** The keys from `from` up to, but not including, `to`. A missing bound is no bound. */
 export interface KeyRange {
   from?: Uint8Array
@@ -22,4 +24,18 @@ export function overlaps({ from, to }: KeyRange, first: Uint8Array, last: Uint8A
 export function cut(range: KeyRange, keys: Uint8Array[]): KeyRange[] {
   const bounds = [range.from, ...keys, range.to]
   return bounds.slice(1).map((to, i) => ({ from: bounds[i], to }))
+}
+
+/** Gives a range's missing bounds those of a shard, and refuses a range that reaches beyond it. */
+export function withinShard(shard: KeyRange | undefined, range: KeyRange): KeyRange {
+  if (shard === undefined) return range
+  const { from = shard.from, to = shard.to } = range
+  const isOutside = (bound?: Uint8Array): boolean =>
+    bound !== undefined && !contains({ from: shard.from, to: shard.to && successor(shard.to) }, bound)
+  if (isOutside(from) || isOutside(to)) throw outOfShard()
+  return { from, to }
+}
+
+export function outOfShard(): StoreError {
+  return new StoreError('LEARNED_OUT_OF_RANGE', 'this store is one shard, and the key belongs to another: merge them')
 }

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs'
+import { Strands } from '../codec/strands.js'
 import type { SequenceBlock } from './reader/block.js'
 import { type ReadOptions, readSequences, type SequenceSource } from './reader/read-sequences.js'
 
@@ -24,6 +25,13 @@ export async function* readChunks(
     overlap = new Uint8Array(block.unfinished ? tail.subarray(Math.max(0, tail.length - k + 1)) : [])
     yield { block, chunk }
   }
+}
+
+let strands: Strands | undefined
+
+/** This thread's scanner for chunks, whose buffers are worth keeping. */
+export function keptStrands(k: number, canonical: boolean): Strands {
+  return (strands = strands?.k === k && strands.canonical === canonical ? strands : new Strands(k, canonical))
 }
 
 let joined = Buffer.alloc(0)

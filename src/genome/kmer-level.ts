@@ -19,6 +19,7 @@ import type { DumpOptions } from './report/dump.js'
 import type { Spectrum, SpectrumOptions, Totals } from './report/spectrum.js'
 import type { QueryOptions, QuerySource } from './report/query.js'
 import { checkedSettings, type KmerOptions, newSchema, requirePositions } from './settings.js'
+import { type ShardInfo, shardInfo } from './shards/label.js'
 import { type FoundHits, type Hits, Windows } from './windows.js'
 
 export interface KmerLevelOptions
@@ -38,6 +39,7 @@ export interface KmerStats extends StoreStats, Totals {
   k: number
   canonical: boolean
   counts: boolean
+  shard?: ShardInfo
 }
 
 /** The codec does the encoding, straight into the store's buffers, so abstract-level has none to do. */
@@ -54,6 +56,7 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
   declare protected codec: KmerCodec
   #windows!: Windows
   #classifier: Classifier | undefined
+  #asked!: KmerOptions
   /** Each load takes its coordinates from where the last one ended. */
   readonly #loads = new Serial()
 
@@ -169,6 +172,19 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
     )
   }
 
+  /** Fills this store, which must be empty, from a complete set of shards in any order. It takes on their settings. */
+  merge(shards: readonly string[], options: JobOptions = {}): Promise<void> {
+    return this.whenOpen((store) =>
+      store.job(options, (job) =>
+        this.#loads.run(async () => {
+          const { merge } = await import('./shards/merge.js')
+          await merge(store, shards, this.#asked, job)
+          this.adopt(store, this.#asked)
+        }),
+      ),
+    )
+  }
+
   /** The text of the `query` command, in chunks. */
   async *query(source: QuerySource, options: QueryOptions = {}): AsyncGenerator<Uint8Array> {
     const { query } = await import('./report/query.js')
@@ -191,8 +207,9 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
   override async stats(options: JobOptions = {}): Promise<KmerStats> {
     const [spectrum, stats] = await Promise.all([this.histo(options), super.stats(options)])
     const { totalsOf } = await import('./report/spectrum.js')
+    const shard = shardInfo(this.store.view.schema)
     const { k, counts, strands } = this.codec
-    return { k, canonical: strands.canonical, counts, ...totalsOf(spectrum), ...stats }
+    return { k, canonical: strands.canonical, counts, ...(shard && { shard }), ...totalsOf(spectrum), ...stats }
   }
 
   protected override newSchema(options: StoreOptions & KmerOptions): Schema {
@@ -202,6 +219,7 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
   protected override adopt(store: Store, options: StoreOptions & KmerOptions): void {
     this.codec = new KmerCodec(checkedSettings(store.folder, store.view.schema, options))
     this.#windows = new Windows(this.codec, store.lookup)
+    this.#asked = options
   }
 
   protected override _sublevel(): never {

@@ -1,6 +1,6 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { Selection } from '../classes.js'
-import { contains, type KeyRange, successor } from '../key-range.js'
+import { contains, type KeyRange, successor, withinShard } from '../key-range.js'
 import { Scan } from '../read/scan.js'
 import type { Moment } from '../view.js'
 import type { Codec } from './codec.js'
@@ -33,7 +33,7 @@ export class EntryReader {
     this.codec = codec
     this.options = options
     this.selection = moment.view.classes.select(options.class)
-    this.range = this.ahead = rangeOf(codec, options)
+    this.range = this.ahead = withinShard(moment.view.schema.shard, rangeOf(codec, options))
     moment.view.hold()
   }
 
@@ -66,6 +66,7 @@ export class EntryReader {
   seek(target: unknown): void {
     const key = boundOf(this.codec, target)
     const { from, to } = this.range
+    withinShard(this.moment.view.schema.shard, { from: key })
     this.endScan()
     if (!contains(this.range, key)) this.ahead = undefined
     else this.ahead = this.options.reverse ? { from, to: successor(key) } : { from: key, to }

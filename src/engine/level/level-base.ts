@@ -2,6 +2,7 @@ import { AbstractLevel, type AbstractSublevelOptions } from 'abstract-level'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
 import { hasCode, StoreError } from '../../errors.js'
+import { withinShard } from '../key-range.js'
 import { lookupMany } from '../read/lookup-many.js'
 import { DELETE, PUT } from '../rows.js'
 import { Store, type StoreOptions } from '../store.js'
@@ -162,7 +163,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   protected _clear(options: RangeOptions): Promise<void> {
     refuseAppendOptions(options)
     const { store } = this
-    const scan = { range: rangeOf(this.codec, options), reverse: options.reverse }
+    const scan = { range: withinShard(store.view.schema.shard, rangeOf(this.codec, options)), reverse: options.reverse }
     const moment = this.#fixedMoment(options)
     return store.job({}, async () => {
       moment.view.hold()

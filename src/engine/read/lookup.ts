@@ -1,7 +1,6 @@
 import { hashBytes } from '../../codec/hash.js'
-import { StoreError } from '../../errors.js'
 import type { Selection } from '../classes.js'
-import { contains, type KeyRange } from '../key-range.js'
+import { contains, type KeyRange, outOfShard } from '../key-range.js'
 import type { Memtable } from '../memtable.js'
 import { ROW_HEADER, rowEndAt, tagAt } from '../row-log.js'
 import { resets, UNNAMED_CLASS } from '../rows.js'
@@ -103,6 +102,5 @@ export class Lookup {
 
 /** A shard knows nothing of the keys outside its range, so it must not call them absent, nor take them. */
 export function checkInShard(shard: KeyRange, key: DataView, start: number, end: number): void {
-  if (contains(shard, new Uint8Array(key.buffer, start, end - start))) return
-  throw new StoreError('LEARNED_OUT_OF_RANGE', 'this store is one shard, and the key belongs to another: merge them')
+  if (!contains(shard, new Uint8Array(key.buffer, start, end - start))) throw outOfShard()
 }

@@ -18,7 +18,7 @@ export interface LeafSource {
 export class Cache implements LeafSource {
   /** How many leaves have been read from disk. */
   reads = 0
-  private readonly budget: number
+  readonly budget: number
   private readonly leafBudget: number
   private reserved = 0
   /** `segments[i]` has the serial `oldest + i`. Serials start at 1, so a zero means "never read". */

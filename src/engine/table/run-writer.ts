@@ -17,6 +17,8 @@ export const BATCH_BYTES = 1 << 19
 
 export interface RunOptions {
   expectedRows: number
+  /** A table is cut once it has this many rows, for each of which its writer keeps some 12 bytes. */
+  maxRows?: number
   /** The retrained models of the tables being replaced. */
   inherited?: Model[]
 }
@@ -27,12 +29,11 @@ export interface RunOptions {
  */
 export function writeRun(
   space: FileSpace,
-  { expectedRows, inherited = [] }: RunOptions,
+  { expectedRows, maxRows = rowLimitFor(expectedRows), inherited = [] }: RunOptions,
   produce: (add: (rows: Rows) => void) => void,
 ): TableEntry[] {
   const entries: TableEntry[] = []
   const numbers: number[] = []
-  const maxRows = Math.max(OVERSHOOT * TABLE_ROWS, Math.min(expectedRows, 4 * TABLE_ROWS))
   let table: TableWriter | undefined
 
   function finishTable(finished: TableWriter): void {
@@ -63,6 +64,10 @@ export function writeRun(
     for (const number of numbers) removeTableFiles(space.folder, number)
     throw error
   }
+}
+
+function rowLimitFor(expectedRows: number): number {
+  return Math.max(OVERSHOOT * TABLE_ROWS, Math.min(expectedRows, 4 * TABLE_ROWS))
 }
 
 export function removeTableFiles(folder: string, number: number): void {

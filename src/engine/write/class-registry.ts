@@ -55,7 +55,10 @@ export class ClassRegistry {
   }
 
   endLoad(published: boolean): void {
-    for (const [name, before] of published ? [] : this.loading) {
+    for (const [name, before] of published ? [] : [...this.loading].reverse()) {
+      // No row has these ids. Giving them back lets a shard that is tried again agree with the others.
+      const taken = this.byName.get(name)
+      if (taken !== before && taken?.id === this.nextId - 1) this.nextId--
       if (before) this.byName.set(name, before)
       else this.byName.delete(name)
     }

@@ -1,5 +1,5 @@
 import { hasCode } from '../../errors.js'
-import { mapConcurrently, type Pool, SMALL_TASK_BYTES } from '../pool.js'
+import { mapConcurrently, type Pool, SMALL_TASK_BYTES, widthWithin } from '../pool.js'
 import { Serial } from '../serial.js'
 import { Run } from '../table/run.js'
 import { type Job, withStopFlag } from '../task.js'
@@ -82,8 +82,9 @@ export class Compactor {
     return this.publisher.versions.current.runs
   }
 
-  private async merge(runs: readonly Run[], width: number, job: Job): Promise<void> {
+  private async merge(runs: readonly Run[], threads: number, job: Job): Promise<void> {
     const view = this.publisher.versions.current.hold()
+    const width = widthWithin(view.cache.budget, threads)
     for (const run of runs) this.busy.add(run)
     try {
       const keepDeletes = runs[0] !== view.runs[0]

@@ -38,6 +38,7 @@ export class Writer {
   readonly health: Health
   private readonly lock: Lock
   private readonly queue: CommitQueue
+  private refusal: Error | undefined = undefined
 
   private constructor(lock: Lock, publisher: Publisher, flusher: Flusher, pool: Pool) {
     this.lock = lock
@@ -76,6 +77,7 @@ export class Writer {
   /** Resolves when the batch is in the journal, and visible. The batch is copied before this returns. */
   write(batch: WriteBatch, sync: boolean): Promise<void> {
     this.health.check()
+    if (this.refusal !== undefined) throw this.refusal
     const { shard } = this.versions.current.schema
     if (shard !== undefined) {
       const { view, length } = batch.rows
@@ -84,6 +86,17 @@ export class Writer {
       }
     }
     return this.queue.write(batch, sync)
+  }
+
+  /** For work that changes which keys the store takes. Earlier writes are flushed first, and later ones refused. */
+  async withoutWrites<T>(refusal: Error, work: () => Promise<T>): Promise<T> {
+    this.refusal = refusal
+    try {
+      await this.flush()
+      return await work()
+    } finally {
+      this.refusal = undefined
+    }
   }
 
   /** Moves all earlier writes into tables. */

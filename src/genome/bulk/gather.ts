@@ -31,12 +31,14 @@ export interface GatherInput {
   blocks: SpilledBlock[]
   /** The most records that may be in memory at once. No block has more. */
   maxRecords: number
+  maxTableRows: number
   stop: StopFlag
 }
 
 export function gatherBins(input: GatherInput): TableEntry[] {
   const expectedRows = input.binSizes.reduce((sum, size) => sum + size, 0)
-  return writeRun(input.space, { expectedRows }, (add) => new Gatherer(input).gatherAll(add))
+  return writeRun(input.space, { expectedRows, maxRows: input.maxTableRows }, (add) =>
+ new Gatherer(input).gatherAll(add))
 }
 
 export const gatherTask = task(import.meta.url, gatherBins)

@@ -1,32 +1,33 @@
 // A bulk load is a distribution sort in two passes. Workers scatter each block's k-mers to bins in scratch files while
 // the next is read; then each sorts a range of bins into tables. One change of the manifest publishes them all.
-import { paddedWidth } from '../../codec/positions.js'
-import { Strands } from '../../codec/strands.js'
-import { inOrder, mapConcurrently } from '../../engine/pool.js'
+// A new shard goes through the input once more beforehand, to learn which keys are its own.
+import type { KeyRange } from '../../engine/key-range.js'
 import type { Store } from '../../engine/store.js'
-import { Run } from '../../engine/table/run.js'
-import type { Table } from '../../engine/table/table.js'
-import { type Job, type JobOptions, withStopFlag } from '../../engine/task.js'
+import type { Run } from '../../engine/table/run.js'
+import type { Job, JobOptions } from '../../engine/task.js'
+import type { Schema } from '../../engine/view.js'
 import type { Draft } from '../../engine/write/draft.js'
 import { withoutClasses } from '../../engine/write/writer.js'
 import { aborted } from '../../errors.js'
-import { type Chunk, readChunks } from '../chunks.js'
+import { readChunks } from '../chunks.js'
 import type { SequenceBlock } from '../reader/block.js'
 import { type Settings, settingsOf, withSettings } from '../settings.js'
+import { InputDigest } from '../shards/digest.js'
+import { fillBlank, labelOf, makesShard, type Shard } from '../shards/label.js'
+import { Spool } from '../shards/spool.js'
+import { type ClassedPiece, Survey } from '../shards/survey.js'
 import { CatalogWriter } from './catalog-writer.js'
-import { gatherTask } from './gather.js'
 import { Ledger } from './ledger.js'
-import { type Budget, budgetFor, divideBins, SMALL_LOAD_RECORDS } from './plan.js'
-import { BINS } from './records.js'
-import { scatterTask } from './scatter.js'
+import { Passes } from './passes.js'
 import { type ClassOptions, type IndexSources, type NamedSource, nameSources } from './sources.js'
-import { type SpilledBlock, SpillFiles } from './spill.js'
 
 export type { IndexSources }
 
 export interface IndexOptions extends JobOptions, ClassOptions {
   /** Mask FASTQ bases whose Phred quality is below this. */
   minQuality?: number
+  /** Build only this key range, for `merge` to join with the others. A shard keeps its range when it is extended. */
+  shard?: Shard
   /** Is told of input that was accepted but may not be what was meant. Default: `process.emitWarning`. */
   onWarning?: (message: string) => void
 }
@@ -35,17 +36,18 @@ export interface IndexResult {
   classes: string[]
   sequences: number
   bases: number
-  /** Every occurrence counts. */
+  /** Every occurrence counts; in a shard, of its own k-mers. */
   kmers: number
 }
 
 export async function load(store: Store, sources: IndexSources, options: IndexOptions & Job): Promise<IndexResult> {
   const { writer } = store
   const named = nameSources(sources, options)
+  const run = (): Promise<IndexResult> => writer.publisher.withDraft((draft) => new Load(store, draft, options).run(named))
   writer.health.check()
   let result: IndexResult | undefined
   try {
-    result = await writer.publisher.withDraft((draft) => new Load(store, draft, options).run(named))
+    result = await (makesShard(store.folder, store.view.schema, options.shard) ? fillBlank(store, 'a shard', run) : run())
   } finally {
     writer.classes.endLoad(result !== undefined)
   }
@@ -58,119 +60,98 @@ class Load {
   private readonly draft: Draft
   private readonly options: IndexOptions & Job
   private readonly settings: Settings
-  private readonly keyBytes: number
-  private readonly budget: Budget
-  private readonly files: SpillFiles
   private readonly catalog: CatalogWriter | undefined
   private readonly ledger: Ledger
+  private readonly passes: Passes
+  private readonly shard: Shard | undefined
+  private readonly digest: InputDigest | undefined
+  /** In a shard, once it is known. */
+  private range: KeyRange | undefined
 
   constructor(store: Store, draft: Draft, options: IndexOptions & Job) {
+    const { schema } = store.view
     this.store = store
     this.draft = draft
     this.options = options
-    this.settings = settingsOf(store.view.schema)
-    const { keyWords, keyBytes } = new Strands(this.settings.k, false)
-    this.keyBytes = keyBytes
-    this.budget = budgetFor(store.memory, store.pool.width, keyWords + 1)
-    this.files = new SpillFiles(keyWords + 1)
+    this.settings = settingsOf(schema)
     this.catalog = this.settings.counts ? undefined : new CatalogWriter(draft, this.settings.nextPosition)
     this.ledger = new Ledger(store.writer.classes, options, this.catalog)
+    this.passes = new Passes(store, draft, this.ledger, options)
+    this.shard = labelOf(schema) ?? options.shard
+    this.digest = this.shard && new InputDigest()
+    this.range = schema.shard
   }
 
   async run(sources: NamedSource[]): Promise<IndexResult> {
-    const { ledger, files } = this
+    const { ledger, passes, shard, range } = this
     for (const name of new Set(sources.map(({ className }) => className))) if (name !== undefined) ledger.claim(name)
-    try {
-      files.create(this.draft.space)
-      const blocks = await this.scatter(sources)
-      await this.publish(await this.gather(blocks))
-      const { onWarning = (message: string): void => process.emitWarning(message) } = this.options
-      for (const [className, name] of ledger.repeatedNames) {
-        onWarning(`class ${className} has more than one sequence named ${name}; all are kept`)
-      }
-      const kmers = blocks.reduce((sum, { binStarts }) => sum + binStarts[BINS], 0)
-      return { classes: [...ledger.classes.keys()], sequences: ledger.sequences, bases: ledger.bases, kmers }
-    } finally {
-      files.freeBelow(BINS)
+    const pieces = this.read(sources)
+    await this.publish(await (shard && !range ? this.sortNewShard(pieces, shard) : passes.sort(pieces, range)))
+    const { onWarning = (message: string): void => process.emitWarning(message) } = this.options
+    for (const [className, name] of ledger.repeatedNames) {
+      onWarning(`class ${className} has more than one sequence named ${name}; all are kept`)
     }
+    const { sequences, bases } = ledger
+    return { classes: [...ledger.classes.keys()], sequences, bases, kmers: passes.records }
   }
 
-  private scatter(sources: NamedSource[]): Promise<SpilledBlock[]> {
-    const { k, canonical } = this.settings
-    const spare: SequenceBlock[] = []
-    return mapConcurrently(this.read(sources, spare), this.budget.width + 1, async ({ block, chunk, position }) => {
-      const input = { k, canonical, spill: this.files.spill, chunk, position }
-      const spilled = await this.store.pool.run(scatterTask, input, this.ledger.bases < SMALL_LOAD_RECORDS)
-      spare.push(block)
-      return spilled
-    })
-  }
-
-  private async *read(
-    sources: NamedSource[],
-    spare: SequenceBlock[],
-  ): AsyncGenerator<{ block: SequenceBlock; chunk: Chunk; position: number }> {
+  private async *read(sources: NamedSource[]): AsyncGenerator<ClassedPiece> {
+    const { ledger } = this
     const { minQuality, signal, onProgress } = this.options
-    const options = { blockBases: this.budget.blockBases, shared: true, spare, minQuality, signal }
+    const spare: SequenceBlock[] = []
+    const options = { blockBases: this.passes.budget.blockBases, shared: true, spare, minQuality, signal }
+    const classNumbers = new Map<string | undefined, number>()
     for (const [place, { source, className }] of sources.entries()) {
       const stage = sources.length > 1 ? `reading ${place + 1} of ${sources.length}` : 'reading'
+      if (!classNumbers.has(className)) classNumbers.set(className, classNumbers.size)
       for await (const { block, chunk } of readChunks(source, this.settings.k, options)) {
-        const position = this.ledger.bases
-        this.ledger.addBlock(block, className)
+        const { bases: position, sequences } = ledger
+        const classStep = +(className === undefined)
+        const firstClass = classStep ? sequences : classNumbers.get(className)!
+        ledger.addBlock(block, className)
+        this.digest?.add(block, className)
         onProgress?.({ stage, done: block.consumed, total: block.size })
-        yield { block, chunk, position }
+        yield { chunk, position, firstClass, classStep, release: () => spare.push(block) }
       }
     }
   }
 
-  private gather(blocks: SpilledBlock[]): Promise<Table[]> {
-    const { draft, ledger, files, options } = this
-    const { width, maxRecords } = this.budget
-    const { counts, nextPosition } = this.settings
-    const positionBytes = counts ? 0 : paddedWidth(nextPosition + ledger.bases)
-    const format = { keyBytes: this.keyBytes, positionBytes, firstPosition: nextPosition, ...ledger.classRanges }
-    const sizes = new Float64Array(BINS)
-    for (const { binStarts } of blocks)
-      for (let bin = 0; bin < BINS; bin++) sizes[bin] += binStarts[bin + 1] - binStarts[bin]
-    const bounds = divideBins(sizes, width)
-
-    return withStopFlag(options.signal, async (stop) => {
-      const gatherShare = async (share: number): Promise<Table[]> => {
-        const [firstBin, endBin] = bounds.slice(share)
-        const within = blocks.map(({ binStarts, bases }) => ({
-          binStarts: binStarts.slice(firstBin, endBin + 1),
-          bases,
-        }))
-        const bins = { firstBin, binSizes: sizes.slice(firstBin, endBin), blocks: within }
-        const input = { space: draft.space, spill: files.spill, format, ...bins, maxRecords, stop }
-        return draft.adopt(await this.store.pool.run(gatherTask, input, ledger.bases < SMALL_LOAD_RECORDS))
-      }
-      const shares: Table[][] = []
-      options.onProgress?.({ stage: 'sorting', done: 0, total: bounds.length - 1 })
-      for await (const tables of inOrder(bounds.slice(1).keys(), width, gatherShare, 2 * width)) {
-        files.freeBelow(bounds[shares.push(tables)])
-        options.onProgress?.({ stage: 'sorting', done: shares.length, total: bounds.length - 1 })
-      }
-      return shares.flat()
-    })
+  private async sortNewShard(pieces: AsyncIterable<ClassedPiece>, shard: Shard): Promise<Run[]> {
+    const { ledger, passes } = this
+    const survey = new Survey(this.settings, shard)
+    const spool = new Spool(this.draft.space)
+    try {
+      await survey.take(pieces, spool, this.store.pool, passes.budget.width)
+      this.range = survey.range(ledger.bases, ledger.classes.size)
+      return await passes.sort(spool.read(this.options), this.range)
+    } finally {
+      spool.close()
+    }
   }
 
-  private async publish(tables: Table[]): Promise<void> {
+  private async publish(runs: Run[]): Promise<void> {
     const { ledger, draft } = this
     const classes = [...ledger.classes.values()]
     const catalog = this.catalog ? [this.catalog.finish(classes.map(({ id }) => id))] : []
-    const nextPosition = this.settings.nextPosition + ledger.bases
-    const run = Run.of(tables)
+    const schema = this.newSchema()
     await draft.sync()
     if (this.options.signal.aborted) throw aborted()
     await this.store.writer.amend((now) => {
       const kept = withoutClasses(now, ledger.replaced)
       return {
-        schema: withSettings(now.schema, { nextPosition }),
+        schema,
         classes: kept.classes.plus(classes),
         attachments: [...kept.attachments, ...catalog],
-        runs: [...now.runs, ...run],
+        runs: [...now.runs, ...runs],
       }
     })
+  }
+
+  private newSchema(): Schema {
+    const { schema } = this.store.view
+    const nextPosition = this.settings.nextPosition + this.ledger.bases
+    const inputDigest = this.digest?.finish(labelOf(schema)?.inputDigest)
+    const shard = this.shard && { index: this.shard.index, count: this.shard.count, inputDigest }
+    return { ...withSettings(schema, { nextPosition, shard }), shard: this.range }
   }
 }

@@ -1,10 +1,15 @@
+import { widthWithin } from '../../engine/pool.js'
 import { TABLE_ROWS } from '../../engine/table/run-writer.js'
+import { BINS } from './records.js'
 
 /** Beyond this many shares tables grow instead, so that the number of open files stays modest. */
 const MAX_SHARES = 256
 /** Fewer records than this are sorted before a worker could start. */
 export const SMALL_LOAD_RECORDS = 1 << 18
-const MIN_THREAD_BYTES = 128 << 20
+/** What a table's writer keeps for each row, with room for its filter. */
+const WRITER_BYTES_PER_ROW = 16
+/** The second pass reads from every block in turn, and should get about this many records from each. */
+const MIN_RECORDS_PER_READ = 512
 
 /** How a load uses its memory. */
 export interface Budget {
@@ -13,19 +18,30 @@ export interface Budget {
   blockBases: number
   /** The most records that a task may sort at once. */
   maxRecords: number
+  maxTableRows: number
+  /** The most blocks that may wait in the scratch files. A load of more writes several runs. */
+  maxBlocks: number
 }
 
 export function budgetFor(memory: number, threads: number, stride: number): Budget {
-  const width = Math.max(1, Math.min(threads, Math.floor(memory / MIN_THREAD_BYTES)))
-  // Half of a thread's share is for records and the sorter's four words for each. The rest is for its table.
-  const maxRecords = Math.floor(Math.min(1 << 24, Math.max(1 << 16, memory / width / 2 / (4 * (stride + 4)))))
-  return { width, blockBases: Math.min(1 << 20, maxRecords >> 1), maxRecords }
+  const width = widthWithin(memory, threads)
+  const share = memory / width
+  // A third of a thread's share is for records and the sorter's four words for each, and as much for its table.
+  const maxRecords = clamp(share / 3 / (4 * (stride + 4)), 1 << 16, 1 << 24)
+  const maxTableRows = clamp(share / 3 / WRITER_BYTES_PER_ROW, TABLE_ROWS / 4, 4 * TABLE_ROWS)
+  // Each waiting block has an offset for every bin.
+  const maxBlocks = clamp(Math.min(memory / 16 / (4 * BINS), maxRecords / MIN_RECORDS_PER_READ), 256, 8192)
+  return { width, blockBases: Math.min(1 << 20, maxRecords >> 1), maxRecords, maxTableRows, maxBlocks }
+}
+
+function clamp(value: number, min: number, max: number): number {
+  return Math.floor(Math.min(max, Math.max(min, value)))
 }
 
 /** Divides the bins into consecutive shares of about a table's worth each. Returns their bounds. */
-export function divideBins(binSizes: Float64Array, width: number): number[] {
+export function divideBins(binSizes: Float64Array, { width, maxTableRows }: Budget): number[] {
   const total = binSizes.reduce((sum, size) => sum + size, 0)
-  const rounds = Math.ceil(Math.min(MAX_SHARES, total / TABLE_ROWS) / width)
+  const rounds = Math.ceil(Math.min(MAX_SHARES, total / Math.min(TABLE_ROWS, 0.9 * maxTableRows)) / width)
   const shares = Math.min(rounds * width, Math.ceil(total / SMALL_LOAD_RECORDS))
   const bounds = [0]
   for (let bin = 0, before = 0, share = 1; bin < binSizes.length; before += binSizes[bin++]) {

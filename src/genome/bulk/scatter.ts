@@ -1,7 +1,8 @@
 // The first pass of a bulk load: from a block of sequence to records, grouped by bin, in the spill files.
-import { Strands } from '../../codec/strands.js'
+import type { Strands } from '../../codec/strands.js'
 import { task } from '../../engine/task.js'
-import { type Chunk, joinedCodes } from '../chunks.js'
+import { type Chunk, joinedCodes, keptStrands } from '../chunks.js'
+import { keepInRange, type WordRange } from '../shards/range.js'
 import { binOf, BINS, withTop } from './records.js'
 import { recordBuffer } from './scratch.js'
 import { type Spill, type SpilledBlock, writeBlock } from './spill.js'
@@ -13,14 +14,15 @@ export interface ScatterInput {
   chunk: Chunk
   /** The position, counted from the start of the load, of the block's first base. */
   position: number
+  /** Set in a shard: the keys to keep. */
+  range?: WordRange
 }
 
-let kept: Strands | undefined
-
-export function scatterBlock({ k, canonical, spill, chunk, position }: ScatterInput): SpilledBlock {
-  const strands = (kept = kept?.k === k && kept.canonical === canonical ? kept : new Strands(k, canonical))
+export function scatterBlock({ k, canonical, spill, chunk, position, range }: ScatterInput): SpilledBlock {
+  const strands = keptStrands(k, canonical)
   const codes = joinedCodes(chunk)
-  const windows = strands.loadCodes(codes, codes.length)
+  const whole = strands.loadCodes(codes, codes.length)
+  const windows = range ? keepInRange(strands, whole, range) : whole
   const binStarts = countBins(strands, windows)
   const records = recordBuffer(codes.length * spill.stride)
   placeRecords(strands, windows, chunk, position, binStarts.slice(), records)

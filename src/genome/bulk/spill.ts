@@ -1,10 +1,19 @@
-import { disk, type OpenFile } from '../../engine/disk.js'
+import { disk, type OpenFile, removeGarbage } from '../../engine/disk.js'
 import { type FileSpace, pathOf, takeFileNumber } from '../../engine/layout.js'
+import type { Chunk } from '../chunks.js'
 import { BINS } from './records.js'
 
 /** Each file takes a range of bins, so that its disk is free again as soon as that range is in tables. */
 export const SPILL_FILES = 16
 export const BINS_PER_FILE = BINS / SPILL_FILES
+
+/** A block of a load's input. Its memory is used again after `release`. */
+export interface Piece {
+  chunk: Chunk
+  /** The position, counted from the start of the load, of its first base. */
+  position: number
+  release: () => unknown
+}
 
 /** The scratch files in which records wait between the two passes of a load. Threads share them. */
 export interface Spill {
@@ -23,7 +32,13 @@ export interface SpilledBlock {
   bases: Float64Array
 }
 
-/** The files have no names once they are open, so not even a crash leaves them behind. */
+/** A file that has no name once it is open, so that not even a crash leaves it behind. */
+export function scratchFile(space: FileSpace): OpenFile {
+  const file = disk.create(pathOf(space.folder, takeFileNumber(space), 'spill'))
+  removeGarbage(file.path)
+  return file
+}
+
 export class SpillFiles {
   readonly spill: Spill
   private closed = 0
@@ -34,10 +49,7 @@ export class SpillFiles {
 
   create(space: FileSpace): void {
     const { files } = this.spill
-    while (files.length < SPILL_FILES) {
-      files.push(disk.create(pathOf(space.folder, takeFileNumber(space), 'spill')))
-      disk.remove(files.at(-1)!.path)
-    }
+    while (files.length < SPILL_FILES) files.push(scratchFile(space))
   }
 
   /** Frees the files that hold only bins below `bin`. */

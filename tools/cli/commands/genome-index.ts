@@ -1,6 +1,7 @@
 import { readManifest } from '../../../src/engine/manifest.js'
 import type { ClassOptions } from '../../../src/genome/bulk/sources.js'
 import { KmerLevel } from '../../../src/genome/kmer-level.js'
+import type { Shard } from '../../../src/genome/shards/label.js'
 import { runJob } from '../job.js'
 import { withStore } from '../open.js'
 import type { ResourceFlags } from '../options.js'
@@ -11,6 +12,7 @@ interface IndexFlags extends ResourceFlags, ClassOptions {
   canonical: boolean
   counts?: boolean
   minQuality?: number
+  shard?: Shard
 }
 
 export async function index(location: string, files: string[], flags: IndexFlags): Promise<void> {
@@ -27,4 +29,15 @@ export async function index(location: string, files: string[], flags: IndexFlags
     ),
   )
   warnings.forEach(warn)
+}
+
+export function merge(location: string, shards: string[], { threads, memory }: ResourceFlags): Promise<void> {
+  return runJob((job) =>
+    withStore(
+      location,
+      'create',
+      (access) => new KmerLevel(location, { ...access, threads, memory }),
+      (db) => db.merge(shards, job),
+    ),
+  )
 }

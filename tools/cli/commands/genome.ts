@@ -17,7 +17,12 @@ export function addGenomeCommands(program: Command): void {
     .addOption(new Option('--class-per-sequence', 'make each sequence a class').conflicts('class'))
     .option('--append', 'add to classes that exist')
     .addOption(new Option('--replace', 'replace classes that exist').conflicts('append'))
+    .option('--shard <i/n>', 'build only the i-th of n key ranges, for merge to join', shard)
     .action(async (db, files, flags) => (await import('./genome-index.js')).index(db, files, flags))
+
+  command('merge <db> <shards...>', 'join a complete set of shards, in any order, into a new store').action(
+    async (db, shards, flags) => (await import('./genome-index.js')).merge(db, shards, flags),
+  )
 
   command('query <db> [kmers...]', 'print KMER COUNT for each k-mer; - reads them from the first column of stdin')
     .option('-s, --sequence <file>', 'query every window of a FASTA or FASTQ file', repeated)
@@ -51,4 +56,10 @@ function filtered(command: Command): Command {
 function once(value: string, earlier?: string): string {
   if (earlier !== undefined) throw new InvalidArgumentError('It can be given only once.')
   return value
+}
+
+function shard(text: string): { index: number; count: number } {
+  const [, index, count] = /^(\d+)\/(\d+)$/.exec(text)?.map(Number) ?? []
+  if (index >= 1 && index <= count) return { index, count }
+  throw new InvalidArgumentError('It must be I/N, such as 2/8, with I from 1 to N.')
 }

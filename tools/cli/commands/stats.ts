@@ -1,14 +1,14 @@
 import { LearnedLevel } from '../../../src/engine/learned-level.js'
 import { readManifest } from '../../../src/engine/manifest.js'
 import type { StoreStats } from '../../../src/engine/stats.js'
-import { KmerLevel } from '../../../src/genome/kmer-level.js'
+import { KmerLevel, type KmerStats } from '../../../src/genome/kmer-level.js'
 import { KMER_LAYER } from '../../../src/genome/settings.js'
 import { runJob } from '../job.js'
 import { withStore } from '../open.js'
 import type { ResourceFlags } from '../options.js'
 import { print, save } from '../output.js'
 
-type Report = Omit<StoreStats, 'activity'>
+type Report = Omit<StoreStats, 'activity'> & Pick<KmerStats, 'shard'>
 
 export async function stats(location: string, flags: ResourceFlags & { json?: boolean; plot?: string }): Promise<void> {
   const { threads, memory, json, plot } = flags
@@ -25,9 +25,10 @@ export async function stats(location: string, flags: ResourceFlags & { json?: bo
   await print(json ? `${JSON.stringify(report, undefined, 2)}\n` : asText(report))
 }
 
-function asText({ classes, tables, ...figures }: Report): string {
+function asText({ classes, tables, shard, ...figures }: Report): string {
   const sections = [
     Object.entries(figures).map(([name, value]) => [name, value]),
+    [['shard', 'from', 'to'], ...(shard ? [[`${shard.index}/${shard.count}`, shard.from ?? '-', shard.to ?? '-']] : [])],
     [['class', 'rows'], ...classes.map(({ name, rows }) => [name, rows])],
     [
       ['table', 'run', 'rows', 'leaves', 'bytes', 'filterBytes', 'model', 'cost'],
