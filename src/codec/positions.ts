@@ -5,9 +5,10 @@ import { MAX_VARINT, writeVarint } from './varint.js'
 
 /** The first byte has room for six bits of the position. */
 const FIRST_BYTE_SPAN = 64
+export const MAX_POSITION_BYTES = MAX_VARINT + 1
 
 export function appendPosition(out: ByteBuffer, position: number): void {
-  out.reserve(MAX_VARINT + 1)
+  out.reserve(MAX_POSITION_BYTES)
   const { bytes, length } = out
   // Twice a safe integer need not be safe, so the first byte is split off before doubling.
   const rest = Math.floor(position / FIRST_BYTE_SPAN)

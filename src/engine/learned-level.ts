@@ -112,7 +112,7 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
 
   /** The classes that hold the key, in the order of `classes()`. */
   classesOf<Key = K>(key: Key, options?: AbstractHasOptions<Key>): string[] {
-    this.find(this.#encodeKey(key, options), options as ReadScope)
+    this.find(this.#encodeKey(key, options), options as ReadScope, 0)
     const { tags, values } = this.store.lookup.parts
     const { classes } = this.momentOf(options as ReadScope).view
     const ids = [...new Set(tags.subarray(0, values.count).map(classOf).sort())]

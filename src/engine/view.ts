@@ -53,6 +53,7 @@ export class View extends Counted implements Contents {
     this.attachments = contents.attachments
     this.flushedSequence = contents.flushedSequence
     this.cache = cache
+    cache.expectRuns(this.runs.length)
     for (const part of this.parts()) part.hold()
   }
 

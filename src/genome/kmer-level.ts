@@ -71,9 +71,7 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
 
   /** How many times the k-mer occurs: 0 if it is absent. */
   count(kmer: string, options?: KmerReadOptions): number {
-    if (!this.find(kmer, options as ReadScope)) return 0
-    const { data } = this.store.lookup.parts.values
-    return this.codec.countOf(data.bytes, 0, data.length)
+    return this.find(kmer, options as ReadScope, 0) ? this.#windows.countFound() : 0
   }
 
   /** A count for each window of the read. One with an N has 0. */
@@ -93,7 +91,7 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
 
   /** The stored k-mers that overlap this one by k - 1, oriented as it is. */
   neighbors(kmer: string, options?: KmerReadOptions): { next: string[]; previous: string[] } {
-    const stored = (candidate: string): boolean => this.find(candidate, options as ReadScope)
+    const stored = (candidate: string): boolean => this.find(candidate, options as ReadScope, 0)
     // Refuses a malformed k-mer, even if the fault is in a letter that no neighbour keeps.
     stored(kmer)
     const bases = kmer.toUpperCase().replaceAll('U', 'T')

@@ -1,8 +1,8 @@
 import { Column } from '../codec/column.js'
-import { PositionReader } from '../codec/positions.js'
+import { MAX_POSITION_BYTES, PositionReader } from '../codec/positions.js'
 import type { Selection } from '../engine/classes.js'
-import type { Lookup } from '../engine/read/lookup.js'
-import { lookupMany } from '../engine/read/lookup-many.js'
+import { type Lookup, WHOLE } from '../engine/read/lookup.js'
+import { lookupMany, type Visitor } from '../engine/read/lookup-many.js'
 import { classOf } from '../engine/rows.js'
 import type { Moment } from '../engine/view.js'
 import type { KmerCodec } from './kmer-codec.js'
@@ -47,12 +47,18 @@ export class Windows {
     const { strands } = codec
     const counts = new Float64Array(this.load(codes))
     let count = 0
-    lookupMany(lookup, moment, selection, this.keys, (item, again) => {
-      const { data } = lookup.parts.values
-      if (!again) count = codec.countOf(data.bytes, 0, data.length)
+    const visit: Visitor = (item, again) => {
+      if (!again) count = this.countFound()
       counts[strands.offsetOf(strands.origins[item])] = count
-    })
+    }
+    lookupMany(lookup, moment, selection, this.keys, visit, 0)
     return counts
+  }
+
+  /** The count of the key just found. */
+  countFound(): number {
+    const { parts, skipped } = this.lookup
+    return this.codec.countOf(parts.values.data.bytes, 0, parts.values.data.length) + skipped
   }
 
   /** The first `maxHits` hits of each window. */
@@ -62,13 +68,14 @@ export class Windows {
     // Keys are not visited in order, so the hits are gathered first and put in their places after.
     const found: FoundHits = { positions: [], strands: [] }
     const firstFound = new Uint32Array(starts.length)
-    lookupMany(this.lookup, moment, selection, this.keys, (item) => {
+    const visit: Visitor = (item) => {
       const origin = strands.origins[item]
       const window = strands.offsetOf(origin)
       firstFound[window] = found.positions.length
       this.gather(moment, strands.strandOf(origin) === 1, found.positions.length + maxHits, found)
       starts[window + 1] = found.positions.length - firstFound[window]
-    })
+    }
+    lookupMany(this.lookup, moment, selection, this.keys, visit, Math.min(WHOLE, maxHits * MAX_POSITION_BYTES))
     const hits = {
       starts,
       positions: new Float64Array(found.positions.length),

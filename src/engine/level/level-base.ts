@@ -85,12 +85,12 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   }
 
   /** Looks a key up. Its value is then in `store.lookup.parts`. */
-  protected find(key: unknown, scope: ReadScope | undefined): boolean {
+  protected find(key: unknown, scope: ReadScope | undefined, keepBytes?: number): boolean {
     const bytes = this.#key
     const moment = this.momentOf(scope)
     bytes.length = 0
     this.codec.writeKey(key, bytes)
-    return this.store.lookup.find(moment, moment.view.classes.select(scope?.class), bytes.view, 0, bytes.length)
+    return this.store.lookup.find(moment, moment.view.classes.select(scope?.class), bytes.view, 0, bytes.length, keepBytes)
   }
 
   protected async _open(options: StoreOptions): Promise<void> {
@@ -127,7 +127,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   }
 
   protected _has(key: unknown, options: ReadOptions): unknown {
-    return paced(this.find(key, options))
+    return paced(this.find(key, options, 0))
   }
 
   protected _getMany(keys: unknown[], options: ReadOptions): unknown {

@@ -9,7 +9,11 @@ import { UNION_LANE } from '../table/filter-builder.js'
 import { Leaf } from '../table/leaf.js'
 import type { Table } from '../table/table.js'
 import { LATEST, type Moment } from '../view.js'
+import { isLong, type Tail, tailOf } from './long-key.js'
 import { Parts } from './parts.js'
+
+/** As `keepBytes`: all of the value. */
+export const WHOLE = 2 ** 31 - 1
 
 /** Finds the parts of one key after another. It allocates nothing, so a result lasts until the next `find`. */
 export class Lookup {
@@ -19,15 +23,23 @@ export class Lookup {
   rowSearches = 0
   /** One source for each run, to be used instead of the view's cache. */
   sources: LeafSource[] | undefined = undefined
+  /** How many varints the last `find` left out of the value. */
+  skipped = 0
+  private keepBytes = WHOLE
   private readonly hash = new Int32Array(2)
 
-  /** Returns whether the key is present, and leaves its value in `parts`. */
-  find({ view, horizon }: Moment, selection: Selection, key: DataView, start: number, end: number): boolean {
+  /**
+   * Returns whether the key is present, and leaves its value in `parts`. Of a very long list of varints only the first
+   * `keepBytes` are sure to be there: later parts may have their tags alone.
+   */
+  find({ view, horizon }: Moment, selection: Selection, key: DataView, start: number, end: number, keepBytes = WHOLE): boolean {
     const { memtables, runs } = view
     const { parts, hash, sources } = this
     if (view.schema.shard !== undefined) checkInShard(view.schema.shard, key, start, end)
     hashBytes(key, start, end, hash, 0)
     parts.clear()
+    this.skipped = 0
+    this.keepBytes = keepBytes
     let complete = false
     for (let i = memtables.length - 1; i >= 0 && !complete; i--, horizon = LATEST) {
       complete = this.searchMemtable(memtables[i], horizon, selection, key, start, end)
@@ -84,6 +96,7 @@ export class Lookup {
   ): boolean {
     const { leaf, parts } = this
     let reset = false
+    const newerBytes = parts.values.data.length
     this.rowSearches++
     for (let number = Math.max(0, table.leafOf(key, start, end)); ; number++) {
       source.load(table, number, leaf)
@@ -95,8 +108,19 @@ export class Lookup {
         if (selection.shows(tag)) parts.add(tag, leaf.buffer, leaf.valueStart(row), leaf.valueStart(row + 1))
       } while (++row < leaf.rows && leaf.repeatsKey(row))
       if (row < leaf.rows || !table.index.mayContinue(number, end - start)) break
+      if (parts.values.data.length - newerBytes < this.keepBytes || !isLong(table, number + 1)) continue
+      this.skip(tailOf(table, number + 1, key, start, end), selection)
+      break
     }
     return reset
+  }
+
+  private skip(tail: Tail, selection: Selection): void {
+    for (const [tag, count] of tail) {
+      if (!selection.shows(tag)) continue
+      this.parts.add(tag, this.leaf.buffer, 0, 0)
+      this.skipped += count
+    }
   }
 }
 

@@ -6,6 +6,8 @@ import { Cursor, FIRST_BATCH_ROWS, MAX_BATCH_BYTES, MAX_BATCH_ROWS, returnBatch,
 import { MemtableSource } from './memtable-source.js'
 import { RunSource } from './run-source.js'
 
+const MAX_UNSPLIT_BYTES = 2 * MAX_BATCH_BYTES
+
 export interface ScanOptions {
   range?: KeyRange
   reverse?: boolean
@@ -13,7 +15,7 @@ export interface ScanOptions {
   selection?: Selection
   /** For rewriting: deletes that still hide something older are given too. */
   keepDeletes?: boolean
-  /** For rewriting: a key's rows may span batches, so memory stays bounded whatever their size. */
+  /** A key's rows may span batches, so memory stays bounded whatever their size. */
   splitKeys?: boolean
 }
 
@@ -73,6 +75,12 @@ export class Scan {
     return this.to > 0
   }
 
+  /** With `splitKeys`: whether the batch's last key has more rows in the next. */
+  get continues(): boolean {
+    const [cursor] = this.cursors
+    return cursor !== undefined && this.rows.keys.compare(this.to - 1, cursor.rows.keys, cursor.at) === 0
+  }
+
   /** Hands the buffers on to the next scan. */
   close(): void {
     returnBatch(this.merged)
@@ -96,7 +104,7 @@ export class Scan {
   private batchIsComplete(): boolean {
     const { merged, cursors } = this
     const full = merged.count >= this.batchRows || merged.bytes >= MAX_BATCH_BYTES
-    if (full && this.splitKeys) return true
+    if (this.splitKeys && merged.bytes >= MAX_UNSPLIT_BYTES) return true
     if (!full && !(cursors.length === 1 && this.transparent && merged.count > 0)) return false
     return merged.keys.compare(merged.count - 1, cursors[0].rows.keys, cursors[0].at) !== 0
   }

@@ -3,8 +3,10 @@ import type { Leaf } from './leaf.js'
 import type { Table } from './table.js'
 
 const SEGMENT_BYTES = 1 << 20
-/** Filters may fill this much of the budget. The rest is kept for leaves. */
+/** Indexes and filters may fill this much of the budget. The rest is kept for leaves. */
 const FILTER_SHARE = 0.9
+/** Indexes may always take this much. Reading one again costs as much as a thousand lookups. */
+const MIN_INDEX_BYTES = 32 << 20
 
 /** Somewhere to get checked leaves from. A leaf stays valid until the source's next `load`. */
 export interface LeafSource {
@@ -20,7 +22,12 @@ export class Cache implements LeafSource {
   reads = 0
   readonly budget: number
   private readonly leafBudget: number
+  private readonly indexBudget: number
   private reserved = 0
+  /** The tables whose indexes are loaded, in the order of loading. */
+  private readonly indexed = new Set<Table>()
+  private indexBytes = 0
+  private runs = 0
   /** `segments[i]` has the serial `oldest + i`. Serials start at 1, so a zero means "never read". */
   private readonly segments: ByteBuffer[] = []
   private oldest = 1
@@ -28,6 +35,32 @@ export class Cache implements LeafSource {
   constructor(budget: number, leafBudget = budget) {
     this.budget = budget
     this.leafBudget = leafBudget
+    this.indexBudget = Math.max(MIN_INDEX_BYTES, budget * FILTER_SHARE)
+  }
+
+  get holdsAllIndexes(): boolean {
+    return this.reserved <= this.indexBudget
+  }
+
+  /** A pass in key order needs an index for each run at once, whatever the budget. */
+  expectRuns(runs: number): void {
+    this.runs = Math.max(this.runs, runs)
+  }
+
+  /** Makes room for an index that is about to be loaded, by dropping the oldest. */
+  admitIndex(table: Table): void {
+    this.indexBytes += table.indexBytes
+    for (const oldest of this.indexed) {
+      if (this.indexBytes <= this.indexBudget || this.indexed.size <= this.runs) break
+      this.dropIndex(oldest)
+    }
+    this.indexed.add(table)
+  }
+
+  dropIndex(table: Table): void {
+    if (!this.indexed.delete(table)) return
+    this.indexBytes -= table.indexBytes
+    table.unloadIndex()
   }
 
   reserve(bytes: number): void {

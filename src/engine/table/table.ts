@@ -43,6 +43,8 @@ const INDEX_SHARE = 1 / 100
 export class Table extends SharedFile {
   readonly entry: TableEntry
   readonly folder: string
+  /** About what the index takes when it is loaded. */
+  readonly indexBytes: number
   private readonly cache: Cache
   private reserved: number
   private loadedFooter: TableFooter | undefined = undefined
@@ -57,7 +59,7 @@ export class Table extends SharedFile {
     this.folder = folder
     this.entry = entry
     this.cache = cache
-    this.reserved = Math.ceil(Math.max(entry.rows * INDEX_BYTES_PER_ROW, entry.bytes * INDEX_SHARE))
+    this.reserved = this.indexBytes = Math.ceil(Math.max(entry.rows * INDEX_BYTES_PER_ROW, entry.bytes * INDEX_SHARE))
     cache.reserve(this.reserved)
     if (filter) this.loadedFilter = new FilterBank(this.filterShape, filter)
   }
@@ -109,6 +111,11 @@ export class Table extends SharedFile {
     if (!this.handle.filter) this.loadFilter(SharedArrayBuffer)
   }
 
+  /** For the cache. Whoever has the index in hand may go on using it. */
+  unloadIndex(): void {
+    this.loadedIndex = this.directory = this.loadedModel = undefined
+  }
+
   /** The filter lane of a class, or -1 if the table has no row of it. */
   laneOf(classId: number): number {
     const { classIds } = this.footer
@@ -157,6 +164,7 @@ export class Table extends SharedFile {
   protected override dispose(): void {
     super.dispose()
     this.cache.reserve(-this.reserved)
+    this.cache.dropIndex(this)
     if (this.obsolete) removeGarbage(this.modelPath)
   }
 
@@ -194,6 +202,7 @@ export class Table extends SharedFile {
     stored.length = length
     this.readSection('index', stored.contents(), position, footer.indexChecksum)
     const ends = Column.of([entry.firstKey, entry.lastKey])
+    this.cache.admitIndex(this)
     return new LeafIndex(stored, footer.leaves, ends.shared(0, ends, 1))
   }
 

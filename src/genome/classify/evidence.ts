@@ -94,7 +94,7 @@ export class Evidence {
     const ids: number[] = []
     for (let strand = 0; strand < this.keysEach; strand++) {
       this.loadKey(window, strand)
-      lookup.find(moment, moment.view.classes.all, this.key, 0, this.keyBytes)
+      lookup.find(moment, moment.view.classes.all, this.key, 0, this.keyBytes, 0)
       const { tags, values } = lookup.parts
       for (let part = 0; part < values.count; part++) {
         const id = classOf(tags[part])

@@ -1,15 +1,12 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { PositionReader } from '../../codec/positions.js'
-import { spellKey } from '../../codec/strands.js'
 import type { KeyRange } from '../../engine/key-range.js'
 import { inOrder } from '../../engine/pool.js'
-import { classOf } from '../../engine/rows.js'
 import type { Store } from '../../engine/store.js'
 import { type JobOptions, task } from '../../engine/task.js'
 import { View, type ViewHandle } from '../../engine/view.js'
-import { Catalog } from '../catalog.js'
 import { requirePositions, settingsOf } from '../settings.js'
-import { CHUNK_BYTES, takeChunk, type TextOptions, writeBedLine, writeCountLine } from './lines.js'
+import { BedWriter } from './bed.js'
+import { type TextOptions, writeCountLine } from './lines.js'
 import { streamOf } from './stream.js'
 import { type Criteria, criteriaOf, type KmerFilter, rangesOf, Tally } from './tally.js'
 
@@ -73,25 +70,16 @@ function writeCounts({ scan, size, firstRows, counts, codec }: Tally, out: ByteB
 function* dumpPositions(view: View, criteria: Criteria, options: DumpOptions): Generator<Uint8Array> {
   const tally = new Tally(view, {}, criteria)
   requirePositions(tally.codec)
-  const catalog = Catalog.of(view)
-  const reader = new PositionReader()
-  const kmer = new ByteBuffer()
-  const out = new ByteBuffer()
+  const bed = new BedWriter(view, (tag) => tally.covers(tag), options)
   while (tally.next()) {
     const { rows, to } = tally.scan
-    const { keys, values, tags } = rows
-    for (const first of tally.firstRows.subarray(0, tally.size)) {
-      kmer.length = 0
-      spellKey(keys.data.bytes, keys.starts[first], tally.codec.k, kmer)
-      for (let row = first, end = rows.keyEnd(first, to); row < end; row++) {
-        if (!tally.covers(tags[row]) || !view.classes.withId(classOf(tags[row]))?.bulk) continue
-        for (reader.at = values.starts[row]; reader.at < values.starts[row + 1];) {
-          const position = reader.next(values.data.bytes)
-          writeBedLine(catalog, position, !reader.reversed, kmer, out)
-          if (out.length >= CHUNK_BYTES) yield takeChunk(out, options)
-        }
-      }
+    const { keys } = rows
+    for (let i = 0; i < tally.size; i++) {
+      const first = tally.firstRows[i]
+      bed.begin(keys.data.bytes, keys.starts[first], false)
+      if (i === 0 && tally.firstIsLong) yield* bed.writeLongKey(keys.copy(first))
+      else for (bed.take(rows, first, rows.keyEnd(first, to)); bed.fillChunk();) yield bed.takeChunk()
     }
   }
-  if (out.length > 0) yield takeChunk(out, options)
+  yield* bed.finish()
 }

@@ -1,19 +1,18 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { spellKey } from '../../codec/strands.js'
 import type { ClassOption } from '../../engine/level/options.js'
 import { inOrder } from '../../engine/pool.js'
 import { Lookup } from '../../engine/read/lookup.js'
 import type { Store } from '../../engine/store.js'
 import { type JobOptions, task } from '../../engine/task.js'
 import { LATEST, View, type ViewHandle } from '../../engine/view.js'
-import { Catalog } from '../catalog.js'
 import type { Chunk } from '../chunks.js'
 import { KmerCodec } from '../kmer-codec.js'
 import { BREAK, encodeBases } from '../reader/bases.js'
 import type { SequenceSource } from '../reader/read-sequences.js'
 import { requirePositions, settingsOf } from '../settings.js'
-import { type FoundHits, Windows } from '../windows.js'
-import { CHUNK_BYTES, takeChunk, type TextOptions, writeBedLine, writeCountLine } from './lines.js'
+import { Windows } from '../windows.js'
+import { BedWriter } from './bed.js'
+import { CHUNK_BYTES, takeChunk, type TextOptions, writeCountLine } from './lines.js'
 import { streamOf } from './stream.js'
 
 /** Lists of k-mers, each answered before the next is taken; or a source of sequences, for all their windows. */
@@ -119,29 +118,26 @@ class Query {
   }
 
   private *positionLines(codes: Uint8Array): Generator<Uint8Array> {
-    const { view, key, out, options } = this
-    const { k, strands } = this.codec
+    const { view, key, options } = this
+    const { strands } = this.codec
     const moment = { view, horizon: view.horizon }
     const selection = view.classes.select(options.class)
-    const catalog = Catalog.of(view)
+    const bed = new BedWriter(view, (tag) => selection.shows(tag), options, this.out)
     const asked = new ByteBuffer()
+    // Other calls use the store's lookup while a chunk is out.
+    const found = new Lookup()
     const windows = strands.loadCodes(codes, codes.length)
     for (let window = 0; window < windows; window++) {
       const origin = strands.origins[window]
       key.length = asked.length = 0
       strands.writeKey(origin, key)
-      if (!this.store.lookup.find(moment, selection, key.view, 0, key.length)) continue
-      const found: FoundHits = { positions: [], strands: [] }
-      this.windows.gather(moment, strands.strandOf(origin) === 1, Infinity, found)
-      key.length = 0
-      strands.writeKey(strands.offsetOf(origin), key)
-      spellKey(key.bytes, 0, k, asked)
-      for (let hit = 0; hit < found.positions.length; hit++) {
-        if (found.strands[hit] !== 0) writeBedLine(catalog, found.positions[hit], found.strands[hit] > 0, asked, out)
-        if (out.length >= CHUNK_BYTES) yield takeChunk(out, options)
-      }
+      if (!found.find(moment, selection, key.view, 0, key.length, 0)) continue
+      strands.writeKey(strands.offsetOf(origin), asked)
+      bed.begin(asked.bytes, 0, strands.strandOf(origin) === 1)
+      if (found.skipped > 0) yield* bed.writeLongKey(key.copy())
+      else for (bed.take(found.parts, 0, found.parts.values.count); bed.fillChunk();) yield bed.takeChunk()
     }
-    if (out.length > 0) yield takeChunk(out, options)
+    yield* bed.finish()
   }
 }
 

@@ -49,13 +49,17 @@ export class Tally {
   size = 0
   counts = new Float64Array(0)
   firstRows = new Int32Array(0)
+  /** Whether the first k-mer has so many positions that some were in earlier batches. */
+  firstIsLong = false
   readonly scan: Scan
+  /** The counts so far, by tag, of a k-mer whose rows span batches. */
+  private readonly carried = new Map<number, number>()
   private readonly criteria: Criteria
   private readonly byClass: boolean
 
   constructor(view: View, range: KeyRange, criteria: Criteria) {
     this.codec = new KmerCodec(settingsOf(view.schema))
-    this.scan = new Scan({ view, horizon: LATEST }, { range })
+    this.scan = new Scan({ view, horizon: LATEST }, { range, splitKeys: true })
     this.criteria = criteria
     this.byClass = criteria.required.length + criteria.excluded.length > 0
   }
@@ -64,7 +68,8 @@ export class Tally {
   next(): boolean {
     const { scan, codec } = this
     if (!scan.next()) return false
-    const { rows, from, to } = scan
+    const { rows } = scan
+    let { from, to } = scan
     if (this.counts.length < to - from) {
       this.counts = new Float64Array(2 * (to - from))
       this.firstRows = new Int32Array(2 * (to - from))
@@ -73,6 +78,15 @@ export class Tally {
     const { lower, upper } = this.criteria
     const { starts, data } = rows.values
     let size = 0
+    if (scan.continues) while (to > from && rows.keys.compare(to - 1, rows.keys, scan.to - 1) === 0) to--
+    if (this.carried.size > 0 && from < to) {
+      firstRows[0] = from
+      this.carry(rows, from, (from = rows.keyEnd(from, to)))
+      counts[0] = this.takeCarried()
+      size = +(counts[0] >= lower && counts[0] <= upper)
+    }
+    this.firstIsLong = size > 0
+    this.carry(rows, to, scan.to)
     for (let row = from, end = 0; row < to; row = end) {
       end = rows.keyEnd(row, to)
       const count = byClass ? this.countInClasses(rows, row, end) : codec.countOf(data.bytes, starts[row], starts[end])
@@ -89,11 +103,31 @@ export class Tally {
     return this.criteria.required.length === 0 || this.criteria.required.includes(tag)
   }
 
+  private carry({ tags, values: { data, starts } }: Rows, from: number, to: number): void {
+    for (let row = from; row < to; row++) {
+      const count = this.codec.countOf(data.bytes, starts[row], starts[row + 1])
+      this.carried.set(tags[row], (this.carried.get(tags[row]) ?? 0) + count)
+    }
+  }
+
+  private takeCarried(): number {
+    const tags = Int32Array.from(this.carried.keys())
+    let total = 0
+    for (const [tag, count] of this.carried) if (this.covers(tag)) total += count
+    this.carried.clear()
+    return this.inRightClasses(tags, 0, tags.length) ? total : 0
+  }
+
+  private inRightClasses(tags: Int32Array, from: number, to: number): boolean {
+    const { required, excluded } = this.criteria
+    for (const tag of required) if (!hasTag(tags, from, to, tag)) return false
+    for (const tag of excluded) if (hasTag(tags, from, to, tag)) return false
+    return true
+  }
+
   /** 0 if the k-mer is not in the right classes. */
   private countInClasses({ tags, values }: Rows, from: number, to: number): number {
-    const { required, excluded } = this.criteria
-    for (const tag of required) if (!hasTag(tags, from, to, tag)) return 0
-    for (const tag of excluded) if (hasTag(tags, from, to, tag)) return 0
+    if (!this.inRightClasses(tags, from, to)) return 0
     let count = 0
     for (let row = from; row < to; row++) {
       if (this.covers(tags[row]))

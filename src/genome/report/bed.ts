@@ -1,0 +1,83 @@
+import { ByteBuffer } from '../../codec/bytes.js'
+import { PositionReader } from '../../codec/positions.js'
+import { spellKey } from '../../codec/strands.js'
+import { successor } from '../../engine/key-range.js'
+import { Scan } from '../../engine/read/scan.js'
+import { classOf, Rows } from '../../engine/rows.js'
+import type { View } from '../../engine/view.js'
+import { Catalog } from '../catalog.js'
+import { settingsOf } from '../settings.js'
+import { CHUNK_BYTES, takeChunk, type TextOptions, writeBedLine } from './lines.js'
+
+type Parts = Pick<Rows, 'tags' | 'values'>
+
+/** Writes a BED line for each indexed position of one k-mer after another, stopping whenever a chunk is full. */
+export class BedWriter {
+  private readonly view: View
+  private readonly covers: (tag: number) => boolean
+  private readonly options: TextOptions
+  private readonly out: ByteBuffer
+  private readonly catalog: Catalog
+  private readonly k: number
+  private readonly reader = new PositionReader()
+  private readonly kmer = new ByteBuffer()
+  private flipped = false
+  private parts: Parts = new Rows()
+  private part = 0
+  private end = 0
+
+  constructor(view: View, covers: (tag: number) => boolean, options: TextOptions, out = new ByteBuffer()) {
+    this.view = view
+    this.covers = covers
+    this.options = options
+    this.out = out
+    this.catalog = Catalog.of(view)
+    this.k = settingsOf(view.schema).k
+  }
+
+  /** Sets the k-mer that lines show. `flipped` says that the stored one is its reverse complement. */
+  begin(key: Uint8Array, start: number, flipped: boolean): void {
+    this.kmer.length = 0
+    this.flipped = flipped
+    spellKey(key, start, this.k, this.kmer)
+  }
+
+  /** Sets the parts that `fillChunk` goes through. */
+  take(parts: Parts, from: number, to: number): void {
+    this.parts = parts
+    this.part = from
+    this.end = to
+    this.reader.at = parts.values.starts[from]
+  }
+
+  /** Returns true if the chunk is full, and false when the parts are done. */
+  fillChunk(): boolean {
+    const { reader, out } = this
+    const { tags, values } = this.parts
+    for (; this.part < this.end; reader.at = values.starts[++this.part]) {
+      const tag = tags[this.part]
+      if (!this.covers(tag) || !this.view.classes.withId(classOf(tag))?.bulk) continue
+      while (reader.at < values.starts[this.part + 1]) {
+        const position = reader.next(values.data.bytes)
+        writeBedLine(this.catalog, position, reader.reversed === this.flipped, this.kmer, out)
+        if (out.length >= CHUNK_BYTES) return true
+      }
+    }
+    return false
+  }
+
+  takeChunk(): Uint8Array {
+    return takeChunk(this.out, this.options)
+  }
+
+  /** For a key whose positions are too many to hold at once. */
+  *writeLongKey(key: Uint8Array): Generator<Uint8Array> {
+    const { view } = this
+    const scan = new Scan({ view, horizon: view.horizon }, { range: { from: key, to: successor(key) }, splitKeys: true })
+    while (scan.next()) for (this.take(scan.rows, scan.from, scan.to); this.fillChunk();) yield this.takeChunk()
+  }
+
+  *finish(): Generator<Uint8Array> {
+    if (this.out.length > 0) yield this.takeChunk()
+  }
+}
