@@ -66,7 +66,7 @@ export class EntryReader {
   seek(target: unknown): void {
     const key = boundOf(this.codec, target)
     const { from, to } = this.range
-    withinShard(this.moment.view.schema.shard, { from: key })
+    withinShard(this.moment.view.schema.shard, { from: key, to: successor(key) })
     this.endScan()
     if (!contains(this.range, key)) this.ahead = undefined
     else this.ahead = this.options.reverse ? { from, to: successor(key) } : { from: key, to }

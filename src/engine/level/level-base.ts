@@ -90,7 +90,14 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     const moment = this.momentOf(scope)
     bytes.length = 0
     this.codec.writeKey(key, bytes)
-    return this.store.lookup.find(moment, moment.view.classes.select(scope?.class), bytes.view, 0, bytes.length, keepBytes)
+    return this.store.lookup.find(
+      moment,
+      moment.view.classes.select(scope?.class),
+      bytes.view,
+      0,
+      bytes.length,
+      keepBytes,
+    )
   }
 
   protected async _open(options: StoreOptions): Promise<void> {

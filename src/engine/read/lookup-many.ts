@@ -14,7 +14,14 @@ const MIN_SWEEP_KEYS = 50_000
 export type Visitor = (item: number, again: boolean) => void
 
 /** Looks up every key of a column, in no promised order. `keepBytes` is as in `Lookup.find`. */
-export function lookupMany(lookup: Lookup, moment: Moment, selection: Selection, keys: Column, visit: Visitor, keepBytes = WHOLE): void {
+export function lookupMany(
+  lookup: Lookup,
+  moment: Moment,
+  selection: Selection,
+  keys: Column,
+  visit: Visitor,
+  keepBytes = WHOLE,
+): void {
   const tableBytes = moment.view.runs.reduce((sum, run) => sum + run.bytes, 0)
   const sweeps = keys.count >= Math.max(MIN_SWEEP_KEYS, tableBytes / SWEEP_BYTES_PER_KEY)
   // Keys in order need each table's index only once.

@@ -32,7 +32,14 @@ export class Lookup {
    * Returns whether the key is present, and leaves its value in `parts`. Of a very long list of varints only the first
    * `keepBytes` are sure to be there: later parts may have their tags alone.
    */
-  find({ view, horizon }: Moment, selection: Selection, key: DataView, start: number, end: number, keepBytes = WHOLE): boolean {
+  find(
+    { view, horizon }: Moment,
+    selection: Selection,
+    key: DataView,
+    start: number,
+    end: number,
+    keepBytes = WHOLE,
+  ): boolean {
     const { memtables, runs } = view
     const { parts, hash, sources } = this
     if (view.schema.shard !== undefined) checkInShard(view.schema.shard, key, start, end)

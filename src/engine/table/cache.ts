@@ -51,7 +51,7 @@ export class Cache implements LeafSource {
   admitIndex(table: Table): void {
     this.indexBytes += table.indexBytes
     for (const oldest of this.indexed) {
-      if (this.indexBytes <= this.indexBudget || this.indexed.size <= this.runs) break
+      if (this.indexBytes <= this.indexBudget || this.indexed.size < this.runs) break
       this.dropIndex(oldest)
     }
     this.indexed.add(table)

@@ -34,11 +34,19 @@ export function checkTable({ folder, entry, stop }: TableInput): { table?: strin
   }
 }
 
+interface CopyInput {
+  handle: TableHandle
+  to: string
+  /** The copy's file number. */
+  number?: number
+  stop: StopFlag
+}
+
 /** Copies an open table, and its model, to another folder. It checks the copy, so that damage is never passed on. */
-export function copyTable({ handle, to, stop }: { handle: TableHandle; to: string; stop: StopFlag }): void {
+export function copyTable({ handle, to, number = handle.entry.file, stop }: CopyInput): void {
   const { entry } = handle
   const source = new Table(handle, new Cache(0))
-  const copy = disk.create(pathOf(to, entry.file, 'table'))
+  const copy = disk.create(pathOf(to, number, 'table'))
   try {
     const { bytes } = new ByteBuffer(Math.min(COPY_BYTES, entry.bytes))
     for (let position = 0; position < entry.bytes; position += COPY_BYTES) {
@@ -52,7 +60,7 @@ export function copyTable({ handle, to, stop }: { handle: TableHandle; to: strin
   } finally {
     disk.close(copy)
   }
-  writeFile(pathOf(to, entry.file, 'model'), modelBytes(source))
+  writeFile(pathOf(to, number, 'model'), modelBytes(source))
 }
 
 export const checkTask = task(import.meta.url, checkTable)

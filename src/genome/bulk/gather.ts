@@ -38,7 +38,8 @@ export interface GatherInput {
 export function gatherBins(input: GatherInput): TableEntry[] {
   const expectedRows = input.binSizes.reduce((sum, size) => sum + size, 0)
   return writeRun(input.space, { expectedRows, maxRows: input.maxTableRows }, (add) =>
- new Gatherer(input).gatherAll(add))
+    new Gatherer(input).gatherAll(add),
+  )
 }
 
 export const gatherTask = task(import.meta.url, gatherBins)

@@ -43,11 +43,14 @@ export interface IndexResult {
 export async function load(store: Store, sources: IndexSources, options: IndexOptions & Job): Promise<IndexResult> {
   const { writer } = store
   const named = nameSources(sources, options)
-  const run = (): Promise<IndexResult> => writer.publisher.withDraft((draft) => new Load(store, draft, options).run(named))
+  const run = (): Promise<IndexResult> =>
+    writer.publisher.withDraft((draft) => new Load(store, draft, options).run(named))
   writer.health.check()
   let result: IndexResult | undefined
   try {
-    result = await (makesShard(store.folder, store.view.schema, options.shard) ? fillBlank(store, 'a shard', run) : run())
+    result = await (makesShard(store.folder, store.view.schema, options.shard)
+      ? fillBlank(store, 'a shard', run)
+      : run())
   } finally {
     writer.classes.endLoad(result !== undefined)
   }

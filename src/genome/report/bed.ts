@@ -73,7 +73,10 @@ export class BedWriter {
   /** For a key whose positions are too many to hold at once. */
   *writeLongKey(key: Uint8Array): Generator<Uint8Array> {
     const { view } = this
-    const scan = new Scan({ view, horizon: view.horizon }, { range: { from: key, to: successor(key) }, splitKeys: true })
+    const scan = new Scan(
+      { view, horizon: view.horizon },
+      { range: { from: key, to: successor(key) }, splitKeys: true },
+    )
     while (scan.next()) for (this.take(scan.rows, scan.from, scan.to); this.fillChunk();) yield this.takeChunk()
   }
 

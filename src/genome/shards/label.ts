@@ -26,7 +26,7 @@ export interface ShardInfo extends Shard {
 
 /** Undefined for a whole store. */
 export function labelOf(schema: Schema): ShardLabel | undefined {
-  return KmerSettings.decode(schema.settings).shard as ShardLabel | undefined ?? undefined
+  return (KmerSettings.decode(schema.settings).shard as ShardLabel | undefined) ?? undefined
 }
 
 export function shardInfo(schema: Schema): ShardInfo | undefined {

@@ -49,7 +49,9 @@ async function openShard(folder: string): Promise<OpenShard> {
 
 async function join(store: Store, draft: Draft, shards: OpenShard[], job: Job): Promise<void> {
   const { writer, pool } = store
-  const sources = shards.flatMap(({ view }) => view.runs.flatMap((run, age) => run.tables.map((table) => ({ table, age }))))
+  const sources = shards.flatMap(({ view }) =>
+    view.runs.flatMap((run, age) => run.tables.map((table) => ({ table, age }))),
+  )
   const byAge: Table[][] = []
   let done = 0
   const adopted = await withStopFlag(job.signal, (stop) =>

@@ -37,7 +37,8 @@ export function completeSet<M extends Member>(members: M[], asked: KmerOptions):
 function differenceBetween(a: Member, aLabel: ShardLabel, b: Member, bLabel: ShardLabel): string | undefined {
   const [aSettings, bSettings] = [a, b].map(({ contents }) => settingsOf(contents.schema))
   for (const name of ['k', 'canonical', 'counts'] as const) {
-    if (aSettings[name] !== bSettings[name]) return `they have ${name}=${aSettings[name]} and ${name}=${bSettings[name]}`
+    if (aSettings[name] !== bSettings[name])
+      return `they have ${name}=${aSettings[name]} and ${name}=${bSettings[name]}`
   }
   if (aLabel.count !== bLabel.count) return `they are ${shardName(aLabel)} and ${shardName(bLabel)}`
   if (Buffer.compare(aLabel.inputDigest, bLabel.inputDigest) !== 0) return 'they were built from different input'

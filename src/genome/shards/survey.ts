@@ -18,7 +18,7 @@ const MIN_SAMPLES = 1 << 16
 const MAX_SAMPLES = 1 << 21
 
 /** What a row takes besides its key and positions: filter bits, index and leaf header. */
-const ROW_OVERHEAD = 2.3
+const ROW_OVERHEAD = 2
 /** Among several classes it also has a tag, and a second lane of the filter. */
 const CLASS_OVERHEAD = 2.25
 const ROWS_PER_LEAF = 100

@@ -43,7 +43,8 @@ async function merged(shards, location = scratchPath()) {
 }
 
 const read = (location, use) => using(location, { readOnly: true }, use)
-const tablesIn = (location) => readdirSync(location).flatMap((name) => (name.endsWith('.table') ? join(location, name) : []))
+const tablesIn = (location) =>
+  readdirSync(location).flatMap((name) => (name.endsWith('.table') ? join(location, name) : []))
 
 function contentsOf(location) {
   return read(location, async (db) => ({
@@ -72,9 +73,15 @@ test('one shard of one, and shards of nothing, merge too', async (t) => {
 const atRich = randomBases(400_000, 3, 'AAAATTTTCG')
 const SKEWED = {
   'an AT-rich genome': [[atRich], { canonical: true }],
-  'a repeat with many copies': [[randomBases(200_000, 4), randomBases(2000, 5, 'AC').repeat(150)], {}],
-  'counts of deep and shallow coverage': [[atRich.slice(0, 20_000).repeat(20), randomBases(200_000, 6)], { counts: true }],
-  'many classes that share k-mers': [[...Array(8).fill(atRich.slice(0, 40_000)), randomBases(200_000, 7, 'GGCCAT')], {}],
+  'a repeat with many copies': [[randomBases(200_000, 4) + randomBases(2000, 5, 'AC').repeat(150)], {}],
+  'counts of deep and shallow coverage': [
+    [atRich.slice(0, 20_000).repeat(20), randomBases(200_000, 6)],
+    { counts: true },
+  ],
+  'many classes that share k-mers': [
+    [...Array(8).fill(atRich.slice(0, 40_000)), randomBases(200_000, 7, 'GGCCAT')],
+    {},
+  ],
 }
 for (const [name, [sequences, options]] of Object.entries<any>(SKEWED)) {
   test.serial(`shards of ${name} are within 10% of one size`, async (t) => {
@@ -94,7 +101,10 @@ test('a sample is the same in any order, and with any repeats', (t) => {
     return { weight: sample.weight, features: [...sample.features()] }
   })
   t.deepEqual(forwards, backwards)
-  t.deepEqual(forwards, { weight: 32, features: items.filter(([hash]) => hash >>> 27 === 0).map(([, feature]) => feature) })
+  t.deepEqual(forwards, {
+    weight: 32,
+    features: items.filter(([hash]) => hash >>> 27 === 0).map(([, feature]) => feature),
+  })
 })
 
 test.serial('shards agree whatever their threads and memory, from a file, gzip or a pipe', async (t) => {
@@ -111,7 +121,10 @@ test.serial('shards agree whatever their threads and memory, from a file, gzip o
   const [expected, actual] = await Promise.all([whole, joined].map((db) => outputOf(['dump', db, '--positions'])))
   t.true(actual === expected)
   t.regex(await outputOf(['stats', shards[0]]), /^1\/3 +- +[ACGT]{31}$/m)
-  for (const args of [['query', shards[0], 'TGC'.repeat(10) + 'A'], ['classify', shards[0], fileOf(fasta)]]) {
+  for (const args of [
+    ['query', shards[0], 'TGC'.repeat(10) + 'A'],
+    ['classify', shards[0], fileOf(fasta)],
+  ]) {
     const { status, stdout, stderr } = await cli(args)
     t.deepEqual([status, stdout], [1, ''])
     t.regex(stderr, /is one shard/)
@@ -153,7 +166,8 @@ test('a shard refuses every call about keys outside its range', async (t) => {
 
 test('merge refuses a set that is incomplete, repeated or mixed, and changes nothing', async (t) => {
   const [a, b, c] = await buildSet(SMALL, 3)
-  const third = (records, options = {}, load = {}) => build(records, options, { shard: { index: 3, count: 3 }, ...load })
+  const third = (records, options = {}, load = {}) =>
+    build(records, options, { shard: { index: 3, count: 3 }, ...load })
   const edited = (changes) => third([...SMALL.slice(0, 2), { ...SMALL[2], ...changes }])
   const emptied = await third(SMALL)
   await using(emptied, {}, (db) => db.removeClass('sequences'))
@@ -179,7 +193,10 @@ test('merge refuses a set that is incomplete, repeated or mixed, and changes not
     await db.merge([a, b, c])
     await t.throwsAsync(db.merge([a, b, c]), { message: /is not empty/ })
   })
-  await t.throwsAsync(using(scratchPath(), { k: 21 }, (db) => db.merge([a, b, c])), { message: /k=31, not 21/ })
+  await t.throwsAsync(
+    using(scratchPath(), { k: 21 }, (db) => db.merge([a, b, c])),
+    { message: /k=31, not 21/ },
+  )
 
   const target = scratchPath()
   truncateSync(tablesIn(c)[0], 100)
@@ -220,7 +237,9 @@ test('shards keep their ranges when extended, and merge once all have the same i
   const extend = (location, load = {}) => using(location, {}, (db) => db.index(more, { class: 'more', ...load }))
   const [whole, shards] = [await build(SMALL), await buildSet(SMALL, 2)]
   await t.throwsAsync(extend(whole, { shard: { index: 1, count: 2 } }), { message: /is not empty/ })
-  await t.throwsAsync(extend(shards[0], { shard: { index: 2, count: 2 } }), { message: /is shard 1\/2, not shard 2\/2/ })
+  await t.throwsAsync(extend(shards[0], { shard: { index: 2, count: 2 } }), {
+    message: /is shard 1\/2, not shard 2\/2/,
+  })
   await extend(shards[0], { shard: { index: 1, count: 2 } })
   await t.throwsAsync(merged(shards), { message: /different input/ })
   await using(shards[1], {}, async (db) => {

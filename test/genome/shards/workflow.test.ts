@@ -47,7 +47,10 @@ exec '${process.execPath}' '${MAIN}' "$@"
   const { status, stderr } = await run('snakemake', flags)
   t.is(status, 0, stderr)
   const calls = readFileSync(path('calls.log'), 'utf8')
-  t.deepEqual(calls.match(/--shard \S+/g).sort(), ['1/3', '2/3', '2/3', '3/3'].map((shard) => `--shard ${shard}`))
+  t.deepEqual(
+    calls.match(/--shard \S+/g).sort(),
+    ['1/3', '2/3', '2/3', '3/3'].map((shard) => `--shard ${shard}`),
+  )
   t.regex(calls, /^merge .*\nverify .*\nclassify .*\nclassify /m)
   t.false(existsSync(path('results/shards/1-of-3.db')))
 
@@ -57,7 +60,13 @@ exec '${process.execPath}' '${MAIN}' "$@"
     const [expected, actual] = await Promise.all([single, joined].map((db) => outputOf(['dump', db, ...options])))
     t.true(expected.length > 1e6 && actual === expected)
   }
-  const labels = (sample) => readFileSync(path(`results/reads/${sample}.tsv`), 'utf8').match(/^\S+\t\S+\t\S+\t\S+/gm)
-  t.deepEqual(labels('single'), [0, 1, 2].map((n) => `C\tr${n}\tlambda\t100`))
-  t.deepEqual(labels('paired'), [0, 1, 2].map((n) => `C\tr${n}\tother genome\t100|100`))
+  const labels = (sample) => readFileSync(path(`results/reads/${sample}.tsv`), 'utf8').match(/^(?:[^\t]+\t){3}\S+/gm)
+  t.deepEqual(
+    labels('single'),
+    [0, 1, 2].map((n) => `C\tr${n}\tlambda\t100`),
+  )
+  t.deepEqual(
+    labels('paired'),
+    [0, 1, 2].map((n) => `C\tr${n}\tother genome\t100|100`),
+  )
 })

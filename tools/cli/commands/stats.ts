@@ -28,7 +28,10 @@ export async function stats(location: string, flags: ResourceFlags & { json?: bo
 function asText({ classes, tables, shard, ...figures }: Report): string {
   const sections = [
     Object.entries(figures).map(([name, value]) => [name, value]),
-    [['shard', 'from', 'to'], ...(shard ? [[`${shard.index}/${shard.count}`, shard.from ?? '-', shard.to ?? '-']] : [])],
+    [
+      ['shard', 'from', 'to'],
+      ...(shard ? [[`${shard.index}/${shard.count}`, shard.from ?? '-', shard.to ?? '-']] : []),
+    ],
     [['class', 'rows'], ...classes.map(({ name, rows }) => [name, rows])],
     [
       ['table', 'run', 'rows', 'leaves', 'bytes', 'filterBytes', 'model', 'cost'],
