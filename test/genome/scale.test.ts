@@ -169,7 +169,7 @@ test('a k-mer with megabytes of positions is counted and listed without being he
   t.deepEqual(db.classesOf(kmer), ['x', 'y', 'w', 'late'])
   t.deepEqual([...db.scan(kmer, { maxHits: 3 }).positions], [0, 1, 2])
   t.true(held() < 300_000)
-  t.deepEqual([...db.scan(kmer, { maxHits: 300_001 }).positions.slice(-2)], [299_999, 300_010])
+  t.deepEqual(Array.from(db.scan(kmer, { maxHits: 300_001 }).positions.slice(-2)), [299_999, 300_010])
   t.is((await db.get(kmer)).length, 600_001)
 
   t.is(await textOf(db.dump()), `AAAAAAAAAAA 1\n${kmer} 600001\nGGGGGGGGGGA 1\n`)

@@ -71,7 +71,7 @@ test('one shard of one, and shards of nothing, merge too', async (t) => {
 })
 
 const atRich = randomBases(400_000, 3, 'AAAATTTTCG')
-const SKEWED = {
+const SKEWED: Record<string, [string[], object]> = {
   'an AT-rich genome': [[atRich], { canonical: true }],
   'a repeat with many copies': [[randomBases(200_000, 4) + randomBases(2000, 5, 'AC').repeat(150)], {}],
   'counts of deep and shallow coverage': [
@@ -83,7 +83,7 @@ const SKEWED = {
     {},
   ],
 }
-for (const [name, [sequences, options]] of Object.entries<any>(SKEWED)) {
+for (const [name, [sequences, options]] of Object.entries(SKEWED)) {
   test.serial(`shards of ${name} are within 10% of one size`, async (t) => {
     const records = sequences.map((sequence) => ({ sequence }))
     const shards = await buildSet(records, 4, options, { classPerSequence: true })
