@@ -27,6 +27,7 @@ const SUITES: Record<string, { about: string }> = {
   sustained: { about: 'Sustained writing' },
   startup: { about: 'Start-up' },
   topics: { about: 'Text topics' },
+  models: { about: 'Models and retraining' },
   thesis: { about: 'The thesis, reproduced' },
 }
 
