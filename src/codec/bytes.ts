@@ -103,6 +103,12 @@ export function copyBytes(source: ByteBuffer, start: number, end: number, target
   for (; start < end; start += 4, at += 4) to.setInt32(at, from.getInt32(start, true), true)
 }
 
+/** Copies `SLACK` bytes, which serves for any range up to that long, without a loop. */
+export function copyEight(source: DataView, start: number, target: DataView, at: number): void {
+  target.setInt32(at, source.getInt32(start, true), true)
+  target.setInt32(at + 4, source.getInt32(start + 4, true), true)
+}
+
 /** The four bytes from `at` as a big-endian word, with zeros in place of those past `end`. */
 export function wordAt(view: DataView, at: number, end: number): number {
   const available = end - at

@@ -23,13 +23,14 @@ export function paddedWidth(limit: number): number {
   return width
 }
 
+/** `writePadded` takes an entry in two parts, of which the low one has this many bits. */
+export const LOW_ENTRY_BITS = 28
+
 /**
  * Writes an entry, `2 * position + reversed`, in exactly `width` bytes, and may overshoot by three. Rows of one width
  * need no offsets in their leaf.
  */
-export function writePadded(view: DataView, at: number, entry: number, width: number): void {
-  const high = (entry / 2 ** 28) | 0
-  const low = (entry - high * 2 ** 28) | 0
+export function writePadded(view: DataView, at: number, high: number, low: number, width: number): void {
   view.setInt32(at, spread(low, width), true)
   if (width > 4) view.setInt32(at + 4, spread(high, width - 4), true)
 }

@@ -1,4 +1,4 @@
-import type { ByteBuffer } from './bytes.js'
+import { type ByteBuffer, wordAt } from './bytes.js'
 
 /** The most bytes that a safe integer takes. */
 export const MAX_VARINT = 8
@@ -36,8 +36,11 @@ export function sumVarints(bytes: Uint8Array, start: number, end: number): numbe
 }
 
 /** How many varints fill the range. */
-export function countVarints(bytes: Uint8Array, start: number, end: number): number {
+export function countVarints(view: DataView, start: number, end: number): number {
   let count = end - start
-  for (let at = start; at < end; at++) count -= bytes[at] >> 7
+  for (let at = start; at < end; at += 4) {
+    // One multiplication adds up the four bits that say "more follows".
+    count -= Math.imul((wordAt(view, at, end) >>> 7) & 0x01010101, 0x01010101) >>> 24
+  }
   return count
 }

@@ -84,8 +84,7 @@ function bucketChart(tables: readonly Table[], leaves: number): Chart {
   const buffer = new ByteBuffer(0)
   for (const [table, leaf] of spread(tables, leaves, SAMPLED_LEAVES)) {
     buffer.reserve(table.index.offsets[leaf + 1] - table.index.offsets[leaf])
-    table.readLeaves(leaf, leaf + 1, buffer, 0)
-    table.checkLeaf(leaf, buffer, 0)
+    table.readLeaf(leaf, buffer, 0)
     const at = format.HEADER_BYTES + buffer.view.getUint16(format.PREFIX_LENGTH, true)
     const ends = buffer.bytes.subarray(at, at + buffer.bytes[format.BUCKETS])
     ends.forEach((end, bucket) => buckets.add(end - (ends[bucket - 1] ?? 0)))

@@ -24,6 +24,8 @@ export class Rows {
   readonly keys = new Column()
   readonly values = new Column()
   tags: Int32Array = new Int32Array(16)
+  /** False only where the rows are known to have a key each, which spares comparing them. */
+  mayRepeat = true
 
   get count(): number {
     return this.keys.count
@@ -36,6 +38,7 @@ export class Rows {
   clear(): void {
     this.keys.clear()
     this.values.clear()
+    this.mayRepeat = true
   }
 
   /** Makes room for loops that fill the columns themselves. */
@@ -78,7 +81,7 @@ export class Rows {
   /** The first row after `row`, and before `limit`, that has another key. */
   keyEnd(row: number, limit: number): number {
     let end = row + 1
-    while (end < limit && this.keys.compare(row, this.keys, end) === 0) end++
+    if (this.mayRepeat) while (end < limit && this.keys.compare(row, this.keys, end) === 0) end++
     return end
   }
 }

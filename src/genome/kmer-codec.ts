@@ -77,8 +77,8 @@ export class KmerCodec implements Codec {
   }
 
   /** How many occurrences a value, or any run of its parts, stands for. */
-  countOf(bytes: Uint8Array, start: number, end: number): number {
-    return this.counts ? sumVarints(bytes, start, end) : countVarints(bytes, start, end)
+  countOf(source: ByteBuffer, start: number, end: number): number {
+    return this.counts ? sumVarints(source.bytes, start, end) : countVarints(source.view, start, end)
   }
 
   private notAKmer(kmer: unknown): StoreError {

@@ -47,18 +47,31 @@ export class Windows {
     const { strands } = codec
     const counts = new Float64Array(this.load(codes))
     let count = 0
-    const visit: Visitor = (item, again) => {
-      if (!again) count = this.countFound()
-      counts[strands.offsetOf(strands.origins[item])] = count
+    lookupMany(
+      lookup,
+      moment,
+      selection,
+      this.keys,
+      (item, again) => {
+        if (!again) count = this.countFound()
+        counts[item] = count
+      },
+      0,
+    )
+    // Broken windows keep their slots, so the counts move up. Doing it here spares the visits a cache miss each.
+    for (let item = this.keys.count - 1; item >= 0; item--) {
+      const window = strands.offsetOf(strands.origins[item])
+      if (window === item) break
+      counts[window] = counts[item]
+      counts[item] = 0
     }
-    lookupMany(lookup, moment, selection, this.keys, visit, 0)
     return counts
   }
 
   /** The count of the key just found. */
   countFound(): number {
     const { parts, skipped } = this.lookup
-    return this.codec.countOf(parts.values.data.bytes, 0, parts.values.data.length) + skipped
+    return this.codec.countOf(parts.values.data, 0, parts.values.data.length) + skipped
   }
 
   /** The first `maxHits` hits of each window. */

@@ -34,7 +34,7 @@ function readTail(table: Table, first: number, key: DataView, start: number, end
     let row = leaf.lowerBound(key, start, end)
     if (!leaf.matched) return tail
     do {
-      const count = countVarints(leaf.buffer.bytes, leaf.valueStart(row), leaf.valueStart(row + 1))
+      const count = countVarints(leaf.buffer.view, leaf.valueStart(row), leaf.valueStart(row + 1))
       tail.set(leaf.tag(row), (tail.get(leaf.tag(row)) ?? 0) + count)
     } while (++row < leaf.rows && leaf.repeatsKey(row))
     if (row < leaf.rows || !table.index.mayContinue(number, end - start)) return tail

@@ -1,21 +1,19 @@
-import { hashBytes } from '../../codec/hash.js'
 import type { Selection } from '../classes.js'
 import { contains, type KeyRange, outOfShard } from '../key-range.js'
 import type { Memtable } from '../memtable.js'
 import { ROW_HEADER, rowEndAt, tagAt } from '../row-log.js'
-import { resets, UNNAMED_CLASS } from '../rows.js'
+import { resets } from '../rows.js'
 import type { LeafSource } from '../table/cache.js'
-import { UNION_LANE } from '../table/filter-builder.js'
 import { Leaf } from '../table/leaf.js'
-import type { Table } from '../table/table.js'
 import { LATEST, type Moment } from '../view.js'
 import { isLong, type Tail, tailOf } from './long-key.js'
 import { Parts } from './parts.js'
+import { Probe } from './probe.js'
 
 /** As `keepBytes`: all of the value. */
 export const WHOLE = 2 ** 31 - 1
 
-/** Finds the parts of one key after another. It allocates nothing, so a result lasts until the next `find`. */
+/** Finds the parts of one key after another. It allocates nothing, so a result lasts until the next search. */
 export class Lookup {
   readonly parts = new Parts()
   readonly leaf = new Leaf()
@@ -23,54 +21,55 @@ export class Lookup {
   rowSearches = 0
   /** One source for each run, to be used instead of the view's cache. */
   sources: LeafSource[] | undefined = undefined
-  /** How many varints the last `find` left out of the value. */
+  /** How many varints the last search left out of the value. */
   skipped = 0
+  /** Only keeps the compiler from dropping the loads that fetch memory ahead. */
+  touched = 0
+  /** For `lookupMany`. */
+  readonly probes: Probe[] = []
   private keepBytes = WHOLE
-  private readonly hash = new Int32Array(2)
+  private readonly probe = new Probe()
 
   /**
    * Returns whether the key is present, and leaves its value in `parts`. Of a very long list of varints only the first
    * `keepBytes` are sure to be there: later parts may have their tags alone.
    */
-  find(
-    { view, horizon }: Moment,
-    selection: Selection,
-    key: DataView,
-    start: number,
-    end: number,
-    keepBytes = WHOLE,
-  ): boolean {
-    const { memtables, runs } = view
-    const { parts, hash, sources } = this
-    if (view.schema.shard !== undefined) checkInShard(view.schema.shard, key, start, end)
-    hashBytes(key, start, end, hash, 0)
-    parts.clear()
-    this.skipped = 0
+  find(moment: Moment, selection: Selection, key: DataView, start: number, end: number, keepBytes = WHOLE): boolean {
+    const { probe } = this
+    const { runs, cache } = moment.view
     this.keepBytes = keepBytes
-    let complete = false
-    for (let i = memtables.length - 1; i >= 0 && !complete; i--, horizon = LATEST) {
-      complete = this.searchMemtable(memtables[i], horizon, selection, key, start, end)
-    }
-    for (let i = runs.length - 1; i >= 0 && !complete; i--) {
-      const table = runs[i].tableFor(key, start, end)
-      if (!this.passesFilter(table, selection.classId)) continue
-      complete = this.searchTable(table, sources === undefined ? view.cache : sources[i], selection, key, start, end)
-      parts.endLayer()
-    }
-    return parts.finish()
+    probe.begin(key, start, end)
+    if (this.searchMemtables(moment, selection, probe) || runs.length === 0) return this.parts.finish()
+    probe.findTables(runs)
+    if (runs.length > 1) this.touched = probe.touchFilters()
+    probe.aim(selection.classId)
+    this.touched = probe.touchLeaf(cache)
+    return this.searchTables(cache, selection, probe)
   }
 
-  /** Returns whether it met a put or a delete, which ends the search. So does `searchTable`. */
-  private searchMemtable(
-    memtable: Memtable,
-    horizon: number,
-    selection: Selection,
-    key: DataView,
-    start: number,
-    end: number,
-  ): boolean {
+  /** As `find`, for a probe that has been aimed already. */
+  complete(moment: Moment, selection: Selection, probe: Probe, keepBytes: number): boolean {
+    this.keepBytes = keepBytes
+    if (this.searchMemtables(moment, selection, probe)) return this.parts.finish()
+    return this.searchTables(moment.view.cache, selection, probe)
+  }
+
+  /** Begins a search. Returns whether it met a put or a delete, which ends it. So do `searchMemtable` and `searchTable`. */
+  private searchMemtables({ view, horizon }: Moment, selection: Selection, probe: Probe): boolean {
+    const { memtables, schema } = view
+    if (schema.shard !== undefined) checkInShard(schema.shard, probe.key, probe.start, probe.end)
+    this.parts.clear()
+    this.skipped = 0
+    for (let i = memtables.length - 1; i >= 0; i--, horizon = LATEST) {
+      if (this.searchMemtable(memtables[i], horizon, selection, probe)) return true
+    }
+    return false
+  }
+
+  private searchMemtable(memtable: Memtable, horizon: number, selection: Selection, probe: Probe): boolean {
     const { log } = memtable
-    for (let entry = memtable.newest(this.hash[0], key, start, end); entry >= 0; entry = memtable.older[entry]) {
+    let entry = memtable.newest(probe.hash[0], probe.key, probe.start, probe.end)
+    for (; entry >= 0; entry = memtable.older[entry]) {
       const row = memtable.keyStarts[entry] - ROW_HEADER
       if (row >= horizon) continue
       const tag = tagAt(log.view, row)
@@ -81,34 +80,30 @@ export class Lookup {
     return false
   }
 
-  /** A read of one class must also see the puts and deletes that hide it, and they are in the unnamed class. */
-  private passesFilter(table: Table, classId: number): boolean {
-    if (classId < 0) return this.passesLane(table, UNION_LANE)
-    return this.passesLane(table, table.laneOf(classId)) || this.passesLane(table, table.laneOf(UNNAMED_CLASS))
+  /** Ends a search, and returns whether the key is present. */
+  private searchTables(cache: LeafSource, selection: Selection, probe: Probe): boolean {
+    const { sources, parts } = this
+    for (; probe.run >= 0; probe.aim(selection.classId)) {
+      const reset = this.searchTable(sources === undefined ? cache : sources[probe.run], selection, probe)
+      parts.endLayer()
+      if (reset) break
+    }
+    return parts.finish()
   }
 
-  private passesLane(table: Table, lane: number): boolean {
-    if (lane < 0) return false
-    const { filter } = table
-    return filter === undefined || filter.has(this.hash[0], this.hash[1], lane)
-  }
-
-  private searchTable(
-    table: Table,
-    source: LeafSource,
-    selection: Selection,
-    key: DataView,
-    start: number,
-    end: number,
-  ): boolean {
+  private searchTable(source: LeafSource, selection: Selection, probe: Probe): boolean {
     const { leaf, parts } = this
+    const { key, start, end } = probe
+    const table = probe.tables[probe.run]
+    let streak = 0
     let reset = false
     const newerBytes = parts.values.data.length
     this.rowSearches++
-    for (let number = Math.max(0, table.leafOf(key, start, end)); ; number++) {
+    for (let number = probe.leaf; ; number++) {
       source.load(table, number, leaf)
       let row = leaf.lowerBound(key, start, end)
       if (!leaf.matched) break
+      streak = (table.hitStreak + 1) & 0xfffffff
       do {
         const tag = leaf.tag(row)
         if (resets(tag)) reset = true
@@ -119,6 +114,7 @@ export class Lookup {
       this.skip(tailOf(table, number + 1, key, start, end), selection)
       break
     }
+    table.hitStreak = streak
     return reset
   }
 

@@ -1,8 +1,12 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { Leaf } from './leaf.js'
+import { LEAF_BYTES } from './leaf-format.js'
+import { CACHE_NOTE, type LeafIndex } from './leaf-index.js'
 import type { Table } from './table.js'
 
 const SEGMENT_BYTES = 1 << 20
+/** About what comes before a leaf's keys. */
+const TYPICAL_HEADER = 56
 /** Indexes and filters may fill this much of the budget. The rest is kept for leaves. */
 const FILTER_SHARE = 0.9
 /** Indexes may always take this much. Reading one again costs as much as a thousand lookups. */
@@ -15,7 +19,8 @@ export interface LeafSource {
 
 /**
  * A store's memory for reading. Indexes come first, then filters, and leaves get what is left: a ring of segments, of
- * which the oldest is reused whole. A leaf's place is noted in its table's index, as a segment's serial and an offset.
+ * which the oldest is reused whole. A leaf's place is noted in its table's index, as a segment's serial, an offset,
+ * and the sizes of its keys and of its values.
  */
 export class Cache implements LeafSource {
   /** How many leaves have been read from disk. */
@@ -73,9 +78,26 @@ export class Cache implements LeafSource {
 
   load(table: Table, number: number, leaf: Leaf): void {
     const { cached } = table.index
-    const place = cached[2 * number] - this.oldest
-    if (place >= 0) leaf.open(this.segments[place], cached[2 * number + 1])
+    const place = cached[CACHE_NOTE * number] - this.oldest
+    if (place >= 0) leaf.open(this.segments[place], cached[CACHE_NOTE * number + 1])
     else this.read(table, number, leaf)
+  }
+
+  /**
+   * Starts to fetch from memory what a search of a cached leaf will need, so that those misses overlap instead of
+   * following one another: its header, and the keys and values about `share` 256ths of the way through it.
+   * Use the result, or the compiler drops the loads.
+   */
+  touch({ cached }: LeafIndex, number: number, share: number): number {
+    const note = CACHE_NOTE * number
+    const place = cached[note] - this.oldest
+    if (place < 0) return 0
+    const { bytes } = this.segments[place]
+    const keys = cached[note + 1] + TYPICAL_HEADER
+    const keyBytes = cached[note + 2] & 0xffff
+    const key = keys + ((keyBytes * share) >> 8)
+    const value = keys + keyBytes + (((cached[note + 2] >> 16) * share) >> 8)
+    return bytes[keys - TYPICAL_HEADER] ^ bytes[keys] ^ around(bytes, key) ^ around(bytes, value)
   }
 
   private read(table: Table, number: number, leaf: Leaf): void {
@@ -84,13 +106,15 @@ export class Cache implements LeafSource {
     const segment = length > SEGMENT_BYTES ? new ByteBuffer(length) : this.segmentWithRoom(length)
     const at = segment.length
     this.reads++
-    table.readLeaves(number, number + 1, segment, at)
-    table.checkLeaf(number, segment, at)
+    table.readLeaf(number, segment, at)
     leaf.open(segment, at)
     if (length > SEGMENT_BYTES) return
     segment.length = (at + length) | 0
-    cached[2 * number] = this.oldest + this.segments.length - 1
-    cached[2 * number + 1] = at
+    const values = leaf.valueStart(0)
+    const keyBytes = Math.max(0, Math.min(LEAF_BYTES, values - at - TYPICAL_HEADER))
+    cached[CACHE_NOTE * number] = this.oldest + this.segments.length - 1
+    cached[CACHE_NOTE * number + 1] = at
+    cached[CACHE_NOTE * number + 2] = keyBytes | (Math.min(LEAF_BYTES, segment.length - values) << 16)
   }
 
   private segmentWithRoom(length: number): ByteBuffer {
@@ -100,9 +124,14 @@ export class Cache implements LeafSource {
     const allowed = Math.max(2, Math.min(this.leafBudget, this.budget - this.reserved) / SEGMENT_BYTES)
     let segment: ByteBuffer | undefined
     for (; segments.length + 1 > allowed; this.oldest++) segment = segments.shift()
-    segment ??= new ByteBuffer(SEGMENT_BYTES)
+    segment ??= new ByteBuffer(SEGMENT_BYTES + 2 * TYPICAL_HEADER)
     segment.length = 0
     segments.push(segment)
     return segment
   }
+}
+
+/** A guess at a row is usually within half a cache line of it. */
+function around(bytes: Uint8Array, at: number): number {
+  return bytes[at - 28] ^ bytes[at + 36]
 }

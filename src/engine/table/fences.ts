@@ -39,6 +39,14 @@ export class Fences {
     }
     return low - 1
   }
+
+  /** About how far a key lies from its fence towards the next, in 256ths. */
+  shareOf(fence: number, key: DataView, start: number, end: number): number {
+    const { features } = this
+    const span = fence + 1 < features.length ? features[fence + 1] - features[fence] : 0
+    if (span === 0) return 128
+    return (((featureAt(key, start + this.prefixLength, end) - features[fence]) / span) * 255) & 255
+  }
 }
 
 export function featuresOf(keys: Column, prefixLength: number): Int32Array {

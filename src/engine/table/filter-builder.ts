@@ -7,6 +7,8 @@ import { classOf, DELETE, type Rows } from '../rows.js'
 const BITS_PER_ENTRY = 10
 /** Wider groups answer for more classes at once, but keys that many classes share then crowd their blocks. */
 const GROUP_WIDTH = 8
+/** The blocks of this many keys are fetched together, so that their cache misses overlap. */
+const TOUCH_BATCH = 128
 
 /** Holds every key of a table. In a table of one class it is that class's lane too. */
 export const UNION_LANE = 0
@@ -16,6 +18,8 @@ export class FilterBuilder {
   classIds: number[] = []
   classRows: number[] = []
   deletes = 0
+  /** Only keeps the compiler from dropping the loads that fetch blocks ahead. */
+  touched = 0
   private rows = 0
   private hashes: Int32Array = new Int32Array(0)
   /** Each row's place in `classIds`. Left unwritten while there is only one class. */
@@ -44,16 +48,23 @@ export class FilterBuilder {
   }
 
   build(): FilterBank {
-    const { hashes, places, rows } = this
+    const { rows } = this
     const several = this.classIds.length > 1
     const entries = this.distinctKeys() + (several ? rows : 0)
     const groupWidth = several ? Math.min(GROUP_WIDTH, this.classIds.length + 1) : 1
     const bank = new FilterBank(FilterBank.shapeFor(entries, BITS_PER_ENTRY, groupWidth))
-    for (let row = 0; row < rows; row++) {
-      bank.add(hashes[2 * row], hashes[2 * row + 1], UNION_LANE)
-      if (several) bank.add(hashes[2 * row], hashes[2 * row + 1], places[row] + 1)
-    }
+    for (let from = 0; from < rows; from += TOUCH_BATCH) this.addRows(bank, from, Math.min(rows, from + TOUCH_BATCH))
     return bank
+  }
+
+  private addRows(bank: FilterBank, from: number, to: number): void {
+    const { hashes, places } = this
+    let touched = 0
+    for (let row = from; row < to; row++) touched ^= bank.touch(hashes[2 * row])
+    this.touched = touched
+    for (let row = from; row < to; row++) bank.add(hashes[2 * row], hashes[2 * row + 1], UNION_LANE)
+    if (this.classIds.length === 1) return
+    for (let row = from; row < to; row++) bank.add(hashes[2 * row], hashes[2 * row + 1], places[row] + 1)
   }
 
   private addToClass(tag: number, from: number, to: number): void {

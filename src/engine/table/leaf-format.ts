@@ -9,15 +9,15 @@ export const MAX_BUCKETS = 32
 export const MAX_PREFIX = 0xffff
 
 // Header fields, by offset. All are little-endian.
-export const ROWS = 4
-export const FLAGS = 5
-export const BUCKET_SHIFT = 6
-export const BUCKETS = 7
-export const BASE_FEATURE = 8
-export const PREFIX_LENGTH = 12
-export const KEY_EXTENTS = 14
-export const VALUE_EXTENTS = 21
-export const HEADER_BYTES = 28
+export const ROWS = 0
+export const FLAGS = 1
+export const BUCKET_SHIFT = 2
+export const BUCKETS = 3
+export const BASE_FEATURE = 4
+export const PREFIX_LENGTH = 8
+export const KEY_EXTENTS = 10
+export const VALUE_EXTENTS = 17
+export const HEADER_BYTES = 24
 
 /** In `FLAGS`: the bytes in each row's tag, or 0 where one four-byte tag stands for all. */
 export const TAG_WIDTH_MASK = 7
@@ -35,7 +35,18 @@ export const MAX_RESTARTS = 24
 /** In `RESTARTS`: too many rows are unusual, so every row's start is listed instead. */
 export const LISTED = 0xff
 
-/** The leaf's number seeds its checksum, so a sound leaf in the wrong place fails too. */
-export function leafChecksum(buffer: ByteBuffer, start: number, end: number, leaf: number): number {
-  return crc32(new Uint8Array(buffer.view.buffer, start + 4, end - start - 4), leaf) | 0
+export const CHECKSUM_BYTES = 4
+
+/**
+ * CRC-32 comes to this over any bytes followed by their own checksum. Each leaf's checksum starts from it and ends the
+ * leaf, so one pass checks any number of consecutive leaves.
+ */
+const RESIDUE = 0x2144df1c
+
+export function leafChecksum(buffer: ByteBuffer, start: number, end: number): number {
+  return crc32(new Uint8Array(buffer.view.buffer, start, end - start), RESIDUE) | 0
+}
+
+export function leavesAreSound(buffer: ByteBuffer, start: number, end: number): boolean {
+  return leafChecksum(buffer, start, end) === RESIDUE
 }

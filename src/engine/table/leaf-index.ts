@@ -2,19 +2,21 @@ import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
 import { Fences } from './fences.js'
 
+export const CACHE_NOTE = 3
+
 /** Where a table's leaves are, and the key at which each begins. */
 export class LeafIndex {
   readonly fences: Fences
   /** Leaf `n` spans `offsets[n]` to `offsets[n + 1]` of the file. */
   readonly offsets: Float64Array
-  /** Two numbers for each leaf, which belong to the `Cache`. */
+  /** A few numbers for each leaf, which belong to the `Cache`. */
   readonly cached: Int32Array
 
   constructor(stored: ByteBuffer, leaves: number, prefixLength: number) {
     const { view } = stored
     const starts = new Int32Array(leaves + 1)
     this.offsets = new Float64Array(leaves + 1)
-    this.cached = new Int32Array(2 * leaves)
+    this.cached = new Int32Array(CACHE_NOTE * leaves)
     for (let leaf = 0, at = stored.length - 8 * leaves; leaf < leaves; leaf++, at += 8) {
       this.offsets[leaf + 1] = this.offsets[leaf] + view.getInt32(at, true)
       starts[leaf + 1] = starts[leaf] + view.getInt32(at + 4, true)

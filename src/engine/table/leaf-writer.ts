@@ -1,4 +1,4 @@
-import { type ByteBuffer, copyBytes } from '../../codec/bytes.js'
+import { type ByteBuffer, copyBytes, copyEight, SLACK } from '../../codec/bytes.js'
 import type { Column } from '../../codec/column.js'
 import { featureAt } from '../../models/root.js'
 import type { Rows } from '../rows.js'
@@ -6,7 +6,7 @@ import * as format from './leaf-format.js'
 
 /** Ending a leaf early for a longer shared prefix pays once it saves a byte on this many rows. */
 const ROWS_WORTH_A_CUT = 56
-const MAX_OVERHEAD = format.HEADER_BYTES + format.MAX_BUCKETS + 8 * format.MAX_LEAF_ROWS + 8
+const MAX_OVERHEAD = format.HEADER_BYTES + format.MAX_BUCKETS + 8 * format.MAX_LEAF_ROWS + format.CHECKSUM_BYTES + 4
 
 /** Where the leaf that starts at row `from` should end. */
 export function leafEnd(rows: Rows, from: number): number {
@@ -28,8 +28,8 @@ export function leafEnd(rows: Rows, from: number): number {
   return to
 }
 
-/** Appends rows `from` to `to` to `out`, as leaf number `leaf` of its table. */
-export function writeLeaf(rows: Rows, from: number, to: number, leaf: number, out: ByteBuffer): void {
+/** Appends rows `from` to `to` to `out`, as a leaf. */
+export function writeLeaf(rows: Rows, from: number, to: number, out: ByteBuffer): void {
   const { keys, values } = rows
   const prefix = Math.min(keys.shared(from, keys, to - 1), format.MAX_PREFIX)
   out.reserve(MAX_OVERHEAD + keys.starts[to] - keys.starts[from] + values.starts[to] - values.starts[from])
@@ -45,7 +45,8 @@ export function writeLeaf(rows: Rows, from: number, to: number, leaf: number, ou
   out.bytes[start + format.FLAGS] = tagWidth | (repeats ? format.REPEATS : 0)
   writeSuffixes(keys, from, to, prefix, out)
   out.append(values.data, values.starts[from], values.starts[to])
-  out.view.setInt32(start, format.leafChecksum(out, start, out.length, leaf), true)
+  out.view.setInt32(out.length, format.leafChecksum(out, start, out.length), true)
+  out.length += format.CHECKSUM_BYTES
 }
 
 /** Fits the leaf's linear model, and lists the row at which each bucket ends. Returns whether any key repeats. */
@@ -125,13 +126,15 @@ function writeTags(tags: Int32Array, from: number, to: number, out: ByteBuffer):
   return width
 }
 
-function writeSuffixes(keys: Column, from: number, to: number, prefix: number, out: ByteBuffer): void {
-  const { starts, data } = keys
+function writeSuffixes({ starts, data }: Column, from: number, to: number, prefix: number, out: ByteBuffer): void {
+  const source = data.view
+  const target = out.view
   let at = out.length
   for (let row = from; row < to; row++) {
     const start = starts[row] + prefix
     const end = starts[row + 1]
-    copyBytes(data, start, end, out, at)
+    if (end - start <= SLACK) copyEight(source, start, target, at)
+    else copyBytes(data, start, end, out, at)
     at += end - start
   }
   out.length = at

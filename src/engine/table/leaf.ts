@@ -1,4 +1,5 @@
-import { ByteBuffer, compareBytes, copyBytes, sharedLength } from '../../codec/bytes.js'
+import { ByteBuffer, compareBytes, copyBytes, copyEight, sharedLength, SLACK } from '../../codec/bytes.js'
+import type { Column } from '../../codec/column.js'
 import { featureAt } from '../../models/root.js'
 import type { Rows } from '../rows.js'
 import * as format from './leaf-format.js'
@@ -144,28 +145,45 @@ export class Leaf {
     const first = out.count
     const valueStart = values.startOf(view, from)
     const valueEnd = values.startOf(view, to)
-    let suffix = keys.startOf(view, from)
-    out.reserve(count, count * prefixLength + keys.startOf(view, to) - suffix, valueEnd - valueStart)
+    out.reserve(count, count * prefixLength + keys.startOf(view, to) - keys.startOf(view, from), valueEnd - valueStart)
 
     values.copyEnds(view, from, to, out.values.data.length - valueStart, out.values.starts, first + 1)
     out.values.data.append(buffer, valueStart, valueEnd)
 
-    const { starts, data } = out.keys
+    keys.copyEnds(view, from, to, 0, out.keys.starts, first + 1)
+    this.expandKeys(keys.startOf(view, from), count, out.keys)
+
+    const { tags } = out
+    if ((this.flags & format.TAG_WIDTH_MASK) === 0) {
+      for (let row = first, tag = this.tag(0); row < first + count; row++) tags[row] = tag
+    } else {
+      for (let i = 0; i < count; i++) tags[first + i] = this.tag(from + i)
+    }
+    out.keys.count = out.values.count = first + count
+    out.mayRepeat =
+      (this.flags & format.REPEATS) !== 0 ||
+      (first > 0 && (out.mayRepeat || out.keys.compare(first - 1, out.keys, first) === 0))
+  }
+
+  /** Appends `count` whole keys. On entry, the places for their ends hold the ends of their suffixes in the leaf. */
+  private expandKeys(suffix: number, count: number, { starts, data, count: first }: Column): void {
+    const { buffer, prefixLength } = this
+    const source = buffer.view
+    const target = data.view
     const prefixAt = this.start + format.HEADER_BYTES
-    keys.copyEnds(view, from, to, 0, starts, first + 1)
+    const shortPrefix = prefixLength <= 4 ? source.getInt32(prefixAt, true) : 0
     let at = data.length
     for (let row = first + 1; row <= first + count; row++) {
       const suffixEnd = starts[row]
-      copyBytes(buffer, prefixAt, prefixAt + prefixLength, data, at)
-      copyBytes(buffer, suffix, suffixEnd, data, at + prefixLength)
-      starts[row] = at += prefixLength + suffixEnd - suffix
+      if (prefixLength <= 4) target.setInt32(at, shortPrefix, true)
+      else copyBytes(buffer, prefixAt, prefixAt + prefixLength, data, at)
+      at += prefixLength
+      if (suffixEnd - suffix <= SLACK) copyEight(source, suffix, target, at)
+      else copyBytes(buffer, suffix, suffixEnd, data, at)
+      starts[row] = at += suffixEnd - suffix
       suffix = suffixEnd
     }
     data.length = at
-
-    const { tags } = out
-    for (let i = 0; i < count; i++) tags[first + i] = this.tag(from + i)
-    out.keys.count = out.values.count = first + count
   }
 
   private bucketOf(feature: number): number {

@@ -13,7 +13,6 @@ export class ReadAhead implements LeafSource {
   private table: Table | undefined = undefined
   private from = 0
   private to = 0
-  private checked = -1
   private span = MIN_SPAN
 
   constructor(reverse = false) {
@@ -24,8 +23,6 @@ export class ReadAhead implements LeafSource {
     if (table !== this.table || number < this.from || number >= this.to) this.read(table, number)
     const { offsets } = table.index
     const at = (offsets[number] - offsets[this.from]) | 0
-    if (number !== this.checked) table.checkLeaf(number, this.buffer, at)
-    this.checked = number
     leaf.open(this.buffer, at)
   }
 
@@ -37,11 +34,15 @@ export class ReadAhead implements LeafSource {
     else while (to < leaves && offsets[to + 1] - offsets[from] <= this.span) to++
     this.table = undefined
     this.buffer.reserve(offsets[to] - offsets[from])
-    table.readLeaves(from, to, this.buffer, 0)
+    if (!table.readLeaves(from, to, this.buffer, 0)) {
+      // The damage may be in a leaf that nobody will ask for.
+      table.readLeaf(number, this.buffer, 0)
+      from = number
+      to = number + 1
+    }
     this.table = table
     this.from = from
     this.to = to
-    this.checked = -1
     this.span = Math.min(2 * this.span, MAX_SPAN)
   }
 }

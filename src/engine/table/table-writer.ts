@@ -60,12 +60,11 @@ export class TableWriter {
   add(rows: Rows): void {
     const { output, filter } = this.buffers
     for (let from = 0, to = 0; from < rows.count; from = to) {
-      const leaf = this.leafLengths.length
       const start = output.length
       to = leafEnd(rows, from)
       this.addFence(rows.keys, from)
       for (; this.nextSample < to; this.nextSample += SAMPLE_STRIDE) this.sample.pushFrom(rows.keys, this.nextSample)
-      writeLeaf(rows, from, to, leaf, output)
+      writeLeaf(rows, from, to, output)
       this.leafLengths.push(output.length - start)
       if (output.length >= WRITE_BYTES) this.drain()
     }

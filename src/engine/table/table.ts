@@ -12,7 +12,7 @@ import { pathOf } from '../layout.js'
 import { openListed, SharedFile } from '../shared-file.js'
 import type { Cache } from './cache.js'
 import { UNION_LANE } from './filter-builder.js'
-import { leafChecksum } from './leaf-format.js'
+import { leavesAreSound } from './leaf-format.js'
 import { LeafIndex } from './leaf-index.js'
 
 /** What the manifest records of a table. */
@@ -45,12 +45,14 @@ export class Table extends SharedFile {
   readonly folder: string
   /** About what the index takes when it is loaded. */
   readonly indexBytes: number
+  /** How many lookups in a row have found their key here. */
+  hitStreak = 0
+  loadedFilter: FilterBank | undefined = undefined
   private readonly cache: Cache
   private reserved: number
   private loadedFooter: TableFooter | undefined = undefined
   private loadedIndex: LeafIndex | undefined = undefined
   private loadedModel: Model | undefined = undefined
-  private loadedFilter: FilterBank | undefined = undefined
   private directory: Directory | undefined = undefined
   private lanes: Map<number, number> | undefined = undefined
 
@@ -130,17 +132,17 @@ export class Table extends SharedFile {
     return fences.find((this.directory ??= fences.directory(this.model.root)), key, start, end)
   }
 
-  /** Reads leaves `from` to `to`, unchecked, into `buffer` at `at`. */
-  readLeaves(from: number, to: number, buffer: ByteBuffer, at: number): void {
+  /** Reads leaves `from` to `to` into `buffer` at `at`. Returns whether all are sound. */
+  readLeaves(from: number, to: number, buffer: ByteBuffer, at: number): boolean {
     const { offsets } = this.index
-    disk.read(this.file, buffer.bytes, at, offsets[to] - offsets[from], offsets[from])
+    const length = offsets[to] - offsets[from]
+    disk.read(this.file, buffer.bytes, at, length, offsets[from])
+    return leavesAreSound(buffer, at, at + length)
   }
 
-  checkLeaf(leaf: number, buffer: ByteBuffer, at: number): void {
-    const { offsets } = this.index
-    if (buffer.view.getInt32(at, true) !== leafChecksum(buffer, at, at + offsets[leaf + 1] - offsets[leaf], leaf)) {
-      throw corruption(this.file.path, `the checksum of leaf ${leaf} does not match`)
-    }
+  readLeaf(leaf: number, buffer: ByteBuffer, at: number): void {
+    if (this.readLeaves(leaf, leaf + 1, buffer, at)) return
+    throw corruption(this.file.path, `the checksum of leaf ${leaf} does not match`)
   }
 
   /** The stored snapshot, or undefined if it is lost or damaged. */

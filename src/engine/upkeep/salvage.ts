@@ -4,7 +4,7 @@ import { disk } from '../disk.js'
 import { type FileSpace, pathOf } from '../layout.js'
 import { Rows } from '../rows.js'
 import { Leaf } from '../table/leaf.js'
-import { HEADER_BYTES, leafChecksum } from '../table/leaf-format.js'
+import { CHECKSUM_BYTES, HEADER_BYTES, leavesAreSound } from '../table/leaf-format.js'
 import { BATCH_BYTES, BATCH_ROWS, writeRun } from '../table/run-writer.js'
 import type { Table, TableEntry } from '../table/table.js'
 import { type StopFlag, task, throwIfStopped } from '../task.js'
@@ -60,12 +60,12 @@ function* leavesOf(table: Table): Generator<Leaf | undefined> {
   const reader = new LeafReader(table)
   if (!problemWith(() => table.index)) {
     const { offsets, leaves } = table.index
-    for (let number = 0; number < leaves; number++) yield reader.read(number, offsets[number])
+    for (let number = 0; number < leaves; number++) yield reader.read(offsets[number])
     return
   }
   // Without an index, each leaf says where the next begins, so the first damaged one ends the walk.
-  for (let number = 0, position = 0, rows = 0; rows < table.entry.rows; number++, position += reader.length) {
-    const leaf = reader.read(number, position)
+  for (let position = 0, rows = 0; rows < table.entry.rows; position += reader.length) {
+    const leaf = reader.read(position)
     yield leaf
     if (!leaf) return
     rows += leaf.rows
@@ -84,13 +84,13 @@ class LeafReader {
     this.table = table
   }
 
-  read(number: number, position: number): Leaf | undefined {
+  read(position: number): Leaf | undefined {
     const { buffer, leaf } = this
     const problem = problemWith(() => {
       this.load(position, HEADER_BYTES)
-      this.load(position, (this.length = leaf.valueStart(leaf.rows)))
+      this.load(position, (this.length = leaf.valueStart(leaf.rows) + CHECKSUM_BYTES))
     })
-    return !problem && buffer.view.getInt32(0, true) === leafChecksum(buffer, 0, this.length, number) ? leaf : undefined
+    return !problem && leavesAreSound(buffer, 0, this.length) ? leaf : undefined
   }
 
   private load(position: number, length: number): void {

@@ -89,7 +89,7 @@ export class Tally {
     this.carry(rows, to, scan.to)
     for (let row = from, end = 0; row < to; row = end) {
       end = rows.keyEnd(row, to)
-      const count = byClass ? this.countInClasses(rows, row, end) : codec.countOf(data.bytes, starts[row], starts[end])
+      const count = byClass ? this.countInClasses(rows, row, end) : codec.countOf(data, starts[row], starts[end])
       if (count < lower || count > upper) continue
       counts[size] = count
       firstRows[size++] = row
@@ -105,7 +105,7 @@ export class Tally {
 
   private carry({ tags, values: { data, starts } }: Rows, from: number, to: number): void {
     for (let row = from; row < to; row++) {
-      const count = this.codec.countOf(data.bytes, starts[row], starts[row + 1])
+      const count = this.codec.countOf(data, starts[row], starts[row + 1])
       this.carried.set(tags[row], (this.carried.get(tags[row]) ?? 0) + count)
     }
   }
@@ -130,8 +130,7 @@ export class Tally {
     if (!this.inRightClasses(tags, from, to)) return 0
     let count = 0
     for (let row = from; row < to; row++) {
-      if (this.covers(tags[row]))
-        count += this.codec.countOf(values.data.bytes, values.starts[row], values.starts[row + 1])
+      if (this.covers(tags[row])) count += this.codec.countOf(values.data, values.starts[row], values.starts[row + 1])
     }
     return count
   }
