@@ -3,21 +3,28 @@ import { NOBODY } from './gate.js'
 import type { Sample } from './sample.js'
 import type { Windows } from './windows.js'
 
-/** Samples are less than k apart. */
-const MAX_GAP = 255
+/** Windows are screened at least this many at a time, where a read has them. No gap has more. */
+const BATCH = 128
 
 /**
- * Counts every window of a read that each class holds, by the rows. Two overlapping k-mers of the same classes come
+ * Counts the windows of a read that each class holds, by the rows. Two overlapping k-mers of the same classes come
  * from one stretch of them, and so do those between: rows are read only to find where the classes change.
  */
 export class Census {
   /** Windows by class id. */
   readonly hits = new Map<number, number>()
+  /** Whether any of them is more than a simple repeat. */
+  hasComplexHit = false
+  private step = 1
   private readonly windows: Windows
   private readonly evidence: Evidence
   private readonly sample: Sample
-  private readonly gap = new Int32Array(MAX_GAP)
-  private readonly screening = new Screening(MAX_GAP)
+  /** The windows to screen, gap after gap. */
+  private readonly list = new Int32Array(2 * BATCH)
+  private readonly screening = new Screening(2 * BATCH)
+  /** For each of those gaps, the sample before it and its place in `list`. */
+  private readonly openGaps = new Int32Array(BATCH)
+  private readonly gapStarts = new Int32Array(BATCH + 1)
 
   constructor(windows: Windows, evidence: Evidence, sample: Sample) {
     this.windows = windows
@@ -25,34 +32,66 @@ export class Census {
     this.sample = sample
   }
 
-  /** The sample must have been screened. */
-  take(): void {
+  /** Looks at every `step`-th window between samples, and at the others beside a hit. Screen the sample first. */
+  take(step: number): void {
+    this.step = step
     const { samples, sampleCount, gaps } = this.windows
-    const { gap, sample } = this
+    const { list, openGaps, gapStarts, sample } = this
+    let listed = 0
+    let open = 0
     if (this.hits.size > 0) this.hits.clear()
+    this.hasComplexHit = false
     for (let i = 0; i < sampleCount; i++) {
-      const before = sample.holders(i)
-      this.add(before, 1)
+      const holders = sample.holders(i)
       const size = gaps[i]
-      if (size === 0) continue
-      const after = sample.holders(i + 1)
-      if (!areOneStretch(before, after)) {
-        for (let n = 0; n < size; n++) gap[n] = samples[i] + 1 + n
-        if (!this.evidence.screen(gap, size, this.screening)) continue
+      const filled = size > 0 && areOneStretch(holders, sample.holders(i + 1))
+      this.count(samples[i], holders)
+      if (filled) this.add(holders, size)
+      if (size > 0 && !filled) {
+        for (let n = step; n <= size; n += step) list[listed++] = samples[i] + n
+        openGaps[open++] = i
+        gapStarts[open] = listed
       }
-      this.countBetween(before, 0, size, after)
+      if (listed < BATCH && open < BATCH && i + 1 < sampleCount) continue
+      this.search(open)
+      listed = open = 0
     }
   }
 
-  /** Counts windows `from` to `to` of the gap, given the holders of the windows on either side. */
-  private countBetween(before: Holders, from: number, to: number, after: Holders): void {
-    if (from === to) return
-    if (areOneStretch(before, after)) return this.add(before, to - from)
-    const middle = (from + to) >> 1
-    const holders = this.screening.owners[middle] === NOBODY ? NO_HOLDERS : this.evidence.holders(this.gap[middle])
+  private search(open: number): void {
+    const { sample, gapStarts } = this
+    const { samples } = this.windows
+    const anyPassed = this.evidence.screen(this.list, gapStarts[open], this.screening)
+    for (let gap = 0; gap < open; gap++) {
+      const i = this.openGaps[gap]
+      const before = sample.holders(i)
+      const after = sample.holders(i + 1)
+      if (!anyPassed && before.length + after.length === 0) continue
+      this.countBetween(samples[i], before, samples[i + 1], after, gapStarts[gap])
+    }
+  }
+
+  /** Counts the windows between two whose holders are known. Those that were screened are in `list` from `listed`. */
+  private countBetween(left: number, before: Holders, right: number, after: Holders, listed: number): void {
+    const size = right - left - 1
+    if (areOneStretch(before, after)) return this.add(before, size)
+    if (size < this.step) {
+      if (before.length + after.length === 0) return
+      for (let window = left + 1; window < right; window++) this.count(window, this.evidence.holders(window))
+      return
+    }
+    const place = listed + (((size / this.step) | 0) >> 1)
+    const middle = this.list[place]
+    const holders = this.screening.owners[place] === NOBODY ? NO_HOLDERS : this.evidence.holders(middle)
+    this.count(middle, holders)
+    this.countBetween(left, before, middle, holders, listed)
+    this.countBetween(middle, holders, right, after, place + 1)
+  }
+
+  private count(window: number, holders: Holders): void {
+    if (holders.length === 0) return
     this.add(holders, 1)
-    this.countBetween(before, from, middle, holders)
-    this.countBetween(holders, middle + 1, to, after)
+    this.hasComplexHit ||= !this.windows.isSimple(window)
   }
 
   private add(holders: Holders, windows: number): void {

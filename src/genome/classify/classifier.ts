@@ -8,6 +8,7 @@ import { settingsOf } from '../settings.js'
 import { Census } from './census.js'
 import { Evidence } from './evidence.js'
 import { NOBODY } from './gate.js'
+import { Quorum } from './quorum.js'
 import { Sample } from './sample.js'
 import { Windows } from './windows.js'
 
@@ -27,10 +28,13 @@ export interface ReadClasses {
 
 /** Shorter k-mers match by chance so often that one says little about its neighbours, so all are looked at. */
 const MIN_SAMPLED_K = 16
-/** How often a foreign read may match enough of a store by chance to be labelled. */
-const CHANCE = 1e-5
-/** A generous bound on the share of absent k-mers that pass a filter lane. */
-const LANE_ERRORS = 0.02
+/** How often a random read may match enough of a store to be labelled. Real sequences do so far more often. */
+const CHANCE = 1e-7
+/**
+ * Foreign reads are searched from end to end, and take most of the time. Looking at every other window can miss only a
+ * k-mer that matches with neither of its neighbours.
+ */
+const MIN_STEP = 2
 
 /** Labels one read after another against a view. After `decide`, the verdict lasts until the next read. */
 export class Classifier {
@@ -46,6 +50,7 @@ export class Classifier {
   private readonly windows: Windows
   private readonly evidence: Evidence
   private readonly sample: Sample
+  private readonly quorum: Quorum
   private readonly census: Census
   private readonly tableRows: number
   /** The chance that a random window is any one stored k-mer. */
@@ -71,6 +76,7 @@ export class Classifier {
     this.windows = new Windows(new Strands(k, canonical), k < MIN_SAMPLED_K ? 1 : k >> 1)
     this.evidence = new Evidence(moment, chosen, this.windows.strands)
     this.sample = new Sample(this.windows, this.evidence)
+    this.quorum = new Quorum(this.windows, this.evidence, this.sample)
     this.census = new Census(this.windows, this.evidence, this.sample)
     this.tableRows = rowsOf(view, chosen)
     this.matchChance = 2 / 4 ** k
@@ -100,42 +106,28 @@ export class Classifier {
   decide(codes: DataView, start: number, end: number): void {
     this.windows.load(codes, start, end)
     this.scored = this.winners = 0
+    const wanted = this.leastHits()
     const leader = this.sample.clearLeader()
-    if (leader === NOBODY || !this.settleFor(leader)) this.settleByCensus()
+    if (leader === NOBODY || !this.settleFor(leader, wanted)) this.settleByCensus(wanted)
   }
 
   /** Returns false if it is too close to call whether the leader holds enough of the read. */
-  private settleFor(leader: number): boolean {
+  private settleFor(leader: number, wanted: number): boolean {
+    const { sample, quorum } = this
     const { count, sampleCount } = this.windows
-    const wanted = this.leastHits()
-    let score = this.sample.leaderHits / sampleCount
-    let enough = true
-    if (wanted > 1) {
-      const hits = this.countPassing(leader, this.confidence > 0 ? Infinity : wanted)
-      enough = hits >= wanted
-      if (enough && hits - laneErrors(count - wanted) < wanted) return false
-      if (this.confidence > 0 || !enough) score = hits / count
-    }
+    const enough = wanted <= sample.surelyHeld || quorum.isMet(leader, wanted)
+    if (enough === undefined) return false
     this.ids[0] = leader
-    this.scores[0] = score
+    this.scores[0] = enough ? Math.max(sample.leaderHits / sampleCount, wanted / count) : quorum.passed / count
     this.scored = 1
     this.winners = +enough
     return true
   }
 
-  /** How many windows pass the class's filters. It stops once they are surely `plenty`. */
-  private countPassing(classId: number, plenty: number): number {
-    const { samples, sampleCount, gaps, count } = this.windows
-    const limit = plenty + laneErrors(count)
-    let hits = 0
-    for (let i = 0; i < sampleCount && hits < limit; i++) {
-      for (let n = 0; n <= gaps[i]; n++) hits += +this.evidence.mayHold(samples[i] + n, classId)
-    }
-    return hits
-  }
-
-  private settleByCensus(): void {
-    this.census.take()
+  private settleByCensus(wanted: number): void {
+    const { count, strands, stride } = this.windows
+    // A match that is long enough for a label cannot fall between longer steps either.
+    this.census.take(Math.max(MIN_STEP, Math.min(wanted, stride >> 2)))
     if (this.census.hits.size === 0) return
     const ranking = [...this.census.hits].sort((a, b) => b[1] - a[1] || a[0] - b[0])
     const most = ranking[0][1]
@@ -144,7 +136,8 @@ export class Classifier {
       this.scores[this.scored++] = hits / this.windows.count
       if (hits === most) this.winners++
     }
-    if (most < this.leastHits()) this.winners = 0
+    const leastOfRepeats = this.census.hasComplexHit ? 0 : Math.min(strands.k, count / 2)
+    if (most < Math.max(wanted, leastOfRepeats)) this.winners = 0
   }
 
   /** How many of the read's windows a class must hold: what `confidence` asks, and more than chance would give. */
@@ -170,9 +163,4 @@ function rowsOf(view: View, chosen: ReadonlySet<number>): number {
     for (const [place, id] of footer.classIds.entries()) if (chosen.has(id)) rows += footer.classRows[place]
   }
   return rows
-}
-
-/** More of so many absent k-mers than will pass a lane. */
-function laneErrors(absent: number): number {
-  return absent * LANE_ERRORS + 5 * Math.sqrt(absent * LANE_ERRORS)
 }

@@ -128,6 +128,10 @@ export class Evidence {
     const { owners } = result
     const runs = this.runs.length
     let count = 0
+    let touched = 0
+    for (let i = 0; i < size; i++) touched |= gates[i * runs + run].touch(hashes[2 * i])
+    // Stored, though overwritten at once, so that the compiler keeps the loads.
+    admitted[0] = touched
     for (let i = 0; i < size; i++) {
       admitted[count] = i
       count += +gates[i * runs + run].admits(hashes[2 * i], hashes[2 * i + 1])

@@ -40,6 +40,10 @@ export class Gate {
     this.seesAllLanes = classIds.length > 1 && masks.size === Math.ceil((classIds.length + 1) / filterGroupWidth)
   }
 
+  touch(low: number): number {
+    return this.filter === undefined ? 0 : this.filter.touch(low)
+  }
+
   /** Whether any class of the table may hold the key. */
   admits(low: number, high: number): boolean {
     return this.filter === undefined ? this.watched === undefined : this.filter.has(low, high, UNION_LANE)

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import type { Pool } from '../../engine/pool.js'
 import type { Store } from '../../engine/store.js'
 import { LATEST, type View } from '../../engine/view.js'
@@ -13,8 +14,8 @@ const MIB = 1 << 20
 const THREAD_BYTES = 32 * MIB
 /** Besides the leaf's first key. Each thread loads its own indexes. */
 const INDEX_BYTES_PER_LEAF = 40
-/** Rows are wanted from all over a store, so more cache than this costs more to fill than it saves. */
-const LEAF_BYTES = 16 * MIB
+/** Rows are wanted from all over a store, so a cache pays for its filling only if it can hold all the leaves. */
+const MAX_LEAF_BYTES = 64 * MIB
 /** The first bases are classified on the calling thread, in less time than it takes to start a worker. */
 const BASES_WITHOUT_WORKERS = 1 << 19
 
@@ -29,7 +30,7 @@ export class Labeller {
   private readonly view: View
   private readonly here: LineWriter
   private readonly partialSetup: Omit<Setup, 'view'>
-  private setup: Setup | undefined
+  private setup: Promise<Setup> | undefined
   private bases = 0
 
   constructor({ pool, memory }: Store, view: View, options: ReadClassOptions) {
@@ -43,11 +44,13 @@ export class Labeller {
       const problem = `classifying keeps the store's filters in memory, which takes ${Math.ceil(needed / MIB)}M`
       throw new StoreError('LEARNED_BAD_OPTION', `${problem}; memory is limited to ${Math.floor(memory / MIB)}M`)
     }
-    const threads = Math.max(1, Math.floor((memory - filterBytes) / (indexBytes + THREAD_BYTES + LEAF_BYTES)))
+    const allLeaves = view.tables.reduce((sum, table) => sum + table.footer.leafBytes, 0)
+    const leafBytes = allLeaves <= MAX_LEAF_BYTES ? allLeaves + MIB : 0
+    const threads = Math.max(1, Math.floor((memory - filterBytes) / (indexBytes + THREAD_BYTES + leafBytes)))
     this.width = threads < pool.threads ? threads : pool.threads + 1
     this.pool = pool
     this.view = view
-    this.partialSetup = { memory: Math.min(indexBytes + LEAF_BYTES, memory - filterBytes), options }
+    this.partialSetup = { memory: Math.min(indexBytes + leafBytes, memory - filterBytes), options }
   }
 
   async label({ count, mates }: Batch): Promise<Labelled> {
@@ -55,12 +58,19 @@ export class Labeller {
     const input = { job, count, mates: mates.map(columnsOf) }
     for (const { block } of mates) this.bases += block.codes.length
     if (pool.threads === 0 || this.bases < BASES_WITHOUT_WORKERS) return this.here.label(count, input.mates)
-    const labelled = await pool.run(labelBatchTask, input)
-    return labelled ?? (await pool.run(labelBatchTask, { ...input, setup: (this.setup ??= this.share()) }))!
+    // Both are awaited to their end even if one fails, because both read the view's files.
+    const setup = (this.setup ??= this.share())
+    const attempt = pool.run(labelBatchTask, input)
+    await Promise.allSettled([attempt, setup])
+    return (await attempt) ?? (await pool.run(labelBatchTask, { ...input, setup: await setup }))!
   }
 
-  private share(): Setup {
-    for (const table of this.view.tables) table.shareFilter()
+  /** Loads the filters while the workers start. */
+  private async share(): Promise<Setup> {
+    for (const table of this.view.tables) {
+      await setImmediate()
+      table.shareFilter()
+    }
     return { ...this.partialSetup, view: this.view.handle() }
   }
 }

@@ -6,14 +6,22 @@ import type { Windows } from './windows.js'
 const CLEAR_LEAD = 4
 /** Beyond this many samples a row costs little beside the probes, and is always consulted. */
 const MAX_SAMPLES_ON_TRUST = 64
+/** A lane errs once in a hundred times, so this many err together once in 10^12. */
+const WITNESSES = 6
+/** How many windows on each side of a sample are asked to vouch for it. */
+const NEIGHBOURS = 3
 
 /** The sampled windows of a read, which settle most reads by themselves. */
 export class Sample {
   /** How many samples the last clear leader may hold. */
   leaderHits = 0
+  /** How many of the read's windows it surely holds. */
+  surelyHeld = 0
   private readonly windows: Windows
   private readonly evidence: Evidence
   private screening = new Screening(64)
+  private readonly nearby = new Int32Array(2 * NEIGHBOURS + 1)
+  private readonly nearbyScreening = new Screening(2 * NEIGHBOURS + 1)
   /** The rows that have been looked up. */
   private readonly known = new Map<number, Holders>()
 
@@ -31,16 +39,15 @@ export class Sample {
     const leader = this.commonestOwner() || this.firstSoleHolder()
     if (leader === NOBODY) return NOBODY
 
-    const { owners } = this.screening
     let hits = 0
     let strays = 0
     for (let i = 0; i < sampleCount; i++) {
-      const owner = owners[i]
-      if (owner === leader || (owner === UNSURE && this.evidence.mayHold(samples[i], leader))) hits++
-      else if (owner !== NOBODY && this.holders(i).length > 0) strays++
+      if (this.mayHold(i, leader)) hits++
+      else if (this.holders(i).length > 0) strays++
     }
     this.leaderHits = hits
-    if (strays === 0 && this.isBeyondChance(leader)) return leader
+    this.surelyHeld = 1
+    if (strays === 0 && (this.isBeyondChance(leader) || this.isVouchedFor(leader))) return leader
     return this.holdsAlone(leader, CLEAR_LEAD * strays + 1) ? leader : NOBODY
   }
 
@@ -71,15 +78,12 @@ export class Sample {
     return NOBODY
   }
 
-  /**
-   * Whether so many lanes name the class alone that no row need confirm it. A lane errs once in a hundred times, so
-   * with the number asked for here all of them err together less than once in a billion reads.
-   */
+  /** Whether so many lanes name the class alone that no row need confirm it. More samples give errors more chances. */
   private isBeyondChance(leader: number): boolean {
     const { owners, witnesses, hashes } = this.screening
     const { sampleCount } = this.windows
     if (sampleCount > MAX_SAMPLES_ON_TRUST) return false
-    let wanted = 5 + sampleCount / 9
+    let wanted = WITNESSES - 1 + sampleCount / 9
     for (let i = 0; i < sampleCount && wanted > 0; i++) {
       if (owners[i] !== leader) continue
       // A repeated k-mer repeats its error.
@@ -87,16 +91,40 @@ export class Sample {
       while (hashes[first] !== hashes[i] || owners[first] !== leader) first++
       if (first === i) wanted -= witnesses[i]
     }
+    // Several samples that hit are all but always neighbours.
+    if (wanted <= 0) this.surelyHeld = this.windows.stride
     return wanted <= 0
   }
 
-  /** Whether the rows show that the class alone holds at least so many samples. */
+  /** The same, from one sample and the windows beside it. A few more probes cost much less than a row. */
+  private isVouchedFor(leader: number): boolean {
+    const { windows, nearby, nearbyScreening } = this
+    const { samples, gaps } = windows
+    const sample = this.screening.owners.indexOf(leader)
+    // The neighbours of a simple repeat can be the same k-mer.
+    if (sample < 0 || sample >= windows.sampleCount || windows.isSimple(samples[sample])) return false
+    const first = samples[sample] - (sample === 0 ? 0 : Math.min(NEIGHBOURS, gaps[sample - 1]))
+    const count = samples[sample] + Math.min(NEIGHBOURS, gaps[sample]) + 1 - first
+    for (let i = 0; i < count; i++) nearby[i] = first + i
+    this.evidence.screen(nearby, count, nearbyScreening)
+    let witnesses = 0
+    for (let i = 0; i < count; i++) if (nearbyScreening.owners[i] === leader) witnesses += nearbyScreening.witnesses[i]
+    return witnesses >= WITNESSES
+  }
+
+  /** Whether the class may hold a sample, by the filters. */
+  mayHold(sample: number, classId: number): boolean {
+    const owner = this.screening.owners[sample]
+    return owner === classId || (owner === UNSURE && this.evidence.mayHold(this.windows.samples[sample], classId))
+  }
+
+  /** Whether the rows show that the class alone holds at least so many samples that are not simple repeats. */
   private holdsAlone(leader: number, wanted: number): boolean {
     const { owners } = this.screening
     for (let i = 0; i < this.windows.sampleCount && wanted > 0; i++) {
       if (owners[i] !== leader && owners[i] !== UNSURE) continue
       const holders = this.holders(i)
-      if (holders.length === 1 && holders[0] === leader) wanted--
+      if (holders.length === 1 && holders[0] === leader && !this.windows.isSimple(this.windows.samples[i])) wanted--
     }
     return wanted === 0
   }

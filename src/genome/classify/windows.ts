@@ -2,6 +2,10 @@ import { withRoom } from '../../codec/column.js'
 import type { Strands } from '../../codec/strands.js'
 import { BREAK } from '../reader/bases.js'
 
+const MIN_TRIPLETS = 12
+/** A bit for each triplet of bases. */
+const seen = new Int32Array(2)
+
 /** The windows of a read, each named by its offset. Those whose key is never asked for cost nothing. */
 export class Windows {
   /** How many windows there are, not counting those with a break in them. */
@@ -12,7 +16,7 @@ export class Windows {
   /** For each sample, how many windows lie between it and the next of its stretch. */
   gaps: Int32Array = new Int32Array(64)
   readonly strands: Strands
-  private readonly stride: number
+  readonly stride: number
 
   constructor(strands: Strands, stride: number) {
     this.strands = strands
@@ -31,6 +35,22 @@ export class Windows {
       }
     }
     this.addStretch(stretch - start, end - start)
+  }
+
+  /** Whether the k-mer is mostly a short repeat, such as AAAA or ATAT, which unrelated genomes share. */
+  isSimple(window: number): boolean {
+    const { strands } = this
+    const triplets = strands.k - 2
+    // Random bases have twice as many, or more.
+    const enough = Math.min(MIN_TRIPLETS, triplets * 0.4)
+    let distinct = 0
+    seen[0] = seen[1] = 0
+    for (let at = 0; at < triplets && distinct < enough; at++) {
+      const triplet = strands.keyWord(window + at, 0) >>> 26
+      distinct += (~seen[triplet >> 5] >> triplet) & 1
+      seen[triplet >> 5] |= 1 << triplet
+    }
+    return distinct < enough
   }
 
   private addStretch(start: number, end: number): void {

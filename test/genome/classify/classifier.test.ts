@@ -55,12 +55,12 @@ test('scores are shares of the k-mers of a read and its mate', async (t) => {
   }
 })
 
-test('one k-mer is enough wherever it lies, and confidence is met exactly', async (t) => {
+test('two k-mers in a row are enough wherever they lie, and confidence is met exactly', async (t) => {
   const { bases } = simulator(2)
-  const [kmer, genome, foreign] = [bases(31), bases(1000), bases(200)]
-  const db = await storeOf(t, { kmer, genome })
+  const [short, genome, foreign] = [bases(32), bases(1000), bases(200)]
+  const db = await storeOf(t, { short, genome })
   for (let at = 0; at < 60; at++) {
-    t.deepEqual(db.classify(foreign.slice(0, at) + kmer + foreign.slice(at, 60)).classes, ['kmer'])
+    t.deepEqual(db.classify(foreign.slice(0, at) + short + foreign.slice(at, 60)).classes, ['short'])
   }
   for (const hits of [7, 30, 99]) {
     const read = genome.slice(-30 - hits) + foreign.slice(0, 100 - hits)
@@ -137,6 +137,13 @@ test('short k-mers that match by chance label nothing', async (t) => {
   const db = await storeOf(t, genomes, { k: 13 })
   for (const length of [...Array(500).fill(150), 50_000]) t.deepEqual(db.classify(bases(length)).classes, [])
   for (let n = 0; n < 100; n++) t.deepEqual(db.classify(piece(genomes.b, 150)).classes, ['b'])
+})
+
+test('a simple repeat labels a read only if it is much of it', async (t) => {
+  const { bases } = simulator(7)
+  const db = await storeOf(t, { genome: bases(100) + 'AT'.repeat(30) + bases(100) })
+  for (let at = 0; at < 30; at++) t.deepEqual(db.classify(bases(at) + 'AT'.repeat(20) + bases(110 - at)).classes, [])
+  t.deepEqual(db.classify('AT'.repeat(75)).classes, ['genome'])
 })
 
 test('only the chosen classes compete, in a store of counts too', async (t) => {
