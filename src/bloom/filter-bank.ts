@@ -92,6 +92,11 @@ export class FilterBank {
     return this.bits[this.blockOf(low, 0)]
   }
 
+  /** The number of the first bit that `has` tests for lane 0. A bare loop over these overlaps the most cache misses. */
+  firstBit(low: number, high: number): number {
+    return 8 * this.blockOf(low, 0) + this.positionOf(nextProbe(high))
+  }
+
   /** The lanes of a group that may hold the key: bit `n` stands for lane `group * groupWidth + n`. */
   lanesOf(low: number, high: number, group: number): number {
     const { view, probes } = this

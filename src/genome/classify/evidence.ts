@@ -43,8 +43,11 @@ export class Evidence {
   private readonly lookup = new Lookup()
   private readonly hashes = new Int32Array(2 * BATCH)
   /** The gate of each run for each key of the batch. */
-  private readonly gates: Gate[] = []
-  private readonly admitted = new Int32Array(BATCH + 1)
+  private readonly gates: Gate[]
+  private readonly banks = new Array<Uint8Array>(BATCH)
+  private readonly firstBits = new Int32Array(BATCH)
+  private readonly bytes = new Int32Array(BATCH)
+  private readonly survivors = new Int32Array(BATCH)
   private readonly hash = new Int32Array(2)
 
   constructor(moment: Moment, chosen: ReadonlySet<number>, strands: Strands) {
@@ -52,6 +55,7 @@ export class Evidence {
     this.chosen = chosen
     this.strands = strands
     this.runs = moment.view.runs.map((run) => new RunGates(run, chosen))
+    this.gates = new Array<Gate>(this.runs.length * BATCH)
     this.keysEach = strands.canonical ? 1 : 2
     this.keyBytes = strands.keyBytes
     this.keyBuffer = new ByteBuffer(this.keyBytes)
@@ -117,28 +121,30 @@ export class Evidence {
     for (let i = 0; i < size; i++) {
       const firstWord = this.loadKey(list[first + i], strand)
       hashBytes(key, 0, keyBytes, hashes, 2 * i)
-      for (let run = 0; run < runs.length; run++)
-        gates[i * runs.length + run] = runs[run].gateFor(firstWord, key, keyBytes)
+      for (let run = 0; run < runs.length; run++) gates[run * BATCH + i] = runs[run].gateFor(firstWord, key, keyBytes)
       if (hasMemtables && this.isUnflushed(hashes[2 * i])) owners[first + i] = UNSURE
     }
   }
 
   private probe(run: number, first: number, size: number, result: Screening): void {
-    const { hashes, gates, admitted } = this
+    const { hashes, gates, banks, firstBits, bytes, survivors } = this
     const { owners } = result
-    const runs = this.runs.length
-    let count = 0
-    let touched = 0
-    for (let i = 0; i < size; i++) touched |= gates[i * runs + run].touch(hashes[2 * i])
-    // Stored, though overwritten at once, so that the compiler keeps the loads.
-    admitted[0] = touched
+    const offset = run * BATCH
     for (let i = 0; i < size; i++) {
-      admitted[count] = i
-      count += +gates[i * runs + run].admits(hashes[2 * i], hashes[2 * i + 1])
+      banks[i] = gates[offset + i].bits
+      firstBits[i] = gates[offset + i].firstBit(hashes[2 * i], hashes[2 * i + 1])
+    }
+    // Each load misses the cache. The less else this loop does, the more of them the processor has in flight.
+    for (let i = 0; i < size; i++) bytes[i] = banks[i][firstBits[i] >> 3]
+    let count = 0
+    for (let i = 0; i < size; i++) {
+      survivors[count] = i
+      count += (bytes[i] >> (firstBits[i] & 7)) & 1
     }
     for (let n = 0; n < count; n++) {
-      const i = admitted[n]
-      const gate = gates[i * runs + run]
+      const i = survivors[n]
+      const gate = gates[offset + i]
+      if (!gate.admits(hashes[2 * i], hashes[2 * i + 1])) continue
       const owner = gate.ownerOf(hashes[2 * i], hashes[2 * i + 1])
       if (owner === NOBODY) continue
       const earlier = owners[first + i]

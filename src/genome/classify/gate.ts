@@ -16,6 +16,7 @@ const ROUTE_BITS = 12
 export class Gate {
   /** How many lanes must err together for a class to be named wrongly, in the last answer of `ownerOf`. */
   witnesses = 0
+  readonly bits: Uint8Array
   private readonly table: Table
   private readonly filter: FilterBank | undefined
   /** Pairs of a group and its lanes that matter; undefined if there are too many to probe. */
@@ -35,18 +36,20 @@ export class Gate {
     this.table = table
     this.filter = masks.size > 0 ? table.filter : undefined
     this.watched = masks.size === 0 || (this.filter && masks.size <= MAX_GROUPS) ? [...masks].flat() : undefined
+    this.bits = this.filter?.bits ?? Uint8Array.of(+(this.watched === undefined))
     this.groupWidth = filterGroupWidth
     this.classIds = classIds
     this.seesAllLanes = classIds.length > 1 && masks.size === Math.ceil((classIds.length + 1) / filterGroupWidth)
   }
 
-  touch(low: number): number {
-    return this.filter === undefined ? 0 : this.filter.touch(low)
+  /** A key is of no interest if this bit of `bits` is clear. */
+  firstBit(low: number, high: number): number {
+    return this.filter === undefined ? 0 : this.filter.firstBit(low, high)
   }
 
-  /** Whether any class of the table may hold the key. */
+  /** Whether any class of the table may hold a key whose first bit is set. */
   admits(low: number, high: number): boolean {
-    return this.filter === undefined ? this.watched === undefined : this.filter.has(low, high, UNION_LANE)
+    return this.filter === undefined || this.filter.has(low, high, UNION_LANE)
   }
 
   mayHold(low: number, high: number, classId: number): boolean {
