@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import test from 'ava'
-import { cli } from '../support/cli.js'
+import { cli, run as runProgram } from '../support/cli.js'
 import { scratchPath } from '../support/scratch.js'
 import { fileWith, NEWS, start } from './fixtures.js'
 
@@ -76,4 +76,10 @@ test('--self-train learns, or says what it waits for, and forget drops what it l
   t.regex((await run(['classify', db], 'offside')).stdout, /^sport\t/)
   await run(['forget', db])
   t.regex((await run(['classify', db], 'offside')).stdout, /^unclassified\t/)
+})
+
+test('the example runs', async (t) => {
+  const { stdout, status } = await runProgram(process.execPath, ['examples/topics.js'])
+  t.is(status, 0)
+  t.deepEqual(stdout.match(/(?<=-> )[a-z ]+(?= \()/g), ['billing', 'delivery', 'a person', 'bugs'])
 })
