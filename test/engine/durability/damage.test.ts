@@ -1,3 +1,4 @@
+import './in-memory.js'
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { Manifest } from '#proto/manifest'

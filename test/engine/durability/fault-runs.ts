@@ -18,6 +18,8 @@ export interface Scenario {
   states: string[]
 }
 
+const only = (kind?) => (what) => Number(what === kind)
+
 /** How many of the calls have got how far. */
 const newProgress = () => ({ tried: 0, acknowledged: 0, durable: 0 })
 
@@ -84,10 +86,11 @@ export async function failInTurn(t, scenario: Scenario, { stride = 1, forGood = 
 
       // The power may also fail while the store is being recovered.
       const images = []
-      simulated.beforeStep = () => void images.push(simulated.image(random))
+      simulated.beforeStep = () => void images.push(simulated.image(only('removal')))
       expectState(scenario, await reopened(scenario, folder), progress.acknowledged, progress.tried)
       simulated.beforeStep = () => false
-      if (images.length > 0) await checkImage(scenario, images[Math.floor(random() * images.length)], [progress])
+      for (const image of images.filter((_, step) => step === 3 || random() < 0.05))
+        await checkImage(scenario, image, [progress])
 
       const { tables } = await LearnedLevel.verify(folder, { threads: 0 })
       const files = readdirSync(folder).filter((name) => !name.endsWith('.pages'))
@@ -108,8 +111,9 @@ export async function losePowerInTurn(t, scenario: Scenario) {
   const progress = newProgress()
   const random = seededRandom(2)
   const cases = new Map()
+  simulated.tableSyncMilliseconds = 40
   simulated.beforeStep = () => {
-    for (const survival of [() => 0, (what) => Number(what === 'name'), random]) {
+    for (const survival of [only(), only('name'), only('removal'), random]) {
       const image = simulated.image(survival)
       const hash = createHash('md5')
       for (const [path, bytes = ''] of image) hash.update(path).update(bytes)

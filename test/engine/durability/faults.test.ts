@@ -1,8 +1,11 @@
+import './in-memory.js'
 import { join } from 'node:path'
 import test from 'ava'
 import { LearnedLevel } from '../../../src/index.js'
+import { scratchPath } from '../../support/scratch.js'
 import { failInTurn, losePowerInTurn } from './fault-runs.js'
 import { FAULT, SimulatedDisk } from './simulated-disk.js'
+import { using } from './stores.js'
 import { contentsOf, Model, perform, stepOf } from './workload.js'
 
 const WORKLOAD = { seed: Number(process.env.FAULT_SEED ?? 2) }
@@ -35,6 +38,18 @@ test.serial('the same holds when the disk then stays broken', async (t) => {
 
 test.serial('power loss at every step keeps all that was synced, and a whole number of writes after it', async (t) => {
   t.true((await losePowerInTurn(t, scenario)) > STEPS / 3)
+})
+
+test.serial('a class is in no manifest before its first rows are', async (t) => {
+  await using(scratchPath(), { writeBufferSize: 1 }, async (db) => {
+    const { publisher } = db.store.writer
+    await db.append('key', 'part', { class: 'unflushed' })
+    // As a compaction would.
+    await publisher.publish(() => ({}))
+    t.deepEqual(await using(db.location, { readOnly: true }, (reader) => reader.classes()), [])
+    await db.flush()
+    t.deepEqual(await using(db.location, { readOnly: true }, (reader) => reader.classes()), ['unflushed'])
+  })
 })
 
 test.serial('a failed flush in the background rejects the next write, or else close', async (t) => {

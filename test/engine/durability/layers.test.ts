@@ -1,4 +1,5 @@
 // Bulk indexing, class removal and learning happen entirely or not at all.
+import './in-memory.js'
 import test from 'ava'
 import { KmerLevel, Topics } from '../../../src/index.js'
 import { scratchPath } from '../../support/scratch.js'

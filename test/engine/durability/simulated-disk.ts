@@ -1,6 +1,7 @@
 // Stands in the two seams, `disk` and `Journal`, to fail any step and to say what power loss would leave.
 import fs from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { disk, ioError } from '../../../src/engine/disk.js'
 import { LOCK_FOLDER } from '../../../src/engine/layout.js'
 import { Journal } from '../../../src/engine/write/journal.js'
@@ -14,6 +15,8 @@ export class SimulatedDisk {
   /** The folder that it watches. */
   root = scratchPath('disk')
   steps = 0
+  /** Slow flushes let writes run ahead of them. */
+  tableSyncMilliseconds = 0
   /** Called before each step that changes the disk. If it returns true, the step fails. */
   beforeStep = (_number) => false
   /** By inode. Each is held open, so that it outlives its name and its number is not used again. */
@@ -26,7 +29,7 @@ export class SimulatedDisk {
     this.#intercept(disk, 'write', {
       torn: (write, file, bytes, at) => write(file, bytes.subarray(0, bytes.length >> 1), at),
     })
-    this.#intercept(disk, 'sync', { run: async (_, file) => this.#sync(file.path), later: true })
+    this.#intercept(disk, 'sync', { run: (_, file) => this.#syncFile(file.path), later: true })
     this.#intercept(disk, 'syncFolder', { run: async (_, path) => this.#sync(path), later: true })
     this.#intercept(Journal, 'create', { later: true })
     const synced = (journal) => this.#sync(logOf(journal.path))
@@ -44,8 +47,8 @@ export class SimulatedDisk {
   }
 
   /**
-   * What power loss could leave, as pairs of a path and its bytes (none for a folder). For each unsynced name, and for
-   * each file's unsynced bytes, `survival` says how much reached the disk, from 0 to 1.
+   * What power loss could leave, as pairs of a path and its bytes (none for a folder). For each unsynced name or removal,
+   * and each file's unsynced bytes, `survival` says how much reached the disk, from 0 to 1.
    */
   image(survival, node = this.#nodeAt(this.root), path = '') {
     if (!node.isFolder) {
@@ -55,7 +58,7 @@ export class SimulatedDisk {
     }
     const now = this.#entries(node)
     const children = [...new Set<string>([...node.synced.keys(), ...now.keys()])].sort().flatMap((name) => {
-      const child = (survival('name') < 0.5 ? node.synced : now).get(name)
+      const child = (survival(now.has(name) ? 'name' : 'removal') < 0.5 ? node.synced : now).get(name)
       return child ? this.image(survival, child, join(path, name)) : []
     })
     return [[path], ...children]
@@ -84,6 +87,11 @@ export class SimulatedDisk {
       const partial = torn.call(this, call, ...args)
       return later ? Promise.resolve(partial).then(fault) : fault()
     }
+  }
+
+  async #syncFile(path) {
+    if (this.tableSyncMilliseconds > 0 && path.endsWith('.table')) await setTimeout(this.tableSyncMilliseconds)
+    this.#sync(path)
   }
 
   #sync(path) {
