@@ -8,10 +8,10 @@ const IDLE_MILLISECONDS = 10_000
 /** Work on fewer bytes than this takes a few milliseconds, and is not worth a thread. */
 export const SMALL_TASK_BYTES = 1 << 18
 
-/** What a thread needs to write a table. */
+/** What a thread needs for heavy work, such as writing a table. */
 const THREAD_BYTES = 128 << 20
 
-/** How many of `threads` can write tables at once within `memory`. */
+/** How many of `threads` can do such work at once within `memory`. */
 export function widthWithin(memory: number, threads: number): number {
   return Math.max(1, Math.min(threads, Math.floor(memory / THREAD_BYTES)))
 }

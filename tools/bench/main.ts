@@ -17,6 +17,8 @@ const SUITES: Record<string, { about: string }> = {
   query: { about: 'Reading an index from the command line' },
   classify: { about: 'Classifying reads' },
   upkeep: { about: 'Upkeep of a store of five genomes' },
+  scale: { about: 'Large and skewed inputs, and shards' },
+  'scale-cache': { about: 'Lookups with little memory' },
   exact: { about: 'Agreement with Jellyfish and the FASTA' },
   lookups: { about: 'Reading k-mers from the library' },
   writes: { about: 'Writing k-mers from the library' },

@@ -43,6 +43,11 @@ export class Cache implements LeafSource {
     this.indexBudget = Math.max(MIN_INDEX_BYTES, budget * FILTER_SHARE)
   }
 
+  /** The least budget with which no index of these tables is ever dropped. */
+  static budgetToIndex(tables: readonly Table[]): number {
+    return Math.ceil(tables.reduce((sum, table) => sum + table.indexBytes, 1) / FILTER_SHARE)
+  }
+
   get holdsAllIndexes(): boolean {
     return this.reserved <= this.indexBudget
   }

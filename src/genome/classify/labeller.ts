@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import type { Pool } from '../../engine/pool.js'
 import type { Store } from '../../engine/store.js'
+import { Cache } from '../../engine/table/cache.js'
 import { LATEST, type View } from '../../engine/view.js'
 import { StoreError } from '../../errors.js'
 import { settingsOf } from '../settings.js'
@@ -36,9 +37,9 @@ export class Labeller {
   constructor({ pool, memory }: Store, view: View, options: ReadClassOptions) {
     this.here = new LineWriter(new Classifier({ view, horizon: LATEST }, options))
     const filterBytes = view.tables.reduce((sum, table) => sum + table.filterBytes, 0)
-    const indexBytes =
-      view.tables.reduce((sum, table) => sum + table.footer.leaves, 0) *
-      (INDEX_BYTES_PER_LEAF + settingsOf(view.schema).k / 4)
+    const leaves = view.tables.reduce((sum, table) => sum + table.footer.leaves, 0)
+    const leafBytes = INDEX_BYTES_PER_LEAF + settingsOf(view.schema).k / 4
+    const indexBytes = Math.max(leaves * leafBytes, Cache.budgetToIndex(view.tables))
     const needed = filterBytes + indexBytes
     if (needed > memory) {
       const problem = `classifying keeps the store's filters in memory, which takes ${Math.ceil(needed / MIB)}M`

@@ -1,6 +1,6 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { ClassOption } from '../../engine/level/options.js'
-import { inOrder } from '../../engine/pool.js'
+import { inOrder, widthWithin } from '../../engine/pool.js'
 import { Lookup } from '../../engine/read/lookup.js'
 import type { Store } from '../../engine/store.js'
 import { type JobOptions, task } from '../../engine/task.js'
@@ -37,6 +37,7 @@ class Query {
   private readonly options: QueryOptions
   private readonly codec: KmerCodec
   private readonly windows: Windows
+  private readonly width: number
   private readonly out = new ByteBuffer()
   private readonly key = new ByteBuffer()
 
@@ -46,6 +47,7 @@ class Query {
     this.options = options
     this.codec = new KmerCodec(settingsOf(view.schema))
     this.windows = new Windows(this.codec, store.lookup)
+    this.width = widthWithin(store.memory, store.pool.width)
     view.classes.select(options.class)
     if (options.positions) requirePositions(this.codec)
   }
@@ -56,7 +58,7 @@ class Query {
       for await (const codes of blocks) yield* this.positionLines(codes)
       return
     }
-    const width = 'kmers' in source ? 1 : this.store.pool.width
+    const width = 'kmers' in source ? 1 : this.width
     const count = async (codes: Uint8Array): Promise<[Uint8Array, Float64Array]> => [codes, await this.count(codes)]
     for await (const [codes, counts] of inOrder(blocks, width, count)) yield* this.countLines(codes, counts)
   }
@@ -77,10 +79,11 @@ class Query {
 
   private async *codesOfSequences(source: SequenceSource): AsyncGenerator<Uint8Array> {
     const { readChunks, sizeOf } = await import('../chunks.js')
-    const { memory, pool } = this.store
+    const { width } = this
     const { k, strands } = this.codec
-    const affordable = memory / 2 / pool.width / (WINDOW_BYTES + 2 * strands.keyBytes)
-    const evenShare = Math.max(SMALL_BLOCK_BASES, sizeOf(source) / pool.width)
+    // A thread's last block may wait for the collector while it works on the next.
+    const affordable = this.store.memory / 4 / width / (WINDOW_BYTES + 2 * strands.keyBytes)
+    const evenShare = Math.max(SMALL_BLOCK_BASES, sizeOf(source) / width)
     const blockBases = Math.ceil(Math.min(MAX_BLOCK_BASES, affordable, evenShare))
     for await (const { block, chunk } of readChunks(source, k, { blockBases, signal: this.options.signal })) {
       this.options.onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })

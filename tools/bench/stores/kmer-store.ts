@@ -14,17 +14,18 @@ export interface KmerCalls {
   locate(kmer: string): { offset: number }[]
 }
 
-export async function openKmerLevel(path: string, threads: number): Promise<KmerLevel> {
-  const db = new (await import('../../../src/index.js')).KmerLevel(path, { k: K, threads })
+export async function openKmerLevel(path: string, threads: number, memory?: number): Promise<KmerLevel> {
+  const db = new (await import('../../../src/index.js')).KmerLevel(path, { k: K, threads, memory })
   await db.open()
   return db
 }
 
-export async function openKmers({ engine, threads }: Trial, path: string): Promise<KmerStore> {
-  if (engine === 'ours') return await openKmerLevel(path, threads)
+export async function openKmers({ engine, threads }: Trial, path: string, memory?: number): Promise<KmerStore> {
+  if (engine === 'ours') return await openKmerLevel(path, threads, memory)
   if (engine === 'lmdb') return new (await import('./lmdb.js')).LmdbKmers(path)
   const db = new (await import('classic-level')).ClassicLevel<string, number[]>(path, {
     ...CLASSIC_SETTINGS,
+    cacheSize: memory ?? CLASSIC_SETTINGS.cacheSize,
     keyEncoding: {
       name: 'kmer',
       format: 'buffer',

@@ -1,0 +1,125 @@
+// The yardstick is our own time for a base of chrX.
+import assert from 'node:assert/strict'
+import { appendFileSync, writeFileSync } from 'node:fs'
+import { KmerLevel } from '../../../src/index.js'
+import type { Bench } from '../bench.js'
+import { cached, lazy, remove, scratch } from '../cache.js'
+import { bytesOf, indexCommand, indexLarge, type LargeIndex, MEMORY } from '../commands/large-index.js'
+import { genome, readFasta } from '../data/genomes.js'
+import { LargeGenome } from '../data/large.js'
+import { learnedLevel, run } from '../programs.js'
+import { K } from '../stores/packing.js'
+import { timeCommand, type Timing } from '../timing.js'
+
+const READ_LENGTH = 50
+const PROBES = 200_000
+
+export default async function (bench: Bench): Promise<void> {
+  const chrX = lazy(async () => {
+    const { db, timing } = await indexCopies(bench, 1)
+    remove(db)
+    return timing
+  })
+  await tenfold(bench, chrX)
+  await skewed(bench, chrX)
+  await shards(bench)
+}
+
+async function indexCopies(bench: Bench, copies: number): Promise<{ db: string; timing: LargeIndex }> {
+  const input = await LargeGenome.of(copies, bench.scale)
+  const db = scratch('store')
+  return { db, timing: { ...(await indexLarge(input, db, bench.threads)), operations: input.bases } }
+}
+
+async function tenfold(bench: Bench, chrX: () => Promise<Timing>): Promise<void> {
+  const built = lazy(() => indexCopies(bench, 10))
+  let db: string | undefined
+  const ours = async (): Promise<Timing> => {
+    ;({ db } = await built())
+    return (await built()).timing
+  }
+  const targets = { within: { chrX: 1.5 }, peakBytesAtMost: 2.5e9 }
+  await bench.race(`\`index --memory ${MEMORY}\` of 700 Mb, a base (one run)`, { ours, chrX }, targets)
+  for (const [kind, atMost] of [
+    ['present', 1.05],
+    ['absent', 0.02],
+  ] as const) {
+    await bench.figure(`disk reads for each ${kind} k-mer of 700 Mb, with memory a fifth of the index`, async () => {
+      ;({ db } = await built())
+      const kmers = (await LargeGenome.of(10, bench.scale)).sample(bench.scaled(PROBES), 2)
+      return { unit: 'reads', ours: await readsEach(db, kmers, kind === 'present'), atMost }
+    })
+  }
+  if (db) remove(db)
+}
+
+async function readsEach(location: string, kmers: string[], present: boolean): Promise<number> {
+  const db = new KmerLevel(location, { readOnly: true, memory: Math.ceil(bytesOf(location) / 5) })
+  await db.open()
+  // Read backwards, a k-mer keeps its composition but is almost never in the genome.
+  const asked = present ? kmers : kmers.map((kmer) => Buffer.from(kmer).reverse().toString())
+  const found = asked.filter((kmer) => db.getSync(kmer) !== undefined).length
+  const { reads } = db.store.view.cache
+  await db.close()
+  assert.ok(present ? found === kmers.length : found < kmers.length / 100)
+  return reads / kmers.length
+}
+
+async function skewed(bench: Bench, chrX: () => Promise<Timing>): Promise<void> {
+  const [runBases, reads] = [bench.scaled(100e6), bench.scaled(5e6)]
+  const repeat = (unit: string): Promise<string> =>
+    cached(`${unit}-${runBases}.fa`, (path) => writeFileSync(path, `>run\n${''.padEnd(runBases, unit)}\n`))
+  const inputs: Record<string, () => Promise<[file: string, bases: number, kmers: number]>> = {
+    '100 Mb of one letter': async () => [await repeat('A'), runBases, runBases - K + 1],
+    '100 Mb of one short repeat': async () => [await repeat('GGAAT'), runBases, runBases - K + 1],
+    '5 M named reads of 50 bases': async () => [
+      await shortReads(reads),
+      reads * READ_LENGTH,
+      reads * (READ_LENGTH - K + 1),
+    ],
+  }
+  for (const [title, input] of Object.entries(inputs)) {
+    const ours = async (): Promise<Timing> => {
+      const [file, operations, kmers] = await input()
+      const db = scratch('store')
+      const timing = await timeCommand(indexCommand(db, file, bench.threads, '256M'), async () => {
+        assert.equal(
+          (JSON.parse(await run([...learnedLevel, 'stats', db, '--json'])) as { total: number }).total,
+          kmers,
+        )
+      })
+      remove(db)
+      return { ...timing, operations }
+    }
+    await bench.race(`\`index --memory 256M\` of ${title}, a base`, { ours, chrX }, { within: { chrX: 1.5 } })
+  }
+}
+
+function shortReads(count: number): Promise<string> {
+  return cached(`short-reads-${count}.fa`, async (path) => {
+    const bases = readFasta(await genome('chrX'))[0].bases.replaceAll('N', '')
+    for (let first = 0; first < count; first += 100_000) {
+      const read = (n: number): string => `>SRR0000001.${n}\n${bases.slice(13 * n, 13 * n + READ_LENGTH)}\n`
+      appendFileSync(path, Array.from({ length: Math.min(100_000, count - first) }, (_, i) => read(first + i)).join(''))
+    }
+  })
+}
+
+async function shards(bench: Bench): Promise<void> {
+  for (const [name, title, count] of [
+    ['chrX', 'chrX', 4],
+    ['plasmodium', 'P. falciparum (AT-rich)', 8],
+  ] as const) {
+    await bench.figure(`largest over smallest of ${count} shards of ${title}`, async () => {
+      const file = await genome(name, bench.scale)
+      const sizes: number[] = []
+      for (let index = 1; index <= count; index++) {
+        const db = scratch('shard')
+        await run([...indexCommand(db, file, bench.threads), '--shard', `${index}/${count}`])
+        sizes.push(bytesOf(db))
+        remove(db)
+      }
+      return { unit: 'times', ours: Math.max(...sizes) / Math.min(...sizes), atMost: 1.1 }
+    })
+  }
+}
