@@ -153,6 +153,14 @@ test('a load of more blocks than memory can track writes several runs', async (t
   t.deepEqual(await db.iterator().all(), [...referenceIndex(sequences, 21, false)])
 })
 
+test('bins that outgrow the cache are sorted in parts', async (t) => {
+  const sequences = Array.from({ length: 80_000 }, (_, i) => `ACGTCA${randomBases(15, i % 50_000)}`)
+  const db = open(t, { k: 21, threads: 0 })
+  await db.index([{ sequence: sequences.join('N') }])
+  const expected = referenceIndex([sequences.join('N')], 21, false)
+  t.true(JSON.stringify(await db.iterator().all()) === JSON.stringify([...expected]))
+})
+
 test('a k-mer with megabytes of positions is counted and listed without being held', async (t) => {
   const kmer = 'C'.repeat(11)
   const db = open(t, { k: 11, canonical: true, threads: 0 })

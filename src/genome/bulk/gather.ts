@@ -15,6 +15,7 @@ import { BIN_BITS, Records } from './records.js'
 import { RowBuilder, type RowFormat } from './row-builder.js'
 import { recordBuffer } from './scratch.js'
 import { BINS_PER_FILE, readRecords, type Spill, type SpilledBlock } from './spill.js'
+import { MIN_SPLIT_RECORDS, Splitter } from './split.js'
 
 /** Neighbouring bins are read together until each block's share is worth a system call, or fills the L2 cache. */
 const RECORDS_PER_READ = 2048
@@ -47,6 +48,7 @@ export const gatherTask = task(import.meta.url, gatherBins)
 class Gatherer {
   private readonly input: GatherInput
   private readonly sorter = new Sorter()
+  private readonly splitter = new Splitter()
   private order: Int32Array = new Int32Array(0)
 
   constructor(input: GatherInput) {
@@ -76,6 +78,7 @@ class Gatherer {
   private gatherGroup(blocks: SpilledBlock[], from: number, to: number, builder: RowBuilder): void {
     const { spill, firstBin, stop } = this.input
     const { stride } = spill
+    const { splitter } = this
     throwIfStopped(stop)
     const words = recordBuffer(stride * blocks.reduce((sum, { binStarts }) => sum + binStarts[to] - binStarts[from], 0))
     const bytes = new Uint8Array(words.buffer)
@@ -88,10 +91,20 @@ class Gatherer {
       read += binStarts[to] - binStarts[from]
     }
     const records = new Records(words, stride - 1)
+    const addSorted = (bin: number, source: Records, count: number, depth: number): void => {
+      this.sorter.sort(source, this.order, count, depth)
+      builder.addBin(firstBin + bin, source, this.order, count)
+    }
     for (let bin = from; bin < to; bin++) {
       const count = this.listRecords(blocks, shifts, bin)
-      this.sorter.sort(records, this.order, count, BIN_BITS)
-      builder.addBin(firstBin + bin, records, this.order, count)
+      if (count < MIN_SPLIT_RECORDS) {
+        addSorted(bin, records, count, BIN_BITS)
+        continue
+      }
+      splitter.split(records, this.order, count)
+      for (let part = 0; part < splitter.parts; part++) {
+        addSorted(bin, splitter.records, splitter.list(part, this.order), splitter.depth)
+      }
     }
   }
 

@@ -26,8 +26,8 @@ export interface Budget {
 export function budgetFor(memory: number, threads: number, stride: number): Budget {
   const width = widthWithin(memory, threads)
   const share = memory / width
-  // A third of a thread's share is for records and the sorter's four words for each, and as much for its table.
-  const maxRecords = clamp(share / 3 / (4 * (stride + 4)), 1 << 16, 1 << 24)
+  // A thread has two copies of each record, and the sorter's four words for it. It also has a table to write.
+  const maxRecords = clamp((0.4 * share) / (4 * (2 * stride + 4)), 1 << 16, 1 << 24)
   const maxTableRows = clamp(share / 3 / WRITER_BYTES_PER_ROW, TABLE_ROWS / 4, 4 * TABLE_ROWS)
   // Each waiting block has an offset for every bin.
   const maxBlocks = clamp(Math.min(memory / 16 / (4 * BINS), maxRecords / MIN_RECORDS_PER_READ), 256, 8192)

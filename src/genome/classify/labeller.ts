@@ -38,8 +38,8 @@ export class Labeller {
     this.here = new LineWriter(new Classifier({ view, horizon: LATEST }, options))
     const filterBytes = view.tables.reduce((sum, table) => sum + table.filterBytes, 0)
     const leaves = view.tables.reduce((sum, table) => sum + table.footer.leaves, 0)
-    const leafBytes = INDEX_BYTES_PER_LEAF + settingsOf(view.schema).k / 4
-    const indexBytes = Math.max(leaves * leafBytes, Cache.budgetToIndex(view.tables))
+    const bytesPerLeaf = INDEX_BYTES_PER_LEAF + settingsOf(view.schema).k / 4
+    const indexBytes = Math.max(leaves * bytesPerLeaf, Cache.budgetToIndex(view.tables))
     const needed = filterBytes + indexBytes
     if (needed > memory) {
       const problem = `classifying keeps the store's filters in memory, which takes ${Math.ceil(needed / MIB)}M`
