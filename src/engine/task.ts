@@ -6,9 +6,18 @@ export interface Task<Input, Output> {
   run: (input: Input) => Output | Promise<Output>
 }
 
-/** Marks a function for the pool. `module` is the `import.meta.url` of the file that exports it under its own name. */
+const declared = new Map<string, (input: never) => unknown>()
+
+/** Marks a named function for the pool. `module` is the `import.meta.url` of the file that makes this call on loading. */
 export function task<Input, Output>(module: string, run: Task<Input, Output>['run']): Task<Input, Output> {
+  declared.set(`${module}#${run.name}`, run)
   return { module, run }
+}
+
+/** Finds a task's function on another thread. It cannot go by exports, which bundling renames and drops. */
+export async function loadTask(module: string, name: string): Promise<(input: never) => unknown> {
+  await import(module)
+  return declared.get(`${module}#${name}`)!
 }
 
 /** Shared memory through which long tasks are asked to stop. Workers are never terminated in mid-task. */

@@ -1,4 +1,6 @@
 // The entry point of every worker thread.
+import { loadTask } from './task.js'
+
 export interface Call {
   module: string
   name: string
@@ -10,8 +12,8 @@ export type Outcome = { output: unknown } | { error: Error; code: unknown; cause
 
 export default async function call({ module, name, input }: Call): Promise<Outcome> {
   try {
-    const exports = (await import(module)) as Record<string, (input: unknown) => unknown>
-    return { output: await exports[name](input) }
+    const run = await loadTask(module, name)
+    return { output: await run(input as never) }
   } catch (thrown) {
     const error = thrown as NodeJS.ErrnoException
     return { error, code: error.code, causeCode: (error.cause as NodeJS.ErrnoException | undefined)?.code }

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 
-export const MAIN = fileURLToPath(new URL('../../tools/cli/main.js', import.meta.url))
+export const MAIN = fileURLToPath(new URL('../../bundle/cli.js', import.meta.url))
 
 /** Runs a program to its end, whatever its exit status. */
 export function run(program, args, input = '') {

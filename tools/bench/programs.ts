@@ -13,7 +13,7 @@ const PACKAGES: Record<string, string> = {
 }
 
 /** The start of our own command line, as `npx learned-level` runs it. */
-export const learnedLevel = [process.execPath, fileURLToPath(new URL('../cli/main.js', import.meta.url))]
+export const learnedLevel = [process.execPath, fileURLToPath(new URL('../../bundle/cli.js', import.meta.url))]
 
 export class MissingProgram extends Error {
   constructor(program: string) {

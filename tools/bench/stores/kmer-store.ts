@@ -1,5 +1,5 @@
 // A store from k-mer strings to arrays of numbers, on each engine.
-import type { KmerLevel } from '../../../src/index.js'
+import type { KmerLevel } from 'learned-level'
 import { K, KEY_BYTES, packKmer, packPositions, unpackKmer, unpackPositions } from './packing.js'
 import { CLASSIC_SETTINGS, type Store, type Trial } from './store.js'
 
@@ -15,7 +15,7 @@ export interface KmerCalls {
 }
 
 export async function openKmerLevel(path: string, threads: number, memory?: number): Promise<KmerLevel> {
-  const db = new (await import('../../../src/index.js')).KmerLevel(path, { k: K, threads, memory })
+  const db = new (await import('learned-level')).KmerLevel(path, { k: K, threads, memory })
   await db.open()
   return db
 }

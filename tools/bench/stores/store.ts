@@ -62,7 +62,7 @@ export async function openText(trial: Trial, path: string): Promise<Store<string
 export async function openLevel({ engine, threads }: Trial, path: string): Promise<Level> {
   const db =
     engine === 'ours'
-      ? (new (await import('../../../src/index.js')).LearnedLevel(path, { threads }) as unknown as Level)
+      ? (new (await import('learned-level')).LearnedLevel(path, { threads }) as unknown as Level)
       : new (await import('classic-level')).ClassicLevel(path, CLASSIC_SETTINGS)
   await db.open()
   return db

@@ -1,6 +1,6 @@
 // What filters and classes cost. No peer has them, so a store of 1,000 classes races one of 5 with as many k-mers.
 import assert from 'node:assert/strict'
-import type { KmerLevel } from '../../../src/index.js'
+import type { KmerLevel } from 'learned-level'
 import type { Bench, Contender } from '../bench.js'
 import { lazy, scratch } from '../cache.js'
 import { randomGenomes } from '../data/classes.js'

@@ -1,6 +1,6 @@
 // Every read call on E. coli's 31-mers. For all engines the caller starts from a string and ends with numbers.
 import assert from 'node:assert/strict'
-import type { KmerLevel } from '../../../src/index.js'
+import type { KmerLevel } from 'learned-level'
 import type { Bench } from '../bench.js'
 import { humanStretch } from '../data/genomes.js'
 import { ecoliTruth, tally, type Truth, Windows } from '../data/kmers.js'

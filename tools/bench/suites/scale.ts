@@ -1,7 +1,7 @@
 // The yardstick is our own time for a base of chrX.
 import assert from 'node:assert/strict'
 import { appendFileSync, writeFileSync } from 'node:fs'
-import { KmerLevel } from '../../../src/index.js'
+import { KmerLevel } from 'learned-level'
 import type { Bench } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
 import { bytesOf, indexCommand, indexLarge, type LargeIndex, MEMORY } from '../commands/large-index.js'
