@@ -35,13 +35,13 @@ export class Census {
   /** Looks at every `step`-th window between samples, and at the others beside a hit. Screen the sample first. */
   take(step: number): void {
     this.step = step
-    const { samples, sampleCount, gaps } = this.windows
+    const { samples, first, end, gaps } = this.windows
     const { list, openGaps, gapStarts, sample } = this
     let listed = 0
     let open = 0
     if (this.hits.size > 0) this.hits.clear()
     this.hasComplexHit = false
-    for (let i = 0; i < sampleCount; i++) {
+    for (let i = first; i < end; i++) {
       const holders = sample.holders(i)
       const size = gaps[i]
       const filled = size > 0 && areOneStretch(holders, sample.holders(i + 1))
@@ -52,7 +52,7 @@ export class Census {
         openGaps[open++] = i
         gapStarts[open] = listed
       }
-      if (listed < BATCH && open < BATCH && i + 1 < sampleCount) continue
+      if (listed < BATCH && open < BATCH && i + 1 < end) continue
       this.search(open)
       listed = open = 0
     }

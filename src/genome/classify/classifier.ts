@@ -96,15 +96,22 @@ export class Classifier {
       codes.length += sequence.length
       codes.appendByte(BREAK)
     }
-    this.decide(codes.view, 0, codes.length - 1)
+    this.load(codes.view, 0, codes.length)
+    this.decide(codes.length)
     const names = this.ids.slice(0, this.scored).map((id) => view.classes.withId(id)!.name)
     const scores = Object.fromEntries(names.map((name, i) => [name, this.scores[i]]))
     return { classes: names.slice(0, this.winners), scores }
   }
 
-  /** Takes the codes of a read, or of two mates with a break between them. */
-  decide(codes: DataView, start: number, end: number): void {
+  /** Takes the codes of some reads, each with its closing break. With several, more of their cache misses overlap. */
+  load(codes: DataView, start: number, end: number): void {
     this.windows.load(codes, start, end)
+    this.sample.screen()
+  }
+
+  /** Labels the next read, or pair, which ends at this offset of what was loaded. */
+  decide(offset: number): void {
+    this.windows.advance(offset)
     this.scored = this.winners = 0
     const wanted = this.leastHits()
     const leader = this.sample.clearLeader()
@@ -114,11 +121,11 @@ export class Classifier {
   /** Returns false if it is too close to call whether the leader holds enough of the read. */
   private settleFor(leader: number, wanted: number): boolean {
     const { sample, quorum } = this
-    const { count, sampleCount } = this.windows
+    const { count, first, end } = this.windows
     const enough = wanted <= sample.surelyHeld || quorum.isMet(leader, wanted)
     if (enough === undefined) return false
     this.ids[0] = leader
-    this.scores[0] = enough ? Math.max(sample.leaderHits / sampleCount, wanted / count) : quorum.passed / count
+    this.scores[0] = enough ? Math.max(sample.leaderHits / (end - first), wanted / count) : quorum.passed / count
     this.scored = 1
     this.winners = +enough
     return true

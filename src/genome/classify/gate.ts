@@ -47,27 +47,25 @@ export class Gate {
     return this.filter === undefined ? 0 : this.filter.firstBit(low, high)
   }
 
-  /** Whether any class of the table may hold a key whose first bit is set. */
-  admits(low: number, high: number): boolean {
-    return this.filter === undefined || this.filter.has(low, high, UNION_LANE)
-  }
-
   mayHold(low: number, high: number, classId: number): boolean {
     const lane = this.table.laneOf(classId)
     return lane >= 0 && (this.filter === undefined || this.filter.has(low, high, lane))
   }
 
-  /** For a key that the table admits. */
+  /** For a key whose first bit is set. */
   ownerOf(low: number, high: number): number {
-    const { watched, classIds } = this
+    const { filter, watched, classIds } = this
     this.witnesses = 1
+    if (filter === undefined) return UNSURE
+    const firstGroup = filter.lanesOf(low, high, 0)
+    if ((firstGroup & (1 << UNION_LANE)) === 0) return NOBODY
     if (watched === undefined) return UNSURE
     if (classIds.length === 1) return classIds[0] === UNNAMED_CLASS ? UNSURE : classIds[0]
     let owner = NOBODY
     let others = 0
     for (let i = 0; i < watched.length; i += 2) {
       const group = watched[i]
-      const lanes = this.filter!.lanesOf(low, high, group) & (group === 0 ? ~(1 << UNION_LANE) : -1)
+      const lanes = group === 0 ? firstGroup ^ (1 << UNION_LANE) : filter.lanesOf(low, high, group)
       const passing = lanes & watched[i + 1]
       others |= lanes ^ passing
       if (passing === 0) continue
@@ -100,10 +98,10 @@ export class RunGates {
     }
   }
 
-  /** `firstWord` is the key's first four bytes. */
-  gateFor(firstWord: number, key: DataView, keyBytes: number): Gate {
-    let place = this.routes[firstWord >>> (32 - ROUTE_BITS)]
-    if (place < 0) place = Math.max(0, this.run.placeOf(key, 0, keyBytes))
+  gateFor(key: DataView, start: number, end: number): Gate {
+    let place = this.routes[key.getUint16(start) >> (16 - ROUTE_BITS)]
+    // Keys of one byte are too short to route so.
+    if (place < 0 || end - start < 2) place = Math.max(0, this.run.placeOf(key, start, end))
     return (this.gates[place] ??= new Gate(this.run.tables[place], this.chosen))
   }
 }

@@ -28,6 +28,9 @@ export interface Labelled {
 
 const [C, U, TAB, LF, COMMA, COLON, BAR, DASH, DOT, SLASH, ZERO] = Buffer.from('CU\t\n,:|-./0')
 
+/** Enough short reads for their samples to fill a batch of probes. */
+const GROUP_BASES = 2000
+
 /** Points at one read after another of a batch's side. */
 class Mate {
   record = 0
@@ -39,6 +42,12 @@ class Mate {
     this.columns = columns
     this.codes = new ByteBuffer(columns.codes.buffer)
     this.names = new ByteBuffer(columns.names)
+  }
+
+  /** Returns how many codes the read has. */
+  moveTo(read: number): number {
+    this.record = this.columns.first + read * this.columns.step
+    return this.end - this.start
   }
 
   get start(): number {
@@ -79,8 +88,8 @@ class Mate {
 /** Classifies batches, and writes the line of each read or pair. */
 export class LineWriter {
   private readonly classifier: Classifier
-  private readonly out = new ByteBuffer()
-  private readonly pair = new ByteBuffer()
+  private readonly out = new ByteBuffer(1 << 20)
+  private readonly group = new ByteBuffer(2 * GROUP_BASES)
   /** By id; the unnamed class's is `unclassified`. */
   private readonly labels: string[] = [UNCLASSIFIED]
   private readonly encoded: Column
@@ -99,10 +108,14 @@ export class LineWriter {
     const readsById = new Int32Array(labels.length)
     const tally = new Map<string, number>()
     this.out.length = 0
-    for (let read = 0; read < count; read++) {
-      for (const mate of mates) mate.record = mate.columns.first + read * mate.columns.step
-      if (mates.length > 1) this.decidePair(mates[0], mates[1])
-      else classifier.decide(mates[0].codes.view, mates[0].start, mates[0].end - 1)
+    for (let read = 0, loaded = 0, offset = 0; read < count; read++) {
+      if (read === loaded) {
+        loaded = this.load(mates, read, count)
+        offset = 0
+      }
+      for (const mate of mates) offset += mate.moveTo(read)
+      if (mates.length > 1) checkPair(mates[0], mates[1])
+      classifier.decide(offset)
       this.writeLine(mates)
       const { winners } = classifier
       classified[read] = +(winners > 0)
@@ -119,13 +132,26 @@ export class LineWriter {
     return { lines: new Uint8Array(this.out.contents()), classified, tally }
   }
 
-  private decidePair(first: Mate, second: Mate): void {
-    const { pair } = this
-    checkPair(first, second)
-    pair.length = 0
-    pair.append(first.codes, first.start, first.end)
-    pair.append(second.codes, second.start, second.end)
-    this.classifier.decide(pair.view, 0, pair.length - 1)
+  /** Gives the classifier a group of reads from `read` on, and returns the read after them. */
+  private load(mates: Mate[], read: number, count: number): number {
+    const { group } = this
+    if (mates.length === 1) {
+      // Single reads lie end to end already.
+      const [reads] = mates
+      reads.moveTo(read)
+      const { start } = reads
+      while (++read < count && reads.end - start < GROUP_BASES) reads.moveTo(read)
+      this.classifier.load(reads.codes.view, start, reads.end)
+      return read
+    }
+    for (group.length = 0; read < count && group.length < GROUP_BASES; read++) {
+      for (const mate of mates) {
+        mate.moveTo(read)
+        group.append(mate.codes, mate.start, mate.end)
+      }
+    }
+    this.classifier.load(group.view, 0, group.length)
+    return read
   }
 
   private writeLine(mates: Mate[]): void {

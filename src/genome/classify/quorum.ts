@@ -27,17 +27,17 @@ export class Quorum {
   /** Undefined if the filters' errors could tip the answer. */
   isMet(classId: number, wanted: number): boolean | undefined {
     const { sample } = this
-    const { sampleCount, gaps, stride, count } = this.windows
+    const { first, end, gaps, stride, count } = this.windows
     // Windows between two hits are hits. The margin allows for two false samples.
     let spanned = 0
-    for (let i = 0; i < sampleCount; i++) if (this.endsHit(i, classId) === 2) spanned += gaps[i] + 1
+    for (let i = first; i < end; i++) if (this.endsHit(i, classId) === 2) spanned += gaps[i] + 1
     if (spanned - 4 * stride - LANE_ERRORS * count >= wanted) return true
 
-    let seen = sampleCount
+    let seen = end - first
     this.passed = sample.leaderHits
     // The likeliest gaps first.
     for (let ends = 2; ends >= 0; ends--) {
-      for (let i = 0; i < sampleCount; i++) {
+      for (let i = first; i < end; i++) {
         if (gaps[i] === 0 || this.endsHit(i, classId) !== ends) continue
         this.passed += this.passingAfter(i, classId)
         seen += gaps[i]

@@ -30,18 +30,23 @@ export class Sample {
     this.evidence = evidence
   }
 
-  /** Screens the samples of the read now in `windows`, and returns the class that clearly leads, or `NOBODY`. */
-  clearLeader(): number {
+  /** Screens the samples of all the reads in `windows` together. */
+  screen(): void {
     const { samples, sampleCount } = this.windows
     if (this.screening.owners.length < sampleCount) this.screening = new Screening(samples.length)
     if (this.known.size > 0) this.known.clear()
-    if (!this.evidence.screen(samples, sampleCount, this.screening)) return NOBODY
+    this.evidence.screen(samples, sampleCount, this.screening)
+  }
+
+  /** The class that clearly leads in the current read, or `NOBODY`. */
+  clearLeader(): number {
+    const { first, end } = this.windows
     const leader = this.commonestOwner() || this.firstSoleHolder()
     if (leader === NOBODY) return NOBODY
 
     let hits = 0
     let strays = 0
-    for (let i = 0; i < sampleCount; i++) {
+    for (let i = first; i < end; i++) {
       if (this.mayHold(i, leader)) hits++
       else if (this.holders(i).length > 0) strays++
     }
@@ -62,7 +67,7 @@ export class Sample {
   private commonestOwner(): number {
     const { owners } = this.screening
     let leader = NOBODY
-    for (let i = 0, lead = 0; i < this.windows.sampleCount; i++) {
+    for (let i = this.windows.first, lead = 0; i < this.windows.end; i++) {
       if (owners[i] <= NOBODY) continue
       if (lead === 0) leader = owners[i]
       lead += owners[i] === leader ? 1 : -1
@@ -71,7 +76,7 @@ export class Sample {
   }
 
   private firstSoleHolder(): number {
-    for (let i = 0; i < this.windows.sampleCount; i++) {
+    for (let i = this.windows.first; i < this.windows.end; i++) {
       const holders = this.holders(i)
       if (holders.length === 1) return holders[0]
     }
@@ -81,15 +86,15 @@ export class Sample {
   /** Whether so many lanes name the class alone that no row need confirm it. More samples give errors more chances. */
   private isBeyondChance(leader: number): boolean {
     const { owners, witnesses, hashes } = this.screening
-    const { sampleCount } = this.windows
-    if (sampleCount > MAX_SAMPLES_ON_TRUST) return false
-    let wanted = WITNESSES - 1 + sampleCount / 9
-    for (let i = 0; i < sampleCount && wanted > 0; i++) {
+    const { first, end } = this.windows
+    if (end - first > MAX_SAMPLES_ON_TRUST) return false
+    let wanted = WITNESSES - 1 + (end - first) / 9
+    for (let i = first; i < end && wanted > 0; i++) {
       if (owners[i] !== leader) continue
       // A repeated k-mer repeats its error.
-      let first = 0
-      while (hashes[first] !== hashes[i] || owners[first] !== leader) first++
-      if (first === i) wanted -= witnesses[i]
+      let same = first
+      while (hashes[same] !== hashes[i] || owners[same] !== leader) same++
+      if (same === i) wanted -= witnesses[i]
     }
     // Several samples that hit are all but always neighbours.
     if (wanted <= 0) this.surelyHeld = this.windows.stride
@@ -100,9 +105,10 @@ export class Sample {
   private isVouchedFor(leader: number): boolean {
     const { windows, nearby, nearbyScreening } = this
     const { samples, gaps } = windows
-    const sample = this.screening.owners.indexOf(leader)
+    let sample = windows.first
+    while (sample < windows.end && this.screening.owners[sample] !== leader) sample++
     // The neighbours of a simple repeat can be the same k-mer.
-    if (sample < 0 || sample >= windows.sampleCount || windows.isSimple(samples[sample])) return false
+    if (sample === windows.end || windows.isSimple(samples[sample])) return false
     const first = samples[sample] - (sample === 0 ? 0 : Math.min(NEIGHBOURS, gaps[sample - 1]))
     const count = samples[sample] + Math.min(NEIGHBOURS, gaps[sample]) + 1 - first
     for (let i = 0; i < count; i++) nearby[i] = first + i
@@ -121,7 +127,7 @@ export class Sample {
   /** Whether the rows show that the class alone holds at least so many samples that are not simple repeats. */
   private holdsAlone(leader: number, wanted: number): boolean {
     const { owners } = this.screening
-    for (let i = 0; i < this.windows.sampleCount && wanted > 0; i++) {
+    for (let i = this.windows.first; i < this.windows.end && wanted > 0; i++) {
       if (owners[i] !== leader && owners[i] !== UNSURE) continue
       const holders = this.holders(i)
       if (holders.length === 1 && holders[0] === leader && !this.windows.isSimple(this.windows.samples[i])) wanted--

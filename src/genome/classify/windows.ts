@@ -6,9 +6,13 @@ const MIN_TRIPLETS = 12
 /** A bit for each triplet of bases. */
 const seen = new Int32Array(2)
 
-/** The windows of a read, each named by its offset. Those whose key is never asked for cost nothing. */
+const BREAKS = BREAK * 0x01010101
+
+/** The windows of some reads, each named by its offset. Those whose key is never asked for cost nothing. */
 export class Windows {
-  /** How many windows there are, not counting those with a break in them. */
+  /** The current read has the samples from `first` up to `end`, and `count` windows without a break. */
+  first = 0
+  end = 0
   count = 0
   /** The first and last window of each stretch between breaks, and every `stride`-th one between. */
   samples: Int32Array = new Int32Array(64)
@@ -23,18 +27,26 @@ export class Windows {
     this.stride = stride
   }
 
-  /** A pair is loaded as one read with a break between the mates. */
+  /** Takes reads and mates that each end with a break. */
   load(codes: DataView, start: number, end: number): void {
-    let stretch = start
-    this.count = this.sampleCount = 0
-    if (!this.strands.pack(codes, start, end)) {
-      for (let at = start; at < end; at++) {
-        if (codes.getUint8(at) !== BREAK) continue
-        this.addStretch(stretch - start, at - start)
-        stretch = at + 1
-      }
+    this.end = this.sampleCount = 0
+    this.strands.pack(codes, start, end)
+    for (let at = start, stretch = start; at < end; at++) {
+      while (at + 4 < end && (codes.getInt32(at) & BREAKS) === 0) at += 4
+      if (codes.getUint8(at) !== BREAK) continue
+      this.addStretch(stretch - start, at - start)
+      stretch = at + 1
     }
-    this.addStretch(stretch - start, end - start)
+  }
+
+  /** Moves on to the read, or pair, that ends at this offset. */
+  advance(offset: number): void {
+    const { samples, gaps, sampleCount } = this
+    let end = (this.first = this.end)
+    let count = 0
+    for (; end < sampleCount && samples[end] < offset; end++) count += gaps[end] + 1
+    this.end = end
+    this.count = count
   }
 
   /** Whether the k-mer is mostly a short repeat, such as AAAA or ATAT, which unrelated genomes share. */
@@ -68,6 +80,5 @@ export class Windows {
     samples[sample] = last
     gaps[sample] = 0
     this.sampleCount = sample + 1
-    this.count += last - start + 1
   }
 }

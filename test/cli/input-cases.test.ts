@@ -1,0 +1,117 @@
+// Sequence files as people bring them, through every command that reads them.
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { gunzipSync, gzipSync } from 'node:zlib'
+import test from 'ava'
+import { cli, outputOf } from '../support/cli.js'
+import { bgzipBlocks } from '../support/compressed.js'
+import { referenceIndex } from '../support/dna.js'
+import { scratchPath, sharedData } from '../support/scratch.js'
+import { fileOf, referenceRecords } from '../support/sequences.js'
+
+const lines = (text) => text.split('\n').slice(0, -1)
+
+async function indexed(files, k, ...flags) {
+  const db = scratchPath()
+  const { status, stderr } = await cli(['index', db, '-k', k, '--class', 'all', ...flags, ...files])
+  if (status !== 0) throw new Error(stderr)
+  return db
+}
+
+/** Checks `index`, `query -s` and `classify` against a plain reading of the same files. */
+async function agreesWithReference(t, files, k) {
+  const records = files.flatMap((file) => {
+    const bytes = readFileSync(file)
+    return referenceRecords(String(bytes[0] === 0x1f ? gunzipSync(bytes) : bytes))
+  })
+  const sequences = records.map(({ sequence }) => sequence)
+  const index = referenceIndex(sequences, k, false)
+  const counted = (kmer) => `${kmer} ${index.get(kmer).length}\n`
+  const windows = sequences.map((bases) =>
+    Array.from(bases.matchAll(new RegExp(`(?=([ACGT]{${k}}))`, 'g')), (m) => m[1]),
+  )
+  const db = await indexed(files, k, '--no-canonical')
+
+  t.true((await outputOf(['dump', db])) === [...index.keys()].map(counted).join(''))
+  t.true(
+    (await outputOf(['query', db, ...files.flatMap((file) => ['-s', file])])) === windows.flat().map(counted).join(''),
+  )
+  t.deepEqual(
+    lines(await outputOf(['classify', db, ...files])),
+    records.map(({ name, sequence: { length } }, n) =>
+      windows[n].length > 0 ? `C\t${name}\tall\t${length}\tall:1.000` : `U\t${name}\tunclassified\t${length}\t-`,
+    ),
+  )
+}
+
+test('odd but valid files give the k-mers of clean ones', async (t) => {
+  const files = [
+    '>a\r\nACG\r\nTAC\r\n',
+    '>a\nACGTT\n>b\nGGGGC',
+    '@a\r\nACGTT\r\n+\r\nIIIII',
+    '@wrapped\nACG\nTAC\n+merged title\n@II\n@II\n@empty\n\n+\n\n@last\nTTTTT\n+\n@@@@@\n',
+    '\ufeff; comment\n\n> name\nCCCcc\n# comment\n\n>empty\n>name\nACGURACGU-ACGTXACGT\n>short\nACG\n',
+    `>long\n${'A'.repeat(70_003)}\n`,
+    gzipSync('>zipped\nGATTACA\n'),
+    Buffer.concat([...bgzipBlocks('>one\nGGCCA\n', 4), ...bgzipBlocks('>two\nTTGGA\n')]),
+  ]
+  await agreesWithReference(
+    t,
+    files.map((contents) => fileOf(contents)),
+    4,
+  )
+})
+
+const specimens = sharedData('specimens')
+const withSpecimens = specimens ? test : test.skip
+
+withSpecimens('so do all valid nucleotide specimens (needs the data folder)', async (t) => {
+  const sources = readFileSync(join(specimens, 'SOURCES.md'), 'utf8')
+  const files = ['fasta/valid', 'fastq/valid'].flatMap((folder) =>
+    readdirSync(join(specimens, folder))
+      .filter((name) => !sources.includes(`| ${name} | **protein**`))
+      .map((name) => join(specimens, folder, name)),
+  )
+  await agreesWithReference(t, files, 17)
+})
+
+test('breaks keep their offsets, a repeated name gets a warning, and stdin may be gzip', async (t) => {
+  const db = scratchPath()
+  const input = gzipSync('> name\nACGRACG\n>name\nTACG\n')
+  t.regex((await cli(['index', db, '-k', 3, '--no-canonical', '-'], input)).stderr, /^learned-level: .*name.*\n$/)
+  t.deepEqual(
+    lines(await outputOf(['query', db, 'ACG', '--positions'])),
+    [0, 4, 1].map((start) => `name\t${start}\t${start + 3}\tACG\t0\t+\tstdin`),
+  )
+  t.is(await outputOf(['query', db, '-s', '-'], input), 'ACG 3\nACG 3\nTAC 1\nACG 3\n')
+  t.is(await outputOf(['classify', db, '-'], input), 'C\tname\tstdin\t7\tstdin:1.000\nC\tname\tstdin\t4\tstdin:1.000\n')
+})
+
+test('faulty files are refused alike, in one line, and change no store', async (t) => {
+  const db = await indexed([fileOf('>a\nACGTT\n')], 4)
+  const fresh = scratchPath()
+  const folder = scratchPath('folder')
+  mkdirSync(folder)
+  const cases = [
+    [fileOf(gzipSync('>a\nGGGGG\n>b\nCCCCA\n').subarray(0, -3)), /record 2 \(b\).*truncated/],
+    [fileOf(bgzipBlocks('>a\nGGGGG\n')[0]), /record 1 \(a\).*truncated/],
+    [fileOf('@a\nGGGGG\n+\nIIII\n'), /record 1 \(a\).*shorter/],
+    [fileOf('>a\nMKVLAAGIVG\n'), /protein/],
+    [fileOf(Buffer.from('fd377a585a00', 'hex')), /xz/],
+    [fileOf(''), /no FASTA or FASTQ records/],
+    [folder, /is a folder/],
+  ]
+  for (const [file, cause] of cases) {
+    for (const command of [
+      ['index', db],
+      ['index', fresh],
+      ['query', db, '-s'],
+      ['classify', db],
+    ]) {
+      const { status, stderr } = await cli([...command, file])
+      t.deepEqual([status, lines(stderr).length, stderr.includes(file), cause.test(stderr)], [1, 1, true, true], stderr)
+    }
+  }
+  t.is(await outputOf(['dump', db]), 'AACG 1\nACGT 1\n')
+  t.false(existsSync(fresh))
+})
