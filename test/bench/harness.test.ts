@@ -93,6 +93,8 @@ test('a partial run updates its rows, and a whole run drops those that are gone'
   t.deepEqual(loadResults('suite').rows, [figure('a', 2), figure('b', 1)])
   saveResults('suite', resultsOf(figure('b', 3)), false)
   t.deepEqual(loadResults('suite').rows, [figure('b', 3)])
+  saveResults('suite', { ...resultsOf(figure('a', 4)), threads: 8 }, true)
+  t.deepEqual(loadResults('suite').rows, [figure('a', 4)], 'rows taken on other threads are not mixed in')
 })
 
 test('a fixture whose making failed is made again, and a finished one is kept', async (t) => {

@@ -48,10 +48,10 @@ export class Bench {
   /** Runs the contenders in turn, round after round, so that a change in the machine's speed touches all alike. */
   async race(name: string, contenders: Contenders, options: RaceOptions = {}): Promise<void> {
     const { operations = 1, repeat = 1, ...targets } = options
-    const rounds = this.#settings.rounds * repeat
+    const { rounds } = this.#settings
     await this.#row(name, async () => {
       const timings = new Map(Object.keys(contenders).map((who) => [who, [] as Timing[]]))
-      for (let round = 0; round < rounds; round++) {
+      for (let round = 0; round < rounds * repeat; round++) {
         for (const [who, taken] of timings) {
           try {
             const timing = await contenders[who]()

@@ -63,9 +63,10 @@ export function loadResults(suite: string): Results | undefined {
   return existsSync(path) ? (JSON.parse(readFileSync(path, 'utf8')) as Results) : undefined
 }
 
-/** After a partial run, the saved rows that it did not measure stay. */
+/** After a partial run, the saved rows that it did not measure stay, if they were taken under the same conditions. */
 export function saveResults(suite: string, results: Results, partial: boolean): void {
-  const earlier = (partial && loadResults(suite)?.rows) || []
+  const saved = partial ? loadResults(suite) : undefined
+  const earlier = saved?.hardware === results.hardware && saved.threads === results.threads ? saved.rows : []
   const rows = [...new Map([...earlier, ...results.rows].map((row) => [row.name, row])).values()]
   mkdirSync(folder, { recursive: true })
   writeFileSync(join(folder, `${suite}.json`), JSON.stringify({ ...results, rows }, null, 2))
