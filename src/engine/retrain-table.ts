@@ -1,8 +1,9 @@
 // The tasks of retraining. They run in workers, and only there is TensorFlow.js loaded.
 import { measure } from '../models/fit.js'
 import { seededRandom } from '../models/random.js'
-import { encodeModel } from '../models/snapshot.js'
+import { encodeModel, type Model } from '../models/snapshot.js'
 import type { Backend, Device, TrainedKind } from '../models/training/options.js'
+import { replaceFile } from './disk.js'
 import { keyFeatures } from './key-features.js'
 import { Cache } from './table/cache.js'
 import { ReadAhead } from './table/read-ahead.js'
@@ -17,6 +18,7 @@ export interface TableLesson {
   backend: Backend
   kind: TrainedKind
   seed: number
+  force: boolean
   stop: StopFlag
   ticks: Int32Array
 }
@@ -26,9 +28,10 @@ export interface TableResult {
   keys: number
   before: number
   /** Undefined if training diverged. */
-  trained?: { cost: number; snapshot: Uint8Array }
-  /** A snapshot of the current model, if the stored one is lost or damaged. */
-  restored?: Uint8Array
+  trained?: number
+  adopted: boolean
+  /** The model whose snapshot was written, if any. Its root arrives as plain tables. */
+  published?: Model
 }
 
 export async function findDevice(wanted: Backend | 'auto'): Promise<Device> {
@@ -36,14 +39,9 @@ export async function findDevice(wanted: Backend | 'auto'): Promise<Device> {
   return useBackend(wanted)
 }
 
-export async function retrainTable({
-  table: handle,
-  backend,
-  kind,
-  seed,
-  stop,
-  ticks,
-}: TableLesson): Promise<TableResult> {
+/** Writes the snapshot here too: on a busy disk, renaming a file can take longer than the event loop may wait. */
+export async function retrainTable(lesson: TableLesson): Promise<TableResult> {
+  const { backend, kind, seed, force, stop, ticks } = lesson
   let ticked = 0
   const onStep = (share: number): void => {
     throwIfStopped(stop)
@@ -54,19 +52,19 @@ export async function retrainTable({
   onStep(0)
   const { device } = await findDevice(backend)
   const { trainRoot } = await import('../models/training/train.js')
-  const table = new Table(handle, new Cache(0))
-  const { checksum } = table.entry
+  const table = new Table(lesson.table, new Cache(0))
   const fences = table.index.fences.features
   const features = keyFeatures(table, new ReadAhead())
   const current = measure(table.model.root, table.model.provenance, fences, features)
   const root = await trainRoot(kind, fences, features, { random: seededRandom(seed), onStep })
   const trained = root && measure(root, { kind, seed, device }, fences, features)
-  return {
-    keys: features.length,
-    before: current.provenance.cost,
-    trained: trained && { cost: trained.provenance.cost, snapshot: encodeModel(trained, checksum) },
-    restored: Number.isNaN(table.model.provenance.cost) ? encodeModel(current, checksum) : undefined,
-  }
+  const before = current.provenance.cost
+  const adopted = trained !== undefined && (force || trained.provenance.cost < before)
+  const snapshotWasLost = Number.isNaN(table.model.provenance.cost)
+  const published = adopted ? trained : snapshotWasLost ? current : undefined
+  throwIfStopped(stop)
+  if (published) await replaceFile(table.modelPath, encodeModel(published, table.entry.checksum))
+  return { keys: features.length, before, trained: trained?.provenance.cost, adopted, published }
 }
 
 export const deviceTask = task(import.meta.url, findDevice)

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises'
 import { StoreError, wholeNumber } from '../errors.js'
-import { decodeModel } from '../models/snapshot.js'
+import { Root } from '../models/root.js'
 import { type Backend, BACKENDS, type Device, TRAINED_KINDS, type TrainedKind } from '../models/training/options.js'
-import { disk, replaceFile } from './disk.js'
+import { disk } from './disk.js'
 import { mapConcurrently, Pool } from './pool.js'
 import { deviceTask, retrainTask, type TableResult, TICKS_PER_TABLE } from './retrain-table.js'
 import { Serial } from './serial.js'
@@ -40,7 +40,7 @@ export interface Retraining {
   tables: { trained: number; adopted: number; diverged: number }
 }
 
-type Outcome = TableResult & { adopted: boolean }
+type Outcome = Omit<TableResult, 'published'>
 
 /** Two retrainings of one store would write the same files, so they take turns. */
 const turns = new WeakMap<Store, Serial>()
@@ -111,24 +111,17 @@ class Retrainer {
     // One thread keeps a GPU busy, and libtensorflow uses all cores by itself.
     await mapConcurrently(due, settings.backend === 'wasm' ? pool.width : 1, async (table) => {
       if (table.obsolete) return void Atomics.add(ticks, 0, TICKS_PER_TABLE)
-      const result = await whileReporting(pool.run(retrainTask, { ...settings, table: table.handle, ticks }), report)
-      outcomes.set(table, { ...result, adopted: await this.adoptIfBetter(table, result) })
+      await whileReporting(this.train(table, ticks), report)
     })
     await disk.syncFolder(this.store.folder)
     return !tables.some((table) => table.obsolete)
   }
 
-  /** The caller holds the table, so if it is replaced while this writes, the new snapshot is removed with it. */
-  private async adoptIfBetter(table: Table, { before, trained, restored }: TableResult): Promise<boolean> {
-    const { force, stop } = this.settings
-    throwIfStopped(stop)
-    const wanted = trained !== undefined && (force || trained.cost < before)
-    const snapshot = wanted ? trained.snapshot : restored
-    if (!snapshot || table.obsolete) return false
-    const model = decodeModel(Buffer.from(snapshot), table.entry.checksum, table.modelPath)
-    await replaceFile(table.modelPath, snapshot)
-    table.model = model
-    return wanted
+  /** The caller holds the table, so if it is replaced meanwhile, its new snapshot is removed with it. */
+  private async train(table: Table, ticks: Int32Array): Promise<void> {
+    const { published, ...outcome } = await this.pool.run(retrainTask, { ...this.settings, table: table.handle, ticks })
+    if (published) table.model = { ...published, root: new Root(published.root) }
+    this.outcomes.set(table, outcome)
   }
 }
 
@@ -139,10 +132,14 @@ function summarise(outcomes: Outcome[]): Omit<Retraining, 'backend' | 'device' |
   const adopted = outcomes.filter((outcome) => outcome.adopted).length
   return {
     before: mean(({ before }) => before),
-    after: mean(({ adopted, trained, before }) => (adopted ? trained!.cost : before)),
-    trained: mean(({ trained, before }) => trained?.cost ?? before),
+    after: mean(({ adopted, trained, before }) => (adopted ? trained! : before)),
+    trained: mean(({ trained, before }) => trained ?? before),
     adopted: adopted > 0,
-    tables: { trained: outcomes.length, adopted, diverged: outcomes.filter(({ trained }) => !trained).length },
+    tables: {
+      trained: outcomes.length,
+      adopted,
+      diverged: outcomes.filter(({ trained }) => trained === undefined).length,
+    },
   }
 }
 
