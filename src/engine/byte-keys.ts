@@ -1,8 +1,13 @@
 import { compareBytes, sharedLength, wordAt } from '../codec/bytes.js'
 import { DIGIT_BITS, type SortableKeys } from './sort.js'
 
+/** So many keys still fit the L2 cache. */
+const MAX_TOUCHED = 4096
+
 /** Byte strings in one buffer, for the sorter: item `i` spans `starts[i]` to `ends[i]`. Depth counts bytes. */
 export class ByteKeys implements SortableKeys {
+  /** Only keeps the compiler from dropping the loads that fetch keys ahead. */
+  touched = 0
   private readonly view: DataView
   private readonly starts: Int32Array
   private readonly ends: Int32Array
@@ -20,6 +25,7 @@ export class ByteKeys implements SortableKeys {
 
   loadDigits(items: Int32Array, from: number, to: number, depth: number, digits: Int32Array): number {
     const { view, starts, ends } = this
+    if (to - from <= MAX_TOUCHED) this.touch(items, from, to, depth)
     depth += this.sharedAfter(items, from, to, depth)
     let longest = 0
     for (let i = from; i < to; i++) {
@@ -31,6 +37,15 @@ export class ByteKeys implements SortableKeys {
     // Keys that have all ended differ only in how many zero bytes they end with.
     if (longest <= depth) for (let i = from; i < to; i++) digits[i] = ends[items[i]] - starts[items[i]]
     return depth + DIGIT_BITS / 8
+  }
+
+  /** The keys of a group that ties are scattered. Fetching them in a bare loop lets their cache misses overlap. */
+  private touch(items: Int32Array, from: number, to: number, depth: number): void {
+    const { view, starts, ends } = this
+    let touched = 0
+    for (let i = from; i < to; i++) touched ^= starts[items[i]] ^ ends[items[i]]
+    for (let i = from; i < to; i++) touched ^= view.getUint8(Math.min(starts[items[i]] + depth, ends[items[i]]))
+    this.touched = touched
   }
 
   private sharedAfter(items: Int32Array, from: number, to: number, depth: number): number {

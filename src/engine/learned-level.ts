@@ -97,12 +97,13 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     options: WriteOptions<Key, Value>,
   ): Promise<void>
   override batch(...args: unknown[]): unknown {
-    return checkedBatch(this, args, super.batch.bind(this) as () => unknown)
+    return checkedBatch(this, args, (...checked) => this.submit(...checked))
   }
 
   /** Adds to a key's value without reading it, under a class if one is given. */
   append<Key = K, Value = V>(key: Key, value: Value, options?: AppendOptions<Key, Value>): Promise<void> {
-    return this.batch([{ type: 'put', key, value, append: true }], options!)
+    const { class: className, ...rest } = options ?? {}
+    return this.batch([{ type: 'put', key, value, append: true, class: className }], rest)
   }
 
   /** The names of all classes, oldest first. */

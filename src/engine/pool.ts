@@ -1,5 +1,6 @@
 import type { Piscina } from 'piscina'
 import { aborted } from '../errors.js'
+import { ignore } from './serial.js'
 import type { Task } from './task.js'
 import type { Call, Outcome } from './worker.js'
 
@@ -19,10 +20,13 @@ export function widthWithin(memory: number, threads: number): number {
 /** Worker threads, started on first use. With no threads, tasks run on the calling one. */
 export class Pool {
   readonly threads: number
+  private readonly niceness: number
   private workers: Promise<Piscina<Call, Outcome>> | undefined
   private readonly waiting = new Set<(error: unknown) => void>()
 
-  constructor(threads: number) {
+  /** Workers with more `niceness` give way to the application's own thread. */
+  constructor(threads: number, niceness = 0) {
+    this.niceness = niceness
     this.threads = threads
   }
 
@@ -48,6 +52,11 @@ export class Pool {
     throw outcome.code === 'LEVEL_ABORTED' ? aborted() : Object.assign(outcome.error, { code: outcome.code })
   }
 
+  /** Starts a worker and has it load a task's code. Any failure will show again when the task is run. */
+  prepare({ module }: Task<never, unknown>): void {
+    if (this.threads > 0) (this.workers ??= this.start()).then((workers) => workers.run({ module })).catch(ignore)
+  }
+
   private async start(): Promise<Piscina<Call, Outcome>> {
     const { Piscina } = await import('piscina')
     const workers = new Piscina<Call, Outcome>({
@@ -56,6 +65,7 @@ export class Pool {
       maxThreads: this.threads,
       idleTimeout: IDLE_MILLISECONDS,
       recordTiming: false,
+      niceIncrement: this.niceness,
       // Flags such as --input-type and --eval describe the main script, and stop a worker from starting.
       execArgv: [],
     })

@@ -3,8 +3,9 @@ import { loadTask } from './task.js'
 
 export interface Call {
   module: string
-  name: string
-  input: unknown
+  /** Without one, the module is only loaded. */
+  name?: string
+  input?: unknown
 }
 
 /** Errors travel as data, because structured cloning drops their `code`. */
@@ -12,6 +13,7 @@ export type Outcome = { output: unknown } | { error: Error; code: unknown; cause
 
 export default async function call({ module, name, input }: Call): Promise<Outcome> {
   try {
+    if (name === undefined) return { output: void (await import(module)) }
     const run = await loadTask(module, name)
     return { output: await run(input as never) }
   } catch (thrown) {

@@ -16,6 +16,7 @@ import { EntryReader, type IteratorOptions } from './entry-reader.js'
 import { EntryIterator, KeyIterator, ValueIterator } from './iterators.js'
 import type { AppendExtras, DatabaseOptions, SyncOption } from './options.js'
 import { paced } from './pace.js'
+import { fillPlainBatch } from './plain-batch.js'
 import { rangeOf, type RangeOptions, type ReadOptions } from './range.js'
 import { Snapshot } from './snapshot.js'
 import { createSublevel } from './sublevel.js'
@@ -100,6 +101,24 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     )
   }
 
+  /** abstract-level's `batch`, by a short cut where no hook, listener or option needs its work. */
+  protected submit(...args: unknown[]): unknown {
+    const [operations, options] = args as [unknown, SyncOption | undefined]
+    const unobserved = (this.hooks.prewrite as { noop?: boolean }).noop && this.listenerCount('write') === 0
+    const onlySync = Object.keys(options ?? {}).every((name) => name === 'sync')
+    if (this.status === 'open' && unobserved && onlySync && Array.isArray(operations) && operations.length > 0) {
+      try {
+        const encodings = { key: this.keyEncoding(), value: this.valueEncoding() }
+        if (fillPlainBatch(this.#emptyBatch(), this.codec, encodings, operations)) {
+          return this.store.writer.write(this.#batch, Boolean(options?.sync))
+        }
+      } catch (error) {
+        return Promise.reject(error)
+      }
+    }
+    return super.batch(...(args as []))
+  }
+
   protected async _open(options: StoreOptions): Promise<void> {
     const store = await Store.open(this.location, options, () => this.newSchema(options))
     try {
@@ -172,6 +191,8 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     const { store } = this
     const scan = { range: withinShard(store.view.schema.shard, rangeOf(this.codec, options)), reverse: options.reverse }
     const moment = this.#fixedMoment(options)
+    const isEverything = !scan.range.from && !scan.range.to && options.limit < 0 && !options.snapshot
+    if (isEverything && moment.view.runs.length > 0) return store.writer.dropRuns()
     return store.job({}, async () => {
       moment.view.hold()
       try {

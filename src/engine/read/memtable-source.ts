@@ -4,6 +4,8 @@ import { ROW_HEADER, rowEndAt, tagAt } from '../row-log.js'
 import { resets, type Rows } from '../rows.js'
 import { MAX_BATCH_BYTES, type Route, type RowSource } from './cursor.js'
 
+const TOUCH_BATCH = 256
+
 /** The rows of one sorted segment of a memtable, less those beyond the horizon and those that a later row hides. */
 export class MemtableSource implements RowSource {
   private readonly memtable: Memtable
@@ -12,6 +14,10 @@ export class MemtableSource implements RowSource {
   private readonly reverse: boolean
   /** The gap between entries at which reading goes on. */
   private gap: number
+  /** The gap up to which rows have been fetched. */
+  private touchedTo: number
+  /** Only keeps the compiler from dropping those loads. */
+  touched = 0
 
   constructor(memtable: Memtable, segment: Int32Array, horizon: number, { origin, reverse }: Route) {
     this.memtable = memtable
@@ -26,12 +32,13 @@ export class MemtableSource implements RowSource {
         low = middle + 1
       else high = middle
     }
-    this.gap = low
+    this.gap = this.touchedTo = low
   }
 
   read(out: Rows, count: number): void {
     const { length } = this.segment
     while (out.count < count && out.bytes < MAX_BATCH_BYTES && this.gap !== (this.reverse ? 0 : length)) {
+      if (this.reverse ? this.gap <= this.touchedTo : this.gap >= this.touchedTo) this.touchAhead(count - out.count)
       let from = this.reverse ? this.gap - 1 : this.gap
       let to = from + 1
       if (this.reverse) while (from > 0 && this.sameKey(from - 1, from)) from--
@@ -39,6 +46,22 @@ export class MemtableSource implements RowSource {
       this.gap = this.reverse ? from : to
       this.readKey(from, to, out)
     }
+  }
+
+  /** In key order the rows are scattered over the log. Fetching many in a bare loop lets their cache misses overlap. */
+  private touchAhead(wanted: number): void {
+    const { log, keyStarts, keyEnds } = this.memtable
+    const { segment, gap, reverse } = this
+    const { bytes } = log
+    const span = Math.min(wanted + 1, TOUCH_BATCH)
+    const from = reverse ? Math.max(0, gap - span) : gap
+    const to = reverse ? gap : Math.min(segment.length, gap + span)
+    let touched = 0
+    for (let i = from; i < to; i++) touched ^= keyStarts[segment[i]] ^ keyEnds[segment[i]]
+    for (let i = from; i < to; i++)
+      touched ^= bytes[keyStarts[segment[i]] - ROW_HEADER] ^ bytes[keyEnds[segment[i]] + 7]
+    this.touched = touched
+    this.touchedTo = reverse ? from : to
   }
 
   private readKey(from: number, to: number, out: Rows): void {

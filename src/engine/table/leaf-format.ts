@@ -4,7 +4,7 @@ import type { ByteBuffer } from '../../codec/bytes.js'
 
 export const MAX_LEAF_ROWS = 128
 /** A leaf takes no row that would carry it past this size, so a row's start always fits 16 bits. */
-export const LEAF_BYTES = 4096
+export const LEAF_BYTES = 2048
 export const MAX_BUCKETS = 32
 export const MAX_PREFIX = 0xffff
 

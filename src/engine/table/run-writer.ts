@@ -3,7 +3,7 @@ import { removeGarbage } from '../disk.js'
 import { type FileSpace, pathOf, takeFileNumber } from '../layout.js'
 import type { Rows } from '../rows.js'
 import type { TableEntry } from './table.js'
-import { TableWriter } from './table-writer.js'
+import { type Annotator, TableWriter } from './table-writer.js'
 
 /** Work is divided so that tables come out about this size. One table's filter then builds within the L3 cache. */
 export const TABLE_ROWS = 4 << 20
@@ -21,6 +21,8 @@ export interface RunOptions {
   maxRows?: number
   /** The retrained models of the tables being replaced. */
   inherited?: Model[]
+  /** Makes one for each table. */
+  annotator?: () => Annotator
 }
 
 /**
@@ -29,7 +31,7 @@ export interface RunOptions {
  */
 export function writeRun(
   space: FileSpace,
-  { expectedRows, maxRows = rowLimitFor(expectedRows), inherited = [] }: RunOptions,
+  { expectedRows, maxRows = rowLimitFor(expectedRows), inherited = [], annotator }: RunOptions,
   produce: (add: (rows: Rows) => void) => void,
 ): TableEntry[] {
   const entries: TableEntry[] = []
@@ -50,7 +52,7 @@ export function writeRun(
     }
     if (!table) {
       numbers.push(takeFileNumber(space))
-      table = new TableWriter(space.folder, numbers.at(-1)!, Math.min(expectedRows, maxRows))
+      table = new TableWriter(space.folder, numbers.at(-1)!, Math.min(expectedRows, maxRows), annotator?.())
     }
     table.add(rows)
   }

@@ -26,6 +26,12 @@ class Buffers {
   readonly output = new ByteBuffer()
 }
 
+/** Sees the rows of one table go by, and makes the note for its footer. */
+export interface Annotator {
+  add(rows: Rows): void
+  finish(): Uint8Array
+}
+
 /** Writes one table and its model from sorted rows. The files are not synced: that is for whoever publishes them. */
 export class TableWriter {
   rows = 0
@@ -35,6 +41,7 @@ export class TableWriter {
   private readonly number: number
   private readonly file: OpenFile
   private readonly buffers: Buffers
+  private readonly annotator: Annotator | undefined
   private readonly fences = new Column()
   /** The keys on which models are judged. */
   private readonly sample = new Column()
@@ -42,7 +49,8 @@ export class TableWriter {
   private nextSample = 0
   private written = 0
 
-  constructor(folder: string, number: number, expectedRows: number) {
+  constructor(folder: string, number: number, expectedRows: number, annotator?: Annotator) {
+    this.annotator = annotator
     this.folder = folder
     this.number = number
     this.file = disk.create(pathOf(folder, number, 'table'))
@@ -69,6 +77,7 @@ export class TableWriter {
       if (output.length >= WRITE_BYTES) this.drain()
     }
     filter.add(rows)
+    this.annotator?.add(rows)
     this.rows += rows.count
     this.nextSample -= rows.count
     this.lastKey.clear()
@@ -94,6 +103,7 @@ export class TableWriter {
       classIds: filter.classIds,
       classRows: filter.classRows,
       deletes: filter.deletes,
+      note: this.annotator?.finish(),
     }).finish()
     for (const section of [bits, index, footer]) this.write(section)
     const checksum = crc32(footer)

@@ -3,7 +3,7 @@ import type { Memtable } from '../memtable.js'
 import { Serial } from '../serial.js'
 import type { Group } from './commit-queue.js'
 import type { Compactor } from './compactor.js'
-import type { Flusher } from './flusher.js'
+import { CLOSING_INLINE_BYTES, type Flusher } from './flusher.js'
 import type { Health } from './health.js'
 import { Journal } from './journal.js'
 import type { Publisher } from './publisher.js'
@@ -63,6 +63,7 @@ export class Committer {
     if (newClasses.length > 0) this.publisher.addClasses(newClasses, this.sequence + 1)
     active.memtable.log.append(record, RECORD_HEADER, rowsEnd)
     active.bytes += bytes
+    if (this.rowBytes < CLOSING_INLINE_BYTES && this.rowBytes + bytes >= CLOSING_INLINE_BYTES) this.flusher.prepare()
     this.rowBytes += rowsEnd - RECORD_HEADER
     this.sequence++
   }
@@ -75,6 +76,7 @@ export class Committer {
 
   /** After a failure, journals that were not flushed stay on disk for the next open. */
   async close(): Promise<void> {
+    this.flusher.inlineBytes = CLOSING_INLINE_BYTES
     await this.flush()
     for (const journal of this.unflushed.keys()) await journal.close()
   }

@@ -12,6 +12,8 @@ const MIN_MERGE = 4
 const SIZE_RATIO = 1.25
 /** A smaller table is rewritten even if it overlaps nothing, which keeps the number of files in step with the data. */
 const MIN_KEPT_BYTES = 4 << 20
+/** In a large merge the bar rises, so that it keeps about this many tables at most, unless they are full. */
+const MAX_KEPT_TABLES = 32
 
 /** Chooses runs to merge: neighbours in age, none of them `busy`. */
 export function pickRuns(runs: readonly Run[], busy: ReadonlySet<Run>): Run[] | undefined {
@@ -37,6 +39,7 @@ export type Step = { keep: Table } | { range: KeyRange; rows: number; bytes: num
 export function planMerge(runs: readonly Run[], classes: ClassList, keepDeletes: boolean, threads: number): Step[] {
   const isClean = ({ footer }: Table): boolean =>
     (keepDeletes || footer.deletes === 0) && footer.classIds.every((id) => classes.all.shows(APPEND + id))
+  const keptBytes = Math.max(MIN_KEPT_BYTES, Math.min(TABLE_BYTES / 4, bytesOf(runs) / MAX_KEPT_TABLES))
   const steps: Step[] = []
   let pending: Table[] = []
   const mergePending = (to?: Uint8Array): void => {
@@ -46,7 +49,7 @@ export function planMerge(runs: readonly Run[], classes: ClassList, keepDeletes:
   }
   for (const cluster of overlappingClusters(runs)) {
     const [table] = cluster
-    if (cluster.length === 1 && table.entry.bytes >= MIN_KEPT_BYTES && isClean(table)) {
+    if (cluster.length === 1 && table.entry.bytes >= keptBytes && isClean(table)) {
       mergePending(table.entry.firstKey)
       steps.push({ keep: table })
     } else {

@@ -71,6 +71,14 @@ export class Compactor {
     })
   }
 
+  /** Removes all runs, once no merge is reading them. */
+  dropAll(): Promise<void> {
+    return this.requests.run(async () => {
+      await this.pause()
+      await this.publisher.publish(() => ({ runs: [] })).finally(() => this.pauses--)
+    })
+  }
+
   /** Abandons the background merges, and starts no more. */
   async pause(): Promise<void> {
     this.pauses++

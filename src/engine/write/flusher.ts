@@ -6,10 +6,13 @@ import type { Publisher } from './publisher.js'
 import { flushTask } from './rewrite.js'
 
 const MAX_SPARE_LOGS = 3
+/** At `close()`, a smaller memtable is flushed on the calling thread, sooner than a worker could start. */
+export const CLOSING_INLINE_BYTES = 4 << 20
 
 /** Makes memtables, and turns them into runs. */
 export class Flusher {
   readonly bufferSize: number
+  inlineBytes = SMALL_TASK_BYTES
   private readonly publisher: Publisher
   private readonly pool: Pool
   /** Shared memory is not collected promptly, so it is used again. */
@@ -29,6 +32,11 @@ export class Flusher {
     return memtable
   }
 
+  /** Gets a worker ready, so that the flush to come does not wait for one. */
+  prepare(): void {
+    this.pool.prepare(flushTask)
+  }
+
   /** Replaces the store's oldest memtable, which holds the records up to `flushedSequence`, with a run. */
   flush({ log }: Memtable, flushedSequence: number): Promise<void> {
     const { publisher } = this
@@ -36,7 +44,7 @@ export class Flusher {
     return publisher.withDraft(async (draft) => {
       const rows = { log: log.view.buffer, length: log.length, schema, classes: classes.entries }
       const input = { ...rows, space: draft.space, keepDeletes: runs.length > 0 }
-      const flushed = Run.of(draft.adopt(await this.pool.run(flushTask, input, log.length < SMALL_TASK_BYTES)))
+      const flushed = Run.of(draft.adopt(await this.pool.run(flushTask, input, log.length < this.inlineBytes)))
       await draft.sync()
       await publisher.publish((now) => ({
         runs: [...now.runs, ...flushed],

@@ -57,6 +57,8 @@ export class Journal {
 
   /** For when the manifest says that its records are flushed. */
   async discard(): Promise<void> {
+    // Removed while it is open, the log is freed by LevelDB's thread and not by ours. Windows needs the second try.
+    removeGarbage(this.path)
     await this.close()
     removeGarbage(this.path)
   }

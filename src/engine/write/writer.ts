@@ -1,7 +1,7 @@
 import type { ClassEntry } from '../classes.js'
 import { makeDurableFolder } from '../disk.js'
 import { emptyStore, noSuchStore, readManifest, type Stored, storeExists, writeManifest } from '../manifest.js'
-import type { Pool } from '../pool.js'
+import { Pool } from '../pool.js'
 import { checkInShard } from '../read/lookup.js'
 import { keyEndAt, ROW_HEADER, rowEndAt } from '../row-log.js'
 import { APPEND } from '../rows.js'
@@ -28,6 +28,9 @@ export interface WriterOptions {
   newSchema: () => Schema
 }
 
+/** Flushes and compactions give way to the application. Only Linux keeps a priority for each thread. */
+const BACKGROUND_NICENESS = process.platform === 'linux' ? 5 : 0
+
 /** The write side of an open store. Only it needs LevelDB, so readers never load it. */
 export class Writer {
   readonly versions: Versions
@@ -37,16 +40,19 @@ export class Writer {
   readonly committer: Committer
   readonly health: Health
   private readonly lock: Lock
+  private readonly background: Pool
   private readonly queue: CommitQueue
   private refusal: Error | undefined = undefined
 
-  private constructor(lock: Lock, publisher: Publisher, flusher: Flusher, pool: Pool) {
+  private constructor(lock: Lock, publisher: Publisher, options: WriterOptions, threads: number) {
     this.lock = lock
     this.publisher = publisher
     this.versions = publisher.versions
     this.classes = publisher.classes
     this.health = publisher.health
-    this.compactor = new Compactor(publisher, pool)
+    this.background = new Pool(threads, BACKGROUND_NICENESS)
+    this.compactor = new Compactor(publisher, this.background)
+    const flusher = new Flusher(publisher, this.background, options.writeBufferSize)
     this.committer = new Committer(publisher, flusher, this.compactor)
     this.queue = new CommitQueue(this.classes, (group) => this.committer.commit(group))
   }
@@ -65,7 +71,7 @@ export class Writer {
         const stored = readManifest(folder) ?? (await create(folder, schema))
         publisher = openPublisher(folder, stored, cache)
         await recoverFiles(publisher, stored, pool)
-        return new Writer(lock, publisher, new Flusher(publisher, pool, options.writeBufferSize), pool)
+        return new Writer(lock, publisher, options, pool.threads)
       } catch (error) {
         publisher?.versions.close()
         await lock.release()
@@ -110,6 +116,11 @@ export class Writer {
     await this.afterFlush(() => this.publisher.publish(edit))
   }
 
+  /** Deletes every key at once. */
+  dropRuns(): Promise<void> {
+    return this.afterFlush(() => this.compactor.dropAll())
+  }
+
   async removeClass(name: string): Promise<void> {
     this.health.check()
     const entry = this.classes.forget(name)
@@ -124,7 +135,7 @@ export class Writer {
     } finally {
       await this.compactor.pause()
       this.versions.close()
-      await this.lock.release()
+      await Promise.all([this.lock.release(), this.background.close()])
     }
     this.health.checkUnreported()
   }

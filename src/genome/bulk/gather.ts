@@ -11,6 +11,9 @@ import { Table, type TableEntry } from '../../engine/table/table.js'
 import { type StopFlag, task, throwIfStopped } from '../../engine/task.js'
 import { PLAIN_SCHEMA, View } from '../../engine/view.js'
 import { rewrite } from '../../engine/write/rewrite.js'
+import { KmerCodec } from '../kmer-codec.js'
+import type { Settings } from '../settings.js'
+import { SpectrumNote } from '../spectrum-counter.js'
 import { BIN_BITS, Records } from './records.js'
 import { RowBuilder, type RowFormat } from './row-builder.js'
 import { recordBuffer } from './scratch.js'
@@ -24,6 +27,7 @@ const MIN_GROUP_RECORDS = 1 << 16
 export interface GatherInput {
   space: FileSpace
   spill: Spill
+  settings: Settings
   format: RowFormat
   firstBin: number
   /** The records in each bin of the range. */
@@ -38,7 +42,8 @@ export interface GatherInput {
 
 export function gatherBins(input: GatherInput): TableEntry[] {
   const expectedRows = input.binSizes.reduce((sum, size) => sum + size, 0)
-  return writeRun(input.space, { expectedRows, maxRows: input.maxTableRows }, (add) =>
+  const annotator = (): SpectrumNote => new SpectrumNote(new KmerCodec(input.settings))
+  return writeRun(input.space, { expectedRows, maxRows: input.maxTableRows, annotator }, (add) =>
     new Gatherer(input).gatherAll(add),
   )
 }

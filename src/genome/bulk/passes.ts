@@ -94,7 +94,16 @@ export class Passes {
           bases,
         }))
         const bins = { firstBin, binSizes: sizes.slice(firstBin, endBin), blocks: within }
-        const input = { space: draft.space, spill: files.spill, format, ...bins, maxRecords, maxTableRows, stop }
+        const input = {
+          space: draft.space,
+          spill: files.spill,
+          settings: this.settings,
+          format,
+          ...bins,
+          maxRecords,
+          maxTableRows,
+          stop,
+        }
         return draft.adopt(await this.store.pool.run(gatherTask, input, ledger.bases < SMALL_LOAD_RECORDS))
       }
       const shares: Table[][] = []

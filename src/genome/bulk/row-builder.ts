@@ -54,6 +54,8 @@ export class RowBuilder {
       if (format.positionBytes === 0) this.writeCounts(added)
       else this.writePositions(records, order, added)
       rows.keys.count = rows.values.count = first + added
+      // Within one class, a key gets a second row only where the row before it was cut short.
+      rows.mayRepeat = format.classTags.length > 1 || (first > 0 && (rows.mayRepeat || from > 0))
     }
   }
 

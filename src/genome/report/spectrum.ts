@@ -1,14 +1,14 @@
 import type { KeyRange } from '../../engine/key-range.js'
-import { mapConcurrently } from '../../engine/pool.js'
+import { mapConcurrently, type Pool } from '../../engine/pool.js'
 import type { Store } from '../../engine/store.js'
+import type { Table } from '../../engine/table/table.js'
 import { type Job, type JobOptions, task } from '../../engine/task.js'
 import { View, type ViewHandle } from '../../engine/view.js'
 import { aborted, wholeNumber } from '../../errors.js'
+import { type Spectrum, SpectrumCounter, SpectrumNote } from '../spectrum-counter.js'
 import { type Criteria, criteriaOf, type KmerFilter, rangesOf, Tally } from './tally.js'
 
 const ROWS_PER_TASK = 2 << 20
-/** Counts below this are tallied in an array, and the few above it in a map. */
-const COMMON_COUNTS = 4096
 /** A longer tail would squeeze the coverage peak against the axis. */
 const MAX_LINEAR_COUNT = 200
 
@@ -17,7 +17,7 @@ export interface SpectrumOptions extends JobOptions, KmerFilter {
   high?: number
 }
 
-export type Spectrum = [count: number, kmers: number][]
+export type { Spectrum }
 
 /** As Jellyfish means them. */
 export interface Totals {
@@ -33,41 +33,46 @@ export function spectrum(store: Store, options: SpectrumOptions & Job): Promise<
   const lastRow = options.high === undefined ? Infinity : wholeNumber('high', options.high, 1) + 1
   return store.withTables(async (view) => {
     const criteria = criteriaOf(options, view.classes)
-    const ranges = rangesOf(view, ROWS_PER_TASK)
-    const rows = new Map<number, number>()
-    let done = 0
-    await mapConcurrently(ranges, store.pool.width, async (range) => {
-      if (options.signal.aborted) throw aborted()
-      const part = await store.pool.run(
-        spectrumTask,
-        { view: view.handle(range), range, criteria },
-        ranges.length === 1,
-      )
-      for (const [count, kmers] of part)
-        rows.set(Math.min(count, lastRow), (rows.get(Math.min(count, lastRow)) ?? 0) + kmers)
-      options.onProgress?.({ stage: 'counting', done: ++done, total: ranges.length })
-    })
-    return [...rows].sort(([a], [b]) => a - b)
+    const counter = new SpectrumCounter()
+    for (const part of notedSpectra(view, criteria) ?? (await scanSpectra(store.pool, view, criteria, options))) {
+      for (const [count, kmers] of part) {
+        if (count >= criteria.lower && count <= criteria.upper) counter.add(Math.min(count, lastRow), kmers)
+      }
+    }
+    return counter.rows()
   })
 }
 
-export function spectrumOfRange(input: { view: ViewHandle; range: KeyRange; criteria: Criteria }): Map<number, number> {
+/** The tables' own spectra add up to the store's while each k-mer is in one table, and all its rows count. */
+function notedSpectra({ runs, tables, classes }: View, { required, excluded }: Criteria): Spectrum[] | undefined {
+  const isNoted = ({ footer }: Table): boolean =>
+    footer.note.length > 0 && footer.classIds.every((id) => classes.withId(id))
+  if (runs.length > 1 || required.length + excluded.length > 0 || !tables.every(isNoted)) return undefined
+  return tables.map(({ footer }) => SpectrumNote.read(footer.note))
+}
+
+function scanSpectra(pool: Pool, view: View, criteria: Criteria, job: Job): Promise<Spectrum[]> {
+  const ranges = rangesOf(view, ROWS_PER_TASK)
+  let done = 0
+  return mapConcurrently(ranges, pool.width, async (range) => {
+    if (job.signal.aborted) throw aborted()
+    const part = await pool.run(spectrumTask, { view: view.handle(range), range, criteria }, ranges.length === 1)
+    job.onProgress?.({ stage: 'counting', done: ++done, total: ranges.length })
+    return part
+  })
+}
+
+export function spectrumOfRange(input: { view: ViewHandle; range: KeyRange; criteria: Criteria }): Spectrum {
   const tally = new Tally(View.borrow(input.view, 0), input.range, input.criteria)
-  const common = new Int32Array(COMMON_COUNTS)
-  const rows = new Map<number, number>()
-  while (tally.next()) addCounts(tally.counts, tally.size, common, rows)
-  common.forEach((kmers, count) => kmers > 0 && rows.set(count, kmers))
-  return rows
+  const counter = new SpectrumCounter()
+  while (tally.next()) addCounts(tally, counter)
+  return counter.rows()
 }
 
 const spectrumTask = task(import.meta.url, spectrumOfRange)
 
-function addCounts(counts: Float64Array, size: number, common: Int32Array, rare: Map<number, number>): void {
-  for (let i = 0; i < size; i++) {
-    const count = counts[i]
-    if (count < COMMON_COUNTS) common[count | 0]++
-    else rare.set(count, (rare.get(count) ?? 0) + 1)
-  }
+function addCounts({ counts, size }: Tally, counter: SpectrumCounter): void {
+  for (let i = 0; i < size; i++) counter.add(counts[i], 1)
 }
 
 export function totalsOf(rows: Spectrum): Totals {

@@ -1,0 +1,69 @@
+import { TableSpectrum } from '#proto/genome'
+import { Column } from '../codec/column.js'
+import type { Rows } from '../engine/rows.js'
+import type { Annotator } from '../engine/table/table-writer.js'
+import type { KmerCodec } from './kmer-codec.js'
+
+/** Counts below this are tallied in an array, and the few above it in a map. */
+const COMMON_COUNTS = 4096
+
+export type Spectrum = [count: number, kmers: number][]
+
+/** Tallies how many k-mers have each count. */
+export class SpectrumCounter {
+  private readonly common = new Float64Array(COMMON_COUNTS)
+  private readonly rare = new Map<number, number>()
+
+  add(count: number, kmers: number): void {
+    if (count < COMMON_COUNTS) this.common[count | 0] += kmers
+    else this.rare.set(count, (this.rare.get(count) ?? 0) + kmers)
+  }
+
+  /** By rising count, from 1. */
+  rows(): Spectrum {
+    const rows = [...this.common.entries(), ...this.rare].filter(([count, kmers]) => count > 0 && kmers > 0)
+    return rows.sort(([a], [b]) => a - b)
+  }
+}
+
+/** Leaves each table's spectrum in its footer, so that `histo` and `stats` of a new index need read no row. */
+export class SpectrumNote implements Annotator {
+  private readonly codec: KmerCodec
+  private readonly counter = new SpectrumCounter()
+  /** The last k-mer so far, whose rows may go on in the next batch. */
+  private readonly lastKey = new Column()
+  private lastCount = 0
+
+  constructor(codec: KmerCodec) {
+    this.codec = codec
+  }
+
+  static read(note: Uint8Array): Spectrum {
+    const { counts, kmers } = TableSpectrum.decode(note)
+    return counts.map((count, row) => [count, kmers[row]])
+  }
+
+  add(rows: Rows): void {
+    const { codec, counter, lastKey } = this
+    const { count, keys } = rows
+    const { data, starts } = rows.values
+    let row = lastKey.count > 0 && lastKey.compare(0, keys, 0) === 0 ? rows.keyEnd(0, count) : 0
+    let pending = this.lastCount + codec.countOf(data, 0, starts[row])
+    while (row < count) {
+      counter.add(pending, 1)
+      pending = codec.countOf(data, starts[row], starts[(row = rows.keyEnd(row, count))])
+    }
+    this.lastCount = pending
+    lastKey.clear()
+    lastKey.pushFrom(keys, count - 1)
+  }
+
+  finish(): Uint8Array {
+    this.counter.add(this.lastCount, 1)
+    const rows = this.counter.rows()
+    return TableSpectrum.encode({
+      counts: rows.map(([count]) => count),
+      kmers: rows.map(([, kmers]) => kmers),
+    }).finish()
+  }
+}
