@@ -15,6 +15,11 @@ export interface NumberedFile {
   kind: FileKind
 }
 
+export function checkLocation(location: unknown): string {
+  if (typeof location === 'string' && location !== '') return location
+  throw new TypeError("The first argument 'location' must be a non-empty string")
+}
+
 export function pathOf(folder: string, number: number, kind: FileKind): string {
   return join(folder, `${String(number).padStart(6, '0')}.${kind}`)
 }

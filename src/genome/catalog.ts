@@ -4,6 +4,7 @@ import { Column } from '../codec/column.js'
 import type { Attachment } from '../engine/attachment.js'
 import type { ClassEntry } from '../engine/classes.js'
 import type { View } from '../engine/view.js'
+import { StoreError } from '../errors.js'
 
 export const CATALOG = 'sequences'
 const MAX_CACHED_PAGES = 8192
@@ -86,8 +87,19 @@ export class Catalog {
     return owner !== undefined
   }
 
+  /** For a coordinate that a live class holds, which lacks a sequence only if a repair dropped the names. */
+  seekIndexed(position: number): void {
+    if (this.seek(position)) return
+    const problem = `the name of the sequence at position ${position} was lost in a repair`
+    throw new StoreError('LEVEL_CORRUPTION', `${problem}: index its class again with --replace`)
+  }
+
   resolve(position: number): Place | undefined {
-    if (!this.seek(position)) return undefined
+    return this.seek(position) ? this.placeOf(position) : undefined
+  }
+
+  /** After a successful `seek` of the coordinate. */
+  placeOf(position: number): Place {
     const { page, sequence } = this
     return { class: this.owner.name, sequence: page.name(sequence), offset: position - page.starts[sequence] }
   }

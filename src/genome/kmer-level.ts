@@ -111,10 +111,9 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
     const catalog = Catalog.of(moment.view)
     const locations: Location[] = []
     for (const [hit, strand] of found.strands.entries()) {
-      if (strand !== 0)
-        locations.push(
-          Object.assign(catalog.resolve(found.positions[hit])!, { strand: strand > 0 ? '+' : '-' } as const),
-        )
+      if (strand === 0) continue
+      catalog.seekIndexed(found.positions[hit])
+      locations.push(Object.assign(catalog.placeOf(found.positions[hit]), { strand: strand > 0 ? '+' : '-' } as const))
     }
     return locations
   }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { hasCode, StoreError } from '../../errors.js'
-import { journalsIn } from '../layout.js'
+import { checkLocation, journalsIn } from '../layout.js'
 import { readManifest } from '../manifest.js'
 
 /**
@@ -8,7 +8,7 @@ import { readManifest } from '../manifest.js'
  * a store that was closed, or whose writer is alive, and waits for anyone who is recovering it already.
  */
 export async function recover(location: string): Promise<void> {
-  const folder = resolve(location)
+  const folder = resolve(checkLocation(location))
   if (!hasUnflushedJournal(folder)) return
   const { atGate, unlessLocked, withLock } = await import('../write/lock.js')
   const { recoverLocked } = await import('../write/recovery.js')

@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os'
 import { resolve } from 'node:path'
 import { wholeNumber } from '../../errors.js'
+import { checkLocation } from '../layout.js'
 import { Pool } from '../pool.js'
 import type { Job, JobOptions } from '../task.js'
 import { inspect, readManifests } from './inspect.js'
@@ -15,7 +16,7 @@ export interface VerifyOptions extends JobOptions {
 
 /** Checks the store in a folder, which need not be fit to open. Damage rejects, unless it is repaired. */
 export async function verify(location: string, options: VerifyOptions): Promise<VerifyReport> {
-  const folder = resolve(location)
+  const folder = resolve(checkLocation(location))
   const pool = new Pool(wholeNumber('threads', options.threads ?? availableParallelism(), 0, 1024))
   const job = { signal: options.signal ?? new AbortController().signal, onProgress: options.onProgress }
   try {

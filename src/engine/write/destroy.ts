@@ -1,7 +1,16 @@
 import { rmdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { disk } from '../disk.js'
-import { isAside, isDraft, journalsIn, LOCK_FOLDER, MANIFEST, MANIFEST_COPY, parseName } from '../layout.js'
+import {
+  checkLocation,
+  isAside,
+  isDraft,
+  journalsIn,
+  LOCK_FOLDER,
+  MANIFEST,
+  MANIFEST_COPY,
+  parseName,
+} from '../layout.js'
 import { existingManifest } from '../manifest.js'
 import { withLock } from './lock.js'
 
@@ -20,11 +29,6 @@ export async function unmake(folder: string, withFolder: boolean): Promise<void>
     return unused
   })
   if (removed) removeLock(folder, withFolder)
-}
-
-export function checkLocation(location: unknown): string {
-  if (typeof location === 'string' && location !== '') return location
-  throw new TypeError("The first argument 'location' must be a non-empty string")
 }
 
 /** Removes all of a locked store but its lock. */

@@ -34,7 +34,7 @@ export function writeBedLine(
   kmer: ByteBuffer,
   out: ByteBuffer,
 ): void {
-  catalog.seek(position)
+  catalog.seekIndexed(position)
   const { page, sequence, owner } = catalog
   const offset = position - page.starts[sequence]
   out.append(page.names.data, page.names.starts[sequence], page.names.starts[sequence + 1])

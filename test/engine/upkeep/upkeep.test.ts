@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers'
 import { setTimeout } from 'node:timers/promises'
 import test from 'ava'
 import { Level } from 'level'
-import { LearnedLevel, Topics } from '../../../src/index.js'
+import { KmerLevel, LearnedLevel, Topics } from '../../../src/index.js'
 import { cli, MAIN } from '../../support/cli.js'
 import { scratchPath } from '../../support/scratch.js'
 import { allOf, crashedStore, entriesOf, flipByte, pathEnding, puts, using } from '../durability/stores.js'
@@ -192,6 +192,23 @@ test('a topic store is backed up and repaired, and remove forgets a topic', asyn
   flipByte(pathEnding(copy, '.pages'), 10)
   t.like((await LearnedLevel.verify(copy, { repair: true })).damage, [{ lost: false }])
   t.is(await topicOf(copy, 'goal'), 'sport')
+})
+
+test('a k-mer store that loses its sequence names keeps its counts, and gives no wrong place', async (t) => {
+  const db = new KmerLevel(scratchPath(), { k: 5 })
+  const lost = [{ name: 'lost', sequence: 'TTTTTG' }]
+  await db.index([{ name: 'kept', sequence: 'AAAAAC' }], { class: 'a' })
+  await db.index(lost, { class: 'b' })
+  await t.throwsAsync(db.import(scratchPath()), { message: /holds kmers/ })
+  flipByte(pathEnding(db.location, '.pages', 1), 3)
+  t.regex((await db.verify({ repair: true })).damage[0].outcome, /sequences of b are lost/)
+  t.is(db.count('TTTTG'), 1)
+  t.like(db.locate('AAAAC'), [{ sequence: 'kept', offset: 1 }])
+  t.throws(() => db.locate('TTTTG'), { code: 'LEVEL_CORRUPTION', message: /--replace/ })
+  failsWith(t, await cli(['query', db.location, '--positions', 'TTTTG']), /--replace/)
+  await db.index(lost, { class: 'b', replace: true })
+  t.like(db.locate('TTTTG'), [{ sequence: 'lost', offset: 1 }])
+  await db.close()
 })
 
 test('Ctrl-C stops a compaction, and leaves the store sound and as it was', async (t) => {
