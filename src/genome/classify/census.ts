@@ -15,7 +15,6 @@ export class Census {
   readonly hits = new Map<number, number>()
   /** Whether any of them is more than a simple repeat. */
   hasComplexHit = false
-  private step = 1
   private readonly windows: Windows
   private readonly evidence: Evidence
   private readonly sample: Sample
@@ -34,7 +33,6 @@ export class Census {
 
   /** Looks at every `step`-th window between samples, and at the others beside a hit. Screen the sample first. */
   take(step: number): void {
-    this.step = step
     const { samples, first, end, gaps } = this.windows
     const { list, openGaps, gapStarts, sample } = this
     let listed = 0
@@ -48,7 +46,7 @@ export class Census {
       this.count(samples[i], holders)
       if (filled) this.add(holders, size)
       if (size > 0 && !filled) {
-        for (let n = step; n <= size; n += step) list[listed++] = samples[i] + n
+        for (let n = 1; n * step < size + 1; n++) list[listed++] = samples[i] + ((n * step) | 0)
         openGaps[open++] = i
         gapStarts[open] = listed
       }
@@ -67,25 +65,24 @@ export class Census {
       const before = sample.holders(i)
       const after = sample.holders(i + 1)
       if (!anyPassed && before.length + after.length === 0) continue
-      this.countBetween(samples[i], before, samples[i + 1], after, gapStarts[gap])
+      this.countBetween(samples[i], before, samples[i + 1], after, gapStarts[gap], gapStarts[gap + 1])
     }
   }
 
-  /** Counts the windows between two whose holders are known. Those that were screened are in `list` from `listed`. */
-  private countBetween(left: number, before: Holders, right: number, after: Holders, listed: number): void {
-    const size = right - left - 1
-    if (areOneStretch(before, after)) return this.add(before, size)
-    if (size < this.step) {
+  /** Counts the windows between two whose holders are known. Those that were screened are `from` to `to` of `list`. */
+  private countBetween(left: number, before: Holders, right: number, after: Holders, from: number, to: number): void {
+    if (areOneStretch(before, after)) return this.add(before, right - left - 1)
+    if (from === to) {
       if (before.length + after.length === 0) return
       for (let window = left + 1; window < right; window++) this.count(window, this.evidence.holders(window))
       return
     }
-    const place = listed + (((size / this.step) | 0) >> 1)
+    const place = (from + to) >> 1
     const middle = this.list[place]
     const holders = this.screening.owners[place] === NOBODY ? NO_HOLDERS : this.evidence.holders(middle)
     this.count(middle, holders)
-    this.countBetween(left, before, middle, holders, listed)
-    this.countBetween(middle, holders, right, after, place + 1)
+    this.countBetween(left, before, middle, holders, from, place)
+    this.countBetween(middle, holders, right, after, place + 1, to)
   }
 
   private count(window: number, holders: Holders): void {

@@ -31,10 +31,10 @@ const MIN_SAMPLED_K = 16
 /** How often a random read may match enough of a store to be labelled. Real sequences do so far more often. */
 const CHANCE = 1e-7
 /**
- * Foreign reads are searched from end to end, and take most of the time. Looking at every other window can miss only a
- * k-mer that matches with neither of its neighbours.
+ * Foreign reads are searched from end to end, and take most of the time. Looking at two windows in five can miss only a
+ * match of k or k + 1 bases, and costs a quarter of a point of sensitivity on reads from other strains.
  */
-const MIN_STEP = 2
+const MIN_STEP = 2.5
 
 /** Labels one read after another against a view. After `decide`, the verdict lasts until the next read. */
 export class Classifier {

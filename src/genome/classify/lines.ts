@@ -93,43 +93,48 @@ export class LineWriter {
   /** By id; the unnamed class's is `unclassified`. */
   private readonly labels: string[] = [UNCLASSIFIED]
   private readonly encoded: Column
+  private readonly readsById: Int32Array
 
   constructor(classifier: Classifier) {
     this.classifier = classifier
     for (const { id, name } of classifier.view.classes.entries) this.labels[id] = name
+    this.readsById = new Int32Array(this.labels.length)
     this.encoded = Column.of(Array.from(this.labels, (name) => Buffer.from(name ?? '')))
   }
 
   label(count: number, columns: MateColumns[]): Labelled {
-    const { classifier, labels } = this
-    const { ids } = classifier
+    const { labels, readsById } = this
     const mates = columns.map((side) => new Mate(side))
     const classified = new Uint8Array(count)
-    const readsById = new Int32Array(labels.length)
     const tally = new Map<string, number>()
     this.out.length = 0
-    for (let read = 0, loaded = 0, offset = 0; read < count; read++) {
-      if (read === loaded) {
-        loaded = this.load(mates, read, count)
-        offset = 0
-      }
+    readsById.fill(0)
+    for (let read = 0; read < count; ) read = this.labelGroup(mates, read, classified, tally)
+    for (const [id, reads] of readsById.entries()) if (reads > 0) tally.set(labels[id], reads)
+    return { lines: new Uint8Array(this.out.contents()), classified, tally }
+  }
+
+  /** Labels some reads from `read` on, and returns the read after them. */
+  private labelGroup(mates: Mate[], read: number, classified: Uint8Array, ties: Map<string, number>): number {
+    const { classifier } = this
+    const end = this.load(mates, read, classified.length)
+    for (let offset = 0; read < end; read++) {
       for (const mate of mates) offset += mate.moveTo(read)
       if (mates.length > 1) checkPair(mates[0], mates[1])
       classifier.decide(offset)
       this.writeLine(mates)
-      const { winners } = classifier
+      const { ids, winners } = classifier
       classified[read] = +(winners > 0)
-      if (winners <= 1) readsById[winners === 0 ? 0 : ids[0]]++
-      else {
-        const tie = ids
-          .slice(0, winners)
-          .map((id) => labels[id])
-          .join(',')
-        tally.set(tie, (tally.get(tie) ?? 0) + 1)
-      }
+      if (winners <= 1) this.readsById[winners === 0 ? 0 : ids[0]]++
+      else this.countTie(ties)
     }
-    for (const [id, reads] of readsById.entries()) if (reads > 0) tally.set(labels[id], reads)
-    return { lines: new Uint8Array(this.out.contents()), classified, tally }
+    return end
+  }
+
+  private countTie(ties: Map<string, number>): void {
+    const { ids, winners } = this.classifier
+    const names = ids.slice(0, winners).map((id) => this.labels[id])
+    ties.set(names.join(), (ties.get(names.join()) ?? 0) + 1)
   }
 
   /** Gives the classifier a group of reads from `read` on, and returns the read after them. */

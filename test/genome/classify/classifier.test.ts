@@ -55,9 +55,9 @@ test('scores are shares of the k-mers of a read and its mate', async (t) => {
   }
 })
 
-test('two k-mers in a row are enough wherever they lie, and confidence is met exactly', async (t) => {
+test('three k-mers in a row are enough wherever they lie, and confidence is met exactly', async (t) => {
   const { bases } = simulator(2)
-  const [short, genome, foreign] = [bases(32), bases(1000), bases(200)]
+  const [short, genome, foreign] = [bases(33), bases(1000), bases(200)]
   const db = await storeOf(t, { short, genome })
   for (let at = 0; at < 60; at++) {
     t.deepEqual(db.classify(foreign.slice(0, at) + short + foreign.slice(at, 60)).classes, ['short'])
