@@ -1,24 +1,18 @@
 // The second pass of a bulk load: from the spilled records of a range of bins to finished tables.
-import { withRoom } from '../../codec/column.js'
-import { ClassList } from '../../engine/classes.js'
 import type { FileSpace } from '../../engine/layout.js'
-import { APPEND, type Rows } from '../../engine/rows.js'
-import { Sorter } from '../../engine/sort.js'
-import { Cache } from '../../engine/table/cache.js'
-import { Run } from '../../engine/table/run.js'
+import type { Rows } from '../../engine/rows.js'
 import { writeRun } from '../../engine/table/run-writer.js'
-import { Table, type TableEntry } from '../../engine/table/table.js'
+import type { TableEntry } from '../../engine/table/table.js'
 import { type StopFlag, task, throwIfStopped } from '../../engine/task.js'
-import { PLAIN_SCHEMA, View } from '../../engine/view.js'
-import { rewrite } from '../../engine/write/rewrite.js'
 import { KmerCodec } from '../kmer-codec.js'
 import type { Settings } from '../settings.js'
 import { SpectrumNote } from '../spectrum-counter.js'
 import { BIN_BITS, Records } from './records.js'
 import { RowBuilder, type RowFormat } from './row-builder.js'
-import { recordBuffer } from './scratch.js'
+import { workspace } from './scratch.js'
+import { ScratchRuns } from './scratch-runs.js'
 import { BINS_PER_FILE, readRecords, type Spill, type SpilledBlock } from './spill.js'
-import { MIN_SPLIT_RECORDS, Splitter } from './split.js'
+import { MIN_SPLIT_RECORDS } from './split.js'
 
 /** Neighbouring bins are read together until each block's share is worth a system call, or fills the L2 cache. */
 const RECORDS_PER_READ = 2048
@@ -52,9 +46,7 @@ export const gatherTask = task(import.meta.url, gatherBins)
 
 class Gatherer {
   private readonly input: GatherInput
-  private readonly sorter = new Sorter()
-  private readonly splitter = new Splitter()
-  private order: Int32Array = new Int32Array(0)
+  private readonly work = workspace()
 
   constructor(input: GatherInput) {
     this.input = input
@@ -65,6 +57,7 @@ class Gatherer {
     const { binSizes, blocks, firstBin, maxRecords, format } = this.input
     const groupRecords = Math.min(maxRecords, Math.max(MIN_GROUP_RECORDS, blocks.length * RECORDS_PER_READ))
     const builder = new RowBuilder(format, add)
+    this.work.reserve(Math.min(maxRecords, Math.max(...binSizes)), this.input.spill.stride)
     for (let from = 0, to = 1; from < binSizes.length; from = to++) {
       let records = binSizes[from]
       if (records > maxRecords) {
@@ -83,9 +76,12 @@ class Gatherer {
   private gatherGroup(blocks: SpilledBlock[], from: number, to: number, builder: RowBuilder): void {
     const { spill, firstBin, stop } = this.input
     const { stride } = spill
-    const { splitter } = this
+    const { work } = this
+    const { sorter, splitter, order } = work
     throwIfStopped(stop)
-    const words = recordBuffer(stride * blocks.reduce((sum, { binStarts }) => sum + binStarts[to] - binStarts[from], 0))
+    const words = work.recordBuffer(
+      stride * blocks.reduce((sum, { binStarts }) => sum + binStarts[to] - binStarts[from], 0),
+    )
     const bytes = new Uint8Array(words.buffer)
     // Adding a record's number in its block gives its number in `words`.
     const shifts = new Int32Array(blocks.length)
@@ -97,8 +93,8 @@ class Gatherer {
     }
     const records = new Records(words, stride - 1)
     const addSorted = (bin: number, source: Records, count: number, depth: number): void => {
-      this.sorter.sort(source, this.order, count, depth)
-      builder.addBin(firstBin + bin, source, this.order, count)
+      sorter.sort(source, order, count, depth)
+      builder.addBin(firstBin + bin, source, order, count)
     }
     for (let bin = from; bin < to; bin++) {
       const count = this.listRecords(blocks, shifts, bin)
@@ -106,9 +102,9 @@ class Gatherer {
         addSorted(bin, records, count, BIN_BITS)
         continue
       }
-      splitter.split(records, this.order, count)
+      splitter.split(records, order, count)
       for (let part = 0; part < splitter.parts; part++) {
-        addSorted(bin, splitter.records, splitter.list(part, this.order), splitter.depth)
+        addSorted(bin, splitter.records, splitter.list(part, order), splitter.depth)
       }
     }
   }
@@ -116,11 +112,11 @@ class Gatherer {
   /** Fills `order` with a bin's records, in the order of their positions, which the stable sort keeps. */
   private listRecords(blocks: SpilledBlock[], shifts: Int32Array, bin: number): number {
     const { stride } = this.input.spill
+    const { order } = this.work
     let count = 0
     for (let i = 0; i < blocks.length; i++) {
       const first = blocks[i].binStarts[bin] + shifts[i]
       const end = blocks[i].binStarts[bin + 1] + shifts[i]
-      const order = (this.order = withRoom(this.order, count + end - first))
       for (let record = first; record < end; record++) order[count++] = record * stride
     }
     return count
@@ -128,31 +124,18 @@ class Gatherer {
 
   /** A bin too large for memory is sorted a piece at a time into scratch runs, which are then merged. */
   private gatherInPieces(bin: number, add: (rows: Rows) => void): void {
-    const { space, format, maxRecords, stop } = this.input
-    const cache = new Cache(0)
-    const runs: Run[] = []
+    const runs = new ScratchRuns(this.input)
     try {
       for (const piece of this.piecesOf(bin)) {
-        const entries = writeRun(space, { expectedRows: maxRecords }, (addToPiece) => {
-          const builder = new RowBuilder(format, addToPiece)
+        runs.write((addToPiece) => {
+          const builder = new RowBuilder(this.input.format, addToPiece)
           this.gatherGroup(piece, bin, bin + 1, builder)
           builder.flush()
         })
-        runs.push(...Run.of(entries.map((entry) => Table.open(space.folder, entry, cache).hold())))
       }
-      const classes = new ClassList(Array.from(format.classTags, (tag) => ({ id: tag - APPEND, name: '', bulk: true })))
-      const schema = { ...PLAIN_SCHEMA, summed: format.positionBytes === 0 }
-      const view = new View({ schema, classes, runs, memtables: [], attachments: [], flushedSequence: 0 }, cache).hold()
-      try {
-        rewrite(view, {}, false, (rows) => {
-          throwIfStopped(stop)
-          add(rows)
-        })
-      } finally {
-        view.release()
-      }
+      runs.merge(add)
     } finally {
-      for (const table of runs.flatMap((run) => run.tables)) Object.assign(table, { obsolete: true }).release()
+      runs.remove()
     }
   }
 
@@ -161,6 +144,7 @@ class Gatherer {
     let room = -1
     for (const block of this.input.blocks) {
       const records = block.binStarts[bin + 1] - block.binStarts[bin]
+      if (records === 0) continue
       if (records > room) {
         pieces.push([])
         room = this.input.maxRecords

@@ -4,7 +4,7 @@ import { task } from '../../engine/task.js'
 import { type Chunk, joinedCodes, keptStrands } from '../chunks.js'
 import { keepInRange, type WordRange } from '../shards/range.js'
 import { binOf, BINS, withTop } from './records.js'
-import { recordBuffer } from './scratch.js'
+import { workspace } from './scratch.js'
 import { type Spill, type SpilledBlock, writeBlock } from './spill.js'
 
 export interface ScatterInput {
@@ -24,7 +24,7 @@ export function scatterBlock({ k, canonical, spill, chunk, position, range }: Sc
   const whole = strands.loadCodes(codes, codes.length)
   const windows = range ? keepInRange(strands, whole, range) : whole
   const binStarts = countBins(strands, windows)
-  const records = recordBuffer(codes.length * spill.stride)
+  const records = workspace().recordBuffer(codes.length * spill.stride)
   placeRecords(strands, windows, chunk, position, binStarts.slice(), records)
   return writeBlock(spill, records, binStarts)
 }

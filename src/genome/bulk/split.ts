@@ -17,6 +17,10 @@ export class Splitter {
   /** Part `p` ends before record `ends[p]`. */
   private readonly ends = new Int32Array((1 << MAX_SPLIT_BITS) + 1)
 
+  reserve(words: number): void {
+    if (this.records.words.length < words) this.records = new Records(new Int32Array(words), 0)
+  }
+
   /** `order` lists the `count` records of a bin. */
   split({ words, keyWords }: Records, order: Int32Array, count: number): void {
     const { ends } = this

@@ -50,6 +50,10 @@ async function tenfold(bench: Bench, chrX: () => Promise<Timing>): Promise<void>
       return { unit: 'reads', ours: await readsEach(db, kmers, kind === 'present'), atMost }
     })
   }
+  await bench.figure('most disk in use while indexing 700 Mb, over the size of the index', async () => {
+    const { bytes, peakDiskBytes } = (await built()).timing
+    return { unit: 'times', ours: peakDiskBytes / bytes }
+  })
   if (db) remove(db)
 }
 
