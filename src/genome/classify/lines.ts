@@ -109,7 +109,7 @@ export class LineWriter {
     const tally = new Map<string, number>()
     this.out.length = 0
     readsById.fill(0)
-    for (let read = 0; read < count; ) read = this.labelGroup(mates, read, classified, tally)
+    for (let read = 0; read < count;) read = this.labelGroup(mates, read, classified, tally)
     for (const [id, reads] of readsById.entries()) if (reads > 0) tally.set(labels[id], reads)
     return { lines: new Uint8Array(this.out.contents()), classified, tally }
   }
