@@ -70,7 +70,8 @@ for (const edge of [2 ** 30, 2 ** 31, 2 ** 32, MAX_LOAD_BASES - 200]) {
     const binSizes = Float64Array.from({ length: BINS }, (_, bin) => block.binStarts[bin + 1] - block.binStarts[bin])
     const classes = { classStarts: Float64Array.of(0, 2 * edge), classTags: Int32Array.of(APPEND + 1, APPEND + 2) }
     const format = { keyBytes: 8, positionBytes: 7, firstPosition: 0, ...classes }
-    const limits = { maxRecords: 1000, maxTableRows: 1000, stop: new Int32Array(1) }
+    const settings = { k: 32, canonical: false, counts: false, nextPosition: 0 }
+    const limits = { settings, maxRecords: 1000, maxTableRows: 1000, stop: new Int32Array(1) }
     const [entry] = gatherBins({ space, spill: files.spill, format, firstBin: 0, binSizes, blocks: [block], ...limits })
     files.freeBelow(BINS)
 
