@@ -7,12 +7,14 @@ import type {
   AbstractIteratorOptions,
   AbstractKeyIterator,
   AbstractKeyIteratorOptions,
+  AbstractLevel,
   AbstractSublevelOptions,
   AbstractValueIterator,
   AbstractValueIteratorOptions,
 } from 'abstract-level'
 import { hasCode } from '../errors.js'
 import { checkedBatch } from './level/append.js'
+import type { Data } from './level/codec.js'
 import { LevelBase, type ReadScope } from './level/level-base.js'
 import type {
   AppendExtras,
@@ -41,13 +43,15 @@ export interface ChainedBatch<Database, K, V> extends AbstractChainedBatch<Datab
   put<Key = K, Value = V>(
     key: Key,
     value: Value,
-    options?: AbstractChainedBatchPutOptions<Database, Key, Value> & AppendExtras,
+    options?: AbstractChainedBatchPutOptions<unknown, Key, Value> & AppendExtras,
   ): this
   write(options?: SyncOption): Promise<void>
 }
 
 /** An abstract-level database for any keys, which stands in for `Level` on Node. */
 export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
+  // As inherited, its type is invariant in `this`, and no function that takes an AbstractLevel would accept this class.
+  declare hooks: AbstractLevel<Data, K, V>['hooks']
   // abstract-level's own calls, declared again with the options that they take here.
   declare get: WithDefaults<K, Promise<V | undefined>> &
     (<Key = K, Value = V>(key: Key, options: GetOptions<Key, Value>) => Promise<Value | undefined>)
@@ -91,9 +95,9 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
   }
 
   override batch(): ChainedBatch<this, K, V>
-  override batch(operations: BatchOperation<this, K, V>[]): Promise<void>
+  override batch(operations: BatchOperation<K, V>[]): Promise<void>
   override batch<Key = K, Value = V>(
-    operations: BatchOperation<this, Key, Value>[],
+    operations: BatchOperation<Key, Value>[],
     options: WriteOptions<Key, Value>,
   ): Promise<void>
   override batch(...args: unknown[]): unknown {

@@ -12,6 +12,8 @@ export const forOthers: AbstractLevel<Format, string, User> = users
 export const kmersForOthers: AbstractLevel<Format, string, number[]> = kmers
 export const sublevel: AbstractSublevel<typeof users, Format, string, string> = users.sublevel('notes')
 
+users.hooks.prewrite.add(({ key }, batch) => batch.add({ type: 'put', key, value: 'changed', sublevel }))
+
 export const user: User | undefined = await users.get('ada', { class: 'staff' })
 export const bytes: Buffer | undefined = users.getSync<string, Buffer>('ada', { valueEncoding: 'buffer' })
 export const entries: [string, User][] = await users.iterator({ gte: 'a', class: 'staff' }).all()
@@ -20,7 +22,13 @@ export const topic: string | undefined = new Topics('topics').classify('text').t
 export const codeOf = (error: unknown): ErrorCode | undefined => (error instanceof StoreError ? error.code : undefined)
 
 await users.batch([{ type: 'put', key: 'ada', value: { name: 'Ada' }, sublevel }], { sync: true })
-await users.batch().put('ada', { name: 'Ada' }).del('bob').write({ sync: true })
+await users.batch([{ type: 'del', key: 'ada', sublevel: users.sublevel<string, number>('a', {}).sublevel('b') }])
+await users
+  .batch()
+  .put('ada', 'text', { sublevel, append: true })
+  .put('ada', { name: 'Ada' })
+  .del('bob')
+  .write({ sync: true })
 await users.sublevel('notes').append('ada', 'text', { class: 'staff' })
 
 // @ts-expect-error A value has the database's type.

@@ -48,5 +48,6 @@ export interface AppendExtras {
 
 export interface AppendOptions<K, V> extends WriteOptions<K, V>, Omit<AppendExtras, 'append'> {}
 
-export type BatchOperation<Database, K, V> =
-  (AbstractBatchPutOperation<Database, K, V> & AppendExtras) | AbstractBatchDelOperation<Database, K>
+/** Its `sublevel` may have any parent: naming the database's own type here would stop that being an `AbstractLevel`. */
+export type BatchOperation<K, V> =
+  (AbstractBatchPutOperation<unknown, K, V> & AppendExtras) | AbstractBatchDelOperation<unknown, K>
