@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { addClassifyCommand } from './commands/classify.js'
 import { addGenomeCommands } from './commands/genome.js'
@@ -7,8 +8,11 @@ import { addRetrainCommand } from './commands/retrain.js'
 import { addUpkeepCommands } from './commands/upkeep.js'
 import { fail } from './output.js'
 
+const { version } = createRequire(import.meta.url)('learned-level/package.json') as { version: string }
+
 const program = new Command('learned-level')
   .description('Index genomes, classify reads and text, and look after the stores that hold them.')
+  .version(version)
   .showSuggestionAfterError(false)
   .configureOutput({ outputError: (message, write) => write(message.replace(/^error:/, 'learned-level:')) })
 

@@ -32,7 +32,7 @@ export function addTopicCommands(program: Command): void {
     .option('--self-train', 'learn from confident answers')
 
   command('lookup', "print each word's topics and weights, strongest first")
-    .argument('<words...>')
+    .argument('<words...>', 'in any form: they are stemmed as texts are')
     .option('--json', 'print an object a word')
 
   withColumns(withRule(command('test', 'measure accuracy, precision and recall on labelled text')))
@@ -52,7 +52,7 @@ export function addTopicCommands(program: Command): void {
 
 function withRule(command: Command): Command {
   return command
-    .addOption(new Option('--rule <rule>', 'how to score (default: weighted)').choices(['weighted', 'paper']))
+    .addOption(new Option('--rule <rule>', 'how to score; weighted is the default').choices(['weighted', 'paper']))
     .option('--min-score <score>', 'answer unclassified below this score, from 0 to 1', share)
     .addOption(minWeightOption())
 }

@@ -20,7 +20,10 @@ export function addUpkeepCommands(program: Command): void {
     .option('--repair', 'keep what is sound, set damaged files aside, and say what was lost')
     .option('--json', 'print JSON')
   command('backup', 'backup', 'copy a store, even while it is being written').argument('<to>', 'a new or empty folder')
-  command('remove', 'remove', 'remove a class, or a topic; compact then frees its space').argument('<class>')
+  command('remove', 'remove', 'remove a class, or a topic; compact then frees its space').argument(
+    '<class>',
+    'its name',
+  )
   command('import', 'importLevel', 'copy an existing level database into a store')
     .argument('<level-dir>', "a LevelDB database's folder")
     .addOption(memoryOption())
