@@ -211,7 +211,7 @@ test('a k-mer store that loses its sequence names keeps its counts, and gives no
   await db.close()
 })
 
-test('Ctrl-C stops a compaction, and leaves the store sound and as it was', async (t) => {
+test.serial('Ctrl-C stops a compaction, and leaves the store sound and as it was', async (t) => {
   const folder = scratchPath()
   await using(folder, {}, async (db) => {
     for (let run = 0; run < 3; run++) await db.batch(puts(60_000, 'value', run, 3)).then(() => db.flush())
