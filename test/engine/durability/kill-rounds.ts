@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, mkdirSync, rmSync } from 'node:fs'
-import { createInterface } from 'node:readline'
+import { cpSync, mkdirSync, readFileSync, rmSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { LearnedLevel } from '../../../src/index.js'
 import { seededRandom } from '../../../src/models/random.js'
@@ -31,14 +30,13 @@ export async function killRounds(seed, rounds) {
   let whileOpening = 0
   for (let round = 0; round < rounds; round++) {
     const first = model.steps
-    const killAfter = random() < 0.15 ? 0 : first + Math.floor(random() * maxSteps)
-    const input = { folder, options, workload, first, inFlight: IN_FLIGHT }
-    const acknowledged = await killWriter(input, killAfter, random() * (killAfter === 0 ? 60 : 10))
-    if (acknowledged === undefined) whileOpening++
+    const killAfter = random() < 0.15 ? first : first + Math.floor(random() * maxSteps)
+    const input = { folder, options, workload, first, inFlight: IN_FLIGHT, killAfter, notes: scratchPath('notes') }
+    const acknowledged = await killWriter(input, random() * (killAfter === first ? 60 : 10))
+    if (acknowledged === first) whileOpening++
     const copy = scratchPath()
     cpSync(folder, copy, { recursive: true })
-    const least = acknowledged ?? first
-    model.explain(await contentsOnce(new LearnedLevel(copy, { threads: 0 })), least, least + IN_FLIGHT)
+    model.explain(await contentsOnce(new LearnedLevel(copy, { threads: 0 })), acknowledged, acknowledged + IN_FLIGHT)
     await LearnedLevel.verify(copy, { threads: 0 })
     rmSync(copy, { recursive: true })
   }
@@ -46,16 +44,11 @@ export async function killRounds(seed, rounds) {
   return { steps: model.steps, whileOpening }
 }
 
-/** Resolves to the number of steps that the writer had acknowledged, if it got as far as any. */
-async function killWriter(input, killAfter, delay) {
+/** Resolves to the number of steps that the writer had acknowledged. */
+async function killWriter(input, delay) {
   const child = spawn(process.execPath, [WRITER, JSON.stringify(input)], { stdio: ['ignore', 'pipe', 'inherit'] })
-  let acknowledged
-  let timer
-  createInterface(child.stdout).on('line', (line) => {
-    if (line !== 'opening') acknowledged = Math.max(acknowledged ?? 0, Number(line))
-    if ((acknowledged ?? 0) >= killAfter) timer ??= setTimeout(() => child.kill('SIGKILL'), delay)
-  })
+  child.stdout.once('data', () => setTimeout(() => child.kill('SIGKILL'), delay))
   const [status, signal] = await once(child, 'close')
   if (signal !== 'SIGKILL') throw new Error(`the writer ended by itself, with status ${status}`)
-  return acknowledged
+  return Number(readFileSync(input.notes, 'utf8'))
 }

@@ -1,10 +1,17 @@
-// The process that `kill-rounds.ts` kills. It reports each step as it resolves, and keeps a few in flight.
-import { writeSync } from 'node:fs'
+// The process that `kill-rounds.ts` kills. It keeps a few steps in flight, notes each in a file as it resolves, and
+// prints a line once it has done `killAfter` of them.
+import { openSync, writeSync } from 'node:fs'
 import { LearnedLevel } from '../../../src/index.js'
 import { perform, stepOf } from './workload.js'
 
-const { folder, options, workload, first, inFlight } = JSON.parse(process.argv[2])
-writeSync(1, 'opening\n')
+const { folder, options, workload, first, inFlight, killAfter, notes } = JSON.parse(process.argv[2])
+const noted = openSync(notes, 'w')
+const note = (steps) => {
+  writeSync(noted, String(steps), 0)
+  if (steps === killAfter) console.log('now')
+}
+
+note(first)
 const db = new LearnedLevel(folder, options)
 await db.open()
 const pending = []
@@ -12,6 +19,6 @@ for (let number = first; ; number++) {
   const step = stepOf(workload, number)
   const alone = step.type !== 'batch'
   while (pending.length >= (alone ? 1 : inFlight)) await pending.shift()
-  pending.push(perform(db, step).then(() => writeSync(1, `${number + 1}\n`)))
+  pending.push(perform(db, step).then(() => note(number + 1)))
   if (alone) await pending.shift()
 }
