@@ -23,6 +23,8 @@ export interface RetrainOptions extends JobOptions {
   force?: boolean
   /** From 0 to 2^32 - 1. Default: 1. */
   seed?: number
+  /** Tables to train at once on wasm. Default: one fewer than the store's threads, which leaves a core for serving. */
+  threads?: number
 }
 
 /** Costs are mean comparisons to find a key's leaf, over all the keys of the tables trained. */
@@ -54,11 +56,12 @@ export async function retrain(store: Store, options: RetrainOptions, job: Job): 
     seed: wholeNumber('seed', options.seed ?? 1, 0, 2 ** 32 - 1),
     force: options.force ?? false,
   }
+  const threads = wholeNumber('threads', options.threads ?? Math.max(1, store.pool.width - 1), 1, 1024)
   if (!turns.has(store)) turns.set(store, new Serial())
   return turns.get(store)!.run(() =>
     withStopFlag(job.signal, async (stop) => {
       // Threads of its own keep flushes from waiting behind training, and take TensorFlow's memory with them.
-      const pool = new Pool(store.pool.width)
+      const pool = new Pool(threads)
       try {
         const device = await pool.run(deviceTask, backend)
         return await new Retrainer(store, pool, { ...settings, ...device, stop }, job).run()

@@ -127,7 +127,7 @@ test.serial('an empty store has nothing to train, and two calls at once take tur
 
 test.serial('bad options, a missing backend and a read-only store are refused', async (t) => {
   const db = await filledStore(few)
-  for (const options of [{ backend: 'tpu' }, { model: 'spline' }, { seed: -1 }]) {
+  for (const options of [{ backend: 'tpu' }, { model: 'spline' }, { seed: -1 }, { threads: 0 }]) {
     await t.throwsAsync(db.retrain(options), { code: 'LEARNED_BAD_OPTION' })
   }
   await t.throwsAsync(db.retrain({ backend: 'cuda' }), { message: /npm install @tensorflow\/tfjs-node-gpu/ })

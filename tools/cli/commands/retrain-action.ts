@@ -5,7 +5,7 @@ import { runJob } from '../job.js'
 import { withStore } from '../open.js'
 import { print, warn } from '../output.js'
 
-export type RetrainFlags = RetrainOptions & { json?: boolean; threads?: number }
+export type RetrainFlags = RetrainOptions & { json?: boolean }
 type Report = Pick<Retraining, 'device' | 'before' | 'after' | 'adopted'> & { backend: string }
 
 export async function retrain(location: string, { json, threads, ...options }: RetrainFlags): Promise<void> {
@@ -24,7 +24,7 @@ async function retrainTables(location: string, threads: number | undefined, opti
     location,
     'write',
     (access) => new LearnedLevel(location, { ...access, threads }),
-    (db) => runJob((job) => db.retrain({ ...options, ...job })),
+    (db) => runJob((job) => db.retrain({ ...options, ...job, threads: db.store.pool.width })),
   )
   const { trained, diverged } = report.tables
   if (diverged > 0) warn(`training diverged for ${diverged} of ${trained} tables, which keep their models`)
