@@ -30,6 +30,8 @@ async function measureGenome(bench: Bench, name: GenomeName, title: string): Pro
   const copy = async (): Promise<string> => {
     const db = scratch('retrained.db')
     await run(['cp', '-r', await counted(), db])
+    // Otherwise the copy would be going to disk while the clock runs.
+    await run(['sync', '-f', db])
     return db
   }
   const retrained = lazy(async () => {
