@@ -116,7 +116,7 @@ export class FilterBank {
   }
 
   private positionOf(hash: number): number {
-    return ((hash >>> 16) * this.positions) >>> 16
+    return Math.imul(hash >>> 16, this.positions) >>> 16
   }
 }
 

@@ -25,6 +25,7 @@ export function paddedWidth(limit: number): number {
 
 /** `writePadded` takes an entry in two parts, of which the low one has this many bits. */
 export const LOW_ENTRY_BITS = 28
+export const LOW_ENTRY_SPAN = 1 << LOW_ENTRY_BITS
 
 /**
  * Writes an entry, `2 * position + reversed`, in exactly `width` bytes, and may overshoot by three. Rows of one width

@@ -201,7 +201,8 @@ export class Table extends SharedFile {
     const position = footer.leafBytes + this.filterBytes
     const length = entry.bytes - entry.footerBytes - position
     const stored = new ByteBuffer(length)
-    stored.length = length
+    // One double in this field would slow every buffer of the thread.
+    stored.length = length | 0
     this.readSection('index', stored.contents(), position, footer.indexChecksum)
     const ends = Column.of([entry.firstKey, entry.lastKey])
     this.cache.admitIndex(this)

@@ -1,4 +1,4 @@
-import { LOW_ENTRY_BITS, writePadded } from '../../codec/positions.js'
+import { LOW_ENTRY_BITS, LOW_ENTRY_SPAN, writePadded } from '../../codec/positions.js'
 import { MAX_VARINT, writeVarint } from '../../codec/varint.js'
 import { Rows } from '../../engine/rows.js'
 import { BATCH_BYTES, BATCH_ROWS } from '../../engine/table/run-writer.js'
@@ -7,8 +7,6 @@ import { binOf, type Records, withTop } from './records.js'
 
 /** A k-mer with more positions gets further rows, so that no leaf has to be huge. */
 const MAX_ROW_POSITIONS = 1 << 15
-const LOW_BITS = LOW_ENTRY_BITS
-const LOW_SPAN = 1 << LOW_BITS
 
 /** What turns the records of a load into rows. */
 export interface RowFormat {
@@ -36,8 +34,8 @@ export class RowBuilder {
   constructor(format: RowFormat, add: (rows: Rows) => void) {
     this.format = format
     this.add = add
-    this.firstHigh = Math.floor((2 * format.firstPosition) / LOW_SPAN) | 0
-    this.firstLow = ((2 * format.firstPosition) % LOW_SPAN) | 0
+    this.firstHigh = Math.floor((2 * format.firstPosition) / LOW_ENTRY_SPAN) | 0
+    this.firstLow = ((2 * format.firstPosition) % LOW_ENTRY_SPAN) | 0
     const valueBytes = BATCH_BYTES + MAX_ROW_POSITIONS * format.positionBytes + BATCH_ROWS * MAX_VARINT
     this.rows.reserve(BATCH_ROWS, BATCH_ROWS * format.keyBytes, valueBytes)
   }
@@ -119,9 +117,11 @@ export class RowBuilder {
     for (let row = 1; row <= added; row++) starts[first + row] = base + bounds[row] * width
     for (let i = bounds[0], end = bounds[added]; i < end; i++) {
       const lowWord = words[order[i] + keyWords]
-      const low = firstLow + (lowWord & (LOW_SPAN - 1))
+      const low = firstLow + (lowWord & (LOW_ENTRY_SPAN - 1))
       const high =
-        width > 4 ? firstHigh + ((binOf(words[order[i]]) << 4) | (lowWord >>> LOW_BITS)) + (low >> LOW_BITS) : 0
+        width > 4
+          ? firstHigh + ((binOf(words[order[i]]) << 4) | (lowWord >>> LOW_ENTRY_BITS)) + (low >> LOW_ENTRY_BITS)
+          : 0
       writePadded(view, base + i * width, high, low, width)
     }
     data.length = starts[first + added]

@@ -1,4 +1,5 @@
 // The first pass of a bulk load: from a block of sequence to records, grouped by bin, in the spill files.
+import { LOW_ENTRY_BITS, LOW_ENTRY_SPAN } from '../../codec/positions.js'
 import type { Strands } from '../../codec/strands.js'
 import { task } from '../../engine/task.js'
 import { type Chunk, joinedCodes, keptStrands } from '../chunks.js'
@@ -6,6 +7,8 @@ import { keepInRange, type WordRange } from '../shards/range.js'
 import { binOf, BINS, withTop } from './records.js'
 import { workspace } from './scratch.js'
 import { type Spill, type SpilledBlock, writeBlock } from './spill.js'
+
+const STRETCH_BITS = 5
 
 export interface ScatterInput {
   k: number
@@ -24,9 +27,13 @@ export function scatterBlock({ k, canonical, spill, chunk, position, range }: Sc
   const whole = strands.loadCodes(codes, codes.length)
   const windows = range ? keepInRange(strands, whole, range) : whole
   const binStarts = countBins(strands, windows)
-  const records = workspace().recordBuffer(codes.length * spill.stride)
-  placeRecords(strands, windows, chunk, position, binStarts.slice(), records)
-  return writeBlock(spill, records, binStarts)
+  const { stride } = spill
+  const buffer = workspace().recordBuffer(codes.length * (stride + 1))
+  // Scattering four bytes a k-mer, and then writing the records in order, misses the cache far less than scattering them.
+  const sorted = buffer.subarray(codes.length * stride, codes.length * stride + windows)
+  sortOrigins(strands, binStarts.slice(), sorted)
+  writeRecords(strands, sorted, chunk, position, buffer)
+  return writeBlock(spill, buffer, binStarts)
 }
 
 export const scatterTask = task(import.meta.url, scatterBlock)
@@ -39,27 +46,46 @@ function countBins(strands: Strands, windows: number): Int32Array {
   return starts
 }
 
-function placeRecords(
+function sortOrigins(strands: Strands, next: Int32Array, sorted: Int32Array): void {
+  const { origins } = strands
+  for (let i = 0; i < sorted.length; i++) sorted[next[binOf(strands.keyWord(origins[i], 0))]++] = origins[i]
+}
+
+function writeRecords(
   strands: Strands,
-  windows: number,
-  { overlap, starts }: Chunk,
+  origins: Int32Array,
+  chunk: Chunk,
   position: number,
-  next: Int32Array,
   records: Int32Array,
 ): void {
-  const { origins, keyWords } = strands
-  const carried = overlap.length
-  for (let i = 0, sequence = 0; i < windows; i++) {
+  const { keyWords } = strands
+  const { starts } = chunk
+  const carried = chunk.overlap.length | 0
+  const sequences = sequencesByStretch(starts, carried)
+  // An entry is added up in two parts, each a small integer. The overlap lies before `position`, hence `carried`.
+  const firstEntry = 2 * (position - carried)
+  const firstHigh = Math.floor(firstEntry / LOW_ENTRY_SPAN) | 0
+  const firstLow = (firstEntry - firstHigh * LOW_ENTRY_SPAN) | 0
+  for (let i = 0, at = 0; i < origins.length; i++, at += keyWords + 1) {
     const origin = origins[i]
-    const offset = strands.offsetOf(origin) - carried
+    const offset = strands.offsetOf(origin)
     // The break that closes each sequence is a code, but has no position.
-    while (offset >= starts[sequence + 1]) sequence++
-    const entry = 2 * (position + offset - sequence) + strands.strandOf(origin)
-    const high = (entry / 2 ** 32) | 0
-    const firstWord = strands.keyWord(origin, 0)
-    const at = next[binOf(firstWord)]++ * (keyWords + 1)
-    records[at] = withTop(firstWord, high)
+    let sequence = sequences[offset >> STRETCH_BITS]
+    while (offset - carried >= starts[sequence + 1]) sequence++
+    const low = firstLow + 2 * (offset - sequence) + strands.strandOf(origin)
+    const high = firstHigh + (low >> LOW_ENTRY_BITS)
+    records[at] = withTop(strands.keyWord(origin, 0), high >> (32 - LOW_ENTRY_BITS))
     for (let word = 1; word < keyWords; word++) records[at + word] = strands.keyWord(origin, word)
-    records[at + keyWords] = entry - high * 2 ** 32
+    records[at + keyWords] = (high << LOW_ENTRY_BITS) | (low & (LOW_ENTRY_SPAN - 1))
   }
+}
+
+/** The sequence in which each stretch of the codes begins. */
+function sequencesByStretch(starts: Int32Array, carried: number): Int32Array {
+  const sequences = new Int32Array(((starts[starts.length - 1] + carried) >> STRETCH_BITS) + 1)
+  for (let stretch = 0, sequence = 0; stretch < sequences.length; stretch++) {
+    while (sequence + 2 < starts.length && (stretch << STRETCH_BITS) - carried >= starts[sequence + 1]) sequence++
+    sequences[stretch] = sequence
+  }
+  return sequences
 }
