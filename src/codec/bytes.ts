@@ -2,7 +2,7 @@
 export const SLACK = 8
 
 /** Up to this length a loop beats a call into native code. */
-const SHORT_COPY = 96
+const SHORT_COPY = 256
 
 /** A growable run of bytes. Hot code takes `(buffer, start, end)` rather than slices, which would allocate. */
 export class ByteBuffer {
@@ -92,7 +92,7 @@ export class ByteBuffer {
   }
 }
 
-/** Copies a range. Up to three bytes after it in `target` are overwritten too. */
+/** Copies a range. Up to seven bytes after it in `target` are overwritten too. */
 export function copyBytes(source: ByteBuffer, start: number, end: number, target: ByteBuffer, at: number): void {
   if (end - start > SHORT_COPY) {
     source.bytes.copy(target.bytes, at, start, end)
@@ -100,7 +100,7 @@ export function copyBytes(source: ByteBuffer, start: number, end: number, target
   }
   const from = source.view
   const to = target.view
-  for (; start < end; start += 4, at += 4) to.setInt32(at, from.getInt32(start, true), true)
+  for (; start < end; start += SLACK, at += SLACK) copyEight(from, start, to, at)
 }
 
 /** Copies `SLACK` bytes, which serves for any range up to that long, without a loop. */

@@ -21,10 +21,7 @@ export class Column {
 
   static of(items: Iterable<Uint8Array>): Column {
     const column = new Column()
-    for (const item of items) {
-      column.data.appendArray(item)
-      column.endItem()
-    }
+    for (const item of items) column.pushArray(item)
     return column
   }
 
@@ -47,6 +44,11 @@ export class Column {
 
   push(source: ByteBuffer, start: number, end: number): void {
     this.data.append(source, start, end)
+    this.endItem()
+  }
+
+  pushArray(item: Uint8Array): void {
+    this.data.appendArray(item)
     this.endItem()
   }
 

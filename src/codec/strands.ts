@@ -6,8 +6,8 @@ const BASES_PER_WORD = 16
 /** The bits that bases use in a word of four codes. */
 const CODE_BITS = 0x03030303
 
-/** The code of each ASCII character that is a base. Any other has a bit above those of the codes. */
-const TEXT_CODES = new Uint8Array(128).fill(4)
+/** The code of each UTF-16 unit that is a base. Any other has a bit above those of the codes. */
+const TEXT_CODES = new Uint8Array(1 << 16).fill(4)
 for (const [code, letters] of ['Aa', 'Cc', 'Gg', 'TtUu'].entries()) {
   for (const letter of letters) TEXT_CODES[letter.charCodeAt(0)] = code
 }
@@ -42,23 +42,20 @@ export class Strands {
   loadText(text: string): boolean {
     const { words } = this
     const { length } = text
-    let units = 0
     let codes = 0
     let count = 0
     for (let at = 0; at < length; count++) {
       const end = Math.min(length, at + BASES_PER_WORD)
       let word = 0
       for (; at < end; at++) {
-        const unit = text.charCodeAt(at)
-        const code = TEXT_CODES[unit & 0x7f]
-        units |= unit
+        const code = TEXT_CODES[text.charCodeAt(at)]
         codes |= code
         word = (word << 2) | code
       }
       words[count] = word << (-2 * at)
     }
     this.addReverseStrand(count)
-    return units < 0x80 && codes < 4
+    return codes < 4
   }
 
   /** Loads one code a base, where any above 3 breaks a window. Returns how many whole windows there are. */

@@ -12,6 +12,9 @@ export interface IteratorOptions extends RangeOptions {
   signal?: AbortSignal | null
 }
 
+/** A larger limit is as likely to be a safety net as a plan. */
+const MAX_EXPECTED_KEYS = 100
+
 /** Steps through the entries of a range as of one moment, whose view it holds until `close()`. */
 export class EntryReader {
   /** The size of the values so far. */
@@ -90,7 +93,13 @@ export class EntryReader {
 
   private startScan(): Scan | undefined {
     if (this.ahead === undefined) return undefined
-    const options = { range: this.ahead, reverse: this.options.reverse, selection: this.selection }
+    const { reverse, limit } = this.options
+    const options = {
+      range: this.ahead,
+      reverse,
+      selection: this.selection,
+      expectedKeys: Math.min(limit, MAX_EXPECTED_KEYS),
+    }
     return (this.scan = new Scan(this.moment, options))
   }
 

@@ -1,4 +1,4 @@
-import { Column } from '../../codec/column.js'
+import type { Column } from '../../codec/column.js'
 import type { KeyRange } from '../key-range.js'
 import { Rows } from '../rows.js'
 
@@ -12,20 +12,21 @@ export class Route {
   readonly reverse: boolean
   readonly origin: Column
   readonly limit: Column
+  /** Lends its two columns to the bounds. */
+  readonly batch = takeBatch()
 
   constructor({ from, to }: KeyRange, reverse: boolean) {
-    const [origin, limit] = reverse ? [to, from] : [from, to]
     this.reverse = reverse
-    this.origin = origin ? Column.of([origin]) : NO_BOUND
-    this.limit = limit ? Column.of([limit]) : NO_BOUND
+    this.origin = this.batch.keys
+    this.limit = this.batch.values
+    if (from) (reverse ? this.limit : this.origin).pushArray(from)
+    if (to) (reverse ? this.origin : this.limit).pushArray(to)
   }
 
   isPast(keys: Column, item: number): boolean {
     return this.limit.count > 0 && keys.compare(item, this.limit, 0) >= 0 !== this.reverse
   }
 }
-
-const NO_BOUND = new Column()
 
 const MAX_SPARE_BATCHES = 32
 const spareBatches: Rows[] = []
@@ -37,6 +38,7 @@ export function takeBatch(): Rows {
 
 export function returnBatch(rows: Rows): void {
   const small = rows.keys.data.bytes.length + rows.values.data.bytes.length <= 4 * MAX_BATCH_BYTES
+  rows.clear()
   if (small && spareBatches.length < MAX_SPARE_BATCHES) spareBatches.push(rows)
 }
 
@@ -54,10 +56,11 @@ export class Cursor {
   readonly age: number
   private readonly source: RowSource
   private readonly route: Route
-  private batchRows = FIRST_BATCH_ROWS
+  private batchRows: number
   private ended = false
 
-  constructor(source: RowSource, route: Route, age: number) {
+  constructor(source: RowSource, route: Route, age: number, batchRows: number) {
+    this.batchRows = batchRows
     this.source = source
     this.route = route
     this.age = age

@@ -4,10 +4,10 @@ import { Leaf } from '../table/leaf.js'
 import { ReadAhead } from '../table/read-ahead.js'
 import type { Run } from '../table/run.js'
 import type { Table } from '../table/table.js'
-import { MAX_BATCH_BYTES, type Route, type RowSource } from './cursor.js'
+import { MAX_BATCH_BYTES, returnBatch, type Route, type RowSource, takeBatch } from './cursor.js'
 
 /** A short range is likely to be read again, so its leaves go through the cache. A long one would only flush it. */
-const CACHED_LEAVES = 3
+const CACHED_LEAVES = 8
 
 /** Reading is synchronous, so one object serves every source of a thread. */
 const leaf = new Leaf()
@@ -43,8 +43,10 @@ export class RunSource implements RowSource {
   read(out: Rows, count: number): void {
     const { reverse, tables } = this
     while (out.count < count && out.bytes < MAX_BATCH_BYTES && this.table >= 0 && this.table < tables.length) {
-      const source = this.leavesEntered < CACHED_LEAVES ? this.cache : (this.readAhead ??= new ReadAhead(reverse))
-      source.load(tables[this.table], this.leaf, leaf)
+      const table = tables[this.table]
+      const useCache = this.leavesEntered < CACHED_LEAVES || (!this.readAhead && this.cache.holds(table, this.leaf))
+      const source = useCache ? this.cache : (this.readAhead ??= new ReadAhead(reverse))
+      source.load(table, this.leaf, leaf)
       if (reverse) this.readBackwards(out, count - out.count)
       else this.readForwards(out, count - out.count)
     }
@@ -60,7 +62,12 @@ export class RunSource implements RowSource {
   private readBackwards(out: Rows, count: number): void {
     const to = this.gap < 0 ? leaf.rows : this.gap
     this.gap = Math.max(0, to - count)
-    for (let row = to; row > this.gap; row--) leaf.decode(row - 1, row, out)
+    if (this.gap < to) {
+      const forwards = takeBatch()
+      leaf.decode(this.gap, to, forwards)
+      for (let row = forwards.count - 1; row >= 0; row--) out.pushFrom(forwards, row)
+      returnBatch(forwards)
+    }
     if (this.gap === 0) this.step(-1)
   }
 

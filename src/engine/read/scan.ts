@@ -2,7 +2,16 @@ import type { Selection } from '../classes.js'
 import type { KeyRange } from '../key-range.js'
 import { DELETE, resets, type Rows } from '../rows.js'
 import { LATEST, type Moment } from '../view.js'
-import { Cursor, FIRST_BATCH_ROWS, MAX_BATCH_BYTES, MAX_BATCH_ROWS, returnBatch, Route, takeBatch } from './cursor.js'
+import {
+  Cursor,
+  FIRST_BATCH_ROWS,
+  MAX_BATCH_BYTES,
+  MAX_BATCH_ROWS,
+  returnBatch,
+  Route,
+  type RowSource,
+  takeBatch,
+} from './cursor.js'
 import { MemtableSource } from './memtable-source.js'
 import { RunSource } from './run-source.js'
 
@@ -11,6 +20,8 @@ const MAX_UNSPLIT_BYTES = 2 * MAX_BATCH_BYTES
 export interface ScanOptions {
   range?: KeyRange
   reverse?: boolean
+  /** How many keys the reader means to take, if it knows. */
+  expectedKeys?: number
   /** All live classes by default. */
   selection?: Selection
   /** For rewriting: deletes that still hide something older are given too. */
@@ -30,13 +41,14 @@ export class Scan {
   to = 0
   private readonly merged = takeBatch()
   private readonly selection: Selection
+  private readonly route: Route
   private readonly reverse: boolean
   private readonly keepDeletes: boolean
   private readonly splitKeys: boolean
   private readonly opened: Cursor[] = []
   /** The cursors that have rows left, with the one whose row comes next in front. */
   private readonly cursors: Cursor[] = []
-  private batchRows = FIRST_BATCH_ROWS
+  private batchRows: number
   /** Whether no row has been hidden yet. While so, a lone cursor's batches are passed on without a copy. */
   private transparent = true
 
@@ -46,14 +58,14 @@ export class Scan {
     this.reverse = options.reverse ?? false
     this.keepDeletes = options.keepDeletes ?? false
     this.splitKeys = options.splitKeys ?? false
-    const route = new Route(options.range ?? {}, this.reverse)
+    this.batchRows = Math.min(MAX_BATCH_ROWS, Math.max(FIRST_BATCH_ROWS, (options.expectedKeys ?? 0) + 1)) | 0
+    const route = (this.route = new Route(options.range ?? {}, this.reverse))
     const { opened } = this
-    for (const run of view.runs) opened.push(new Cursor(new RunSource(run, view.cache, route), route, opened.length))
+    const open = (source: RowSource): number => opened.push(new Cursor(source, route, opened.length, this.batchRows))
+    for (const run of view.runs) open(new RunSource(run, view.cache, route))
     for (const memtable of view.memtables) {
       const visibleBytes = memtable === view.memtables.at(-1) ? horizon : LATEST
-      for (const segment of memtable.sortedSegments()) {
-        opened.push(new Cursor(new MemtableSource(memtable, segment, visibleBytes, route), route, opened.length))
-      }
+      for (const segment of memtable.sortedSegments()) open(new MemtableSource(memtable, segment, visibleBytes, route))
     }
     for (const cursor of opened) {
       if (!cursor.refill()) continue
@@ -84,6 +96,7 @@ export class Scan {
   /** Hands the buffers on to the next scan. */
   close(): void {
     returnBatch(this.merged)
+    returnBatch(this.route.batch)
     for (const cursor of this.opened) returnBatch(cursor.rows)
   }
 

@@ -81,6 +81,10 @@ export class Cache implements LeafSource {
     return this.reserved + filterBytes <= this.budget * FILTER_SHARE
   }
 
+  holds(table: Table, number: number): boolean {
+    return table.index.cached[CACHE_NOTE * number] >= this.oldest
+  }
+
   load(table: Table, number: number, leaf: Leaf): void {
     const { cached } = table.index
     const place = cached[CACHE_NOTE * number] - this.oldest

@@ -33,8 +33,9 @@ export class Fences {
     let high = directory.firstFence[slot + 1]
     while (low < high) {
       const middle = (low + high) >> 1
-      const order = features[middle] - feature || keys.compareTo(middle, key, start, end)
-      if (order <= 0) low = middle + 1
+      const order = features[middle] - feature
+      if (order === 0) return this.findByBytes(low, high, key, start, end)
+      if (order < 0) low = middle + 1
       else high = middle
     }
     return low - 1
@@ -46,6 +47,33 @@ export class Fences {
     const span = fence + 1 < features.length ? features[fence + 1] - features[fence] : 0
     if (span === 0) return 128
     return (((featureAt(key, start + this.prefixLength, end) - features[fence]) / span) * 255) & 255
+  }
+
+  /**
+   * Goes on where features tie, as they do for text with long shared stretches. The bytes that the key shares with both
+   * ends of the range, it shares with every fence between, so they are not compared again.
+   */
+  private findByBytes(low: number, high: number, key: DataView, start: number, end: number): number {
+    const { starts, data } = this.keys
+    const { view } = data
+    let sharedBelow = this.prefixLength
+    let sharedAbove = sharedBelow
+    while (low < high) {
+      const middle = (low + high) >> 1
+      const fence = starts[middle]
+      const width = starts[middle + 1] - fence
+      const limit = Math.min(width, end - start)
+      let shared = Math.min(sharedBelow, sharedAbove)
+      shared += sharedLength(view, fence + shared, key, start + shared, limit - shared)
+      if (shared === limit ? width === limit : view.getUint8(fence + shared) < key.getUint8(start + shared)) {
+        low = middle + 1
+        sharedBelow = shared
+      } else {
+        high = middle
+        sharedAbove = shared
+      }
+    }
+    return low - 1
   }
 }
 
