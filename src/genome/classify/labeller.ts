@@ -22,10 +22,11 @@ const BASES_WITHOUT_WORKERS = 1 << 19
 
 let jobs = 0
 
-/** Shares batches among as many threads as the store's memory allows. */
+/** Shares batches among as many threads as the store's memory allows, or keeps them on this one. */
 export class Labeller {
   /** How many batches to have in hand: one more than there are threads, so that none waits for its next. */
   readonly width: number
+  private readonly usesWorkers: boolean
   private readonly job = ++jobs
   private readonly pool: Pool
   private readonly view: View
@@ -47,8 +48,9 @@ export class Labeller {
     }
     const allLeaves = view.tables.reduce((sum, table) => sum + table.footer.leafBytes, 0)
     const leafBytes = allLeaves <= MAX_LEAF_BYTES ? allLeaves + MIB : 0
-    const threads = Math.max(1, Math.floor((memory - filterBytes) / (indexBytes + THREAD_BYTES + leafBytes)))
-    this.width = threads < pool.threads ? threads : pool.threads + 1
+    const fitting = Math.floor((memory - needed) / (indexBytes + THREAD_BYTES + leafBytes))
+    this.usesWorkers = fitting > 0 && pool.threads > 0
+    this.width = fitting < pool.threads ? Math.max(1, fitting) : pool.threads + 1
     this.pool = pool
     this.view = view
     this.partialSetup = { memory: Math.min(indexBytes + leafBytes, memory - filterBytes), options }
@@ -58,7 +60,7 @@ export class Labeller {
     const { pool, job } = this
     const input = { job, count, mates: mates.map(columnsOf) }
     for (const { block } of mates) this.bases += block.codes.length
-    if (pool.threads === 0 || this.bases < BASES_WITHOUT_WORKERS) return this.here.label(count, input.mates)
+    if (!this.usesWorkers || this.bases < BASES_WITHOUT_WORKERS) return this.here.label(count, input.mates)
     // Both are awaited to their end even if one fails, because both read the view's files.
     const setup = (this.setup ??= this.share())
     const attempt = pool.run(labelBatchTask, input)
