@@ -17,6 +17,7 @@ test('query prints the stored k-mer and its count, from arguments, stdin and seq
   const absent = `${'A'.repeat(31)} 0\n`
   t.is(await outputOf(['query', db, kmer.toLowerCase(), 'T'.repeat(31)]), stored + absent)
   t.is(await outputOf(['query', db, '-'], `\ufeff${kmer}\t9\r\n\r\n${'A'.repeat(31)}`), stored + absent)
+  t.is(await outputOf(['query', db, '-'], `,"${kmer}",9\n,,\n`), stored)
   t.is(await outputOf(['query', db, '-s', '-'], `>r\n${kmer}N${'A'.repeat(32)}\n`), stored + absent + absent)
   const asked = reverseComplement(lambda.slice(5, 36))
   t.regex(

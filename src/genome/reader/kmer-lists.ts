@@ -3,7 +3,7 @@ import { StoreError } from '../../errors.js'
 
 const MAX_LINE_LENGTH = 1 << 20
 
-/** The first column of each line of a file, in lists as they arrive. Blank lines and `#` comments are passed over. */
+/** The first filled cell of each line of a file, in lists as they arrive. Blank lines and `#` comments are passed over. */
 export async function* readKmerLists(path: string): AsyncGenerator<string[]> {
   const input = new Input(path)
   const decoder = new TextDecoder()
@@ -20,5 +20,5 @@ export async function* readKmerLists(path: string): AsyncGenerator<string[]> {
 }
 
 function firstColumns(lines: string[]): string[] {
-  return lines.map((line) => /^\s*"?([^\s,;"]*)/.exec(line)![1]).filter((word) => word !== '' && word[0] !== '#')
+  return lines.map((line) => /^[\s,;"]*([^\s,;"]*)/.exec(line)![1]).filter((word) => word !== '' && word[0] !== '#')
 }
