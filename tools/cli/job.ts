@@ -1,27 +1,41 @@
 import type { SingleBar } from 'cli-progress'
 import type { JobOptions, Progress } from '../../src/engine/task.js'
+import { oneLine } from './output.js'
+
+type Work<T> = (job: Required<JobOptions>) => Promise<T>
+
+/** Work that ends sooner, such as `dump | head`, shows no bar. */
+const BAR_DELAY_MILLISECONDS = 400
+
+/** As `runJob`, for work that prints as it goes: lines for the same terminal would tear a bar. */
+export function runPrintingJob<T>(work: Work<T>): Promise<T> {
+  return runJob(work, !process.stdout.isTTY)
+}
 
 /** Runs long work with a progress bar on a terminal. Ctrl-C aborts it cleanly; a second one kills the process. */
-export async function runJob<T>(work: (job: Required<JobOptions>) => Promise<T>): Promise<T> {
+export async function runJob<T>(work: Work<T>, wantsBar = true): Promise<T> {
   const interrupt = new AbortController()
   const abort = (): void => interrupt.abort()
-  const bar = process.stderr.isTTY ? await createBar() : undefined
+  const bar = wantsBar && process.stderr.isTTY ? await createBar() : undefined
+  const stopBar = (): void => bar?.stop()
+  const barDue = performance.now() + BAR_DELAY_MILLISECONDS
   let shownStage: string | undefined
   const onProgress = ({ stage, done, total }: Progress): void => {
-    if (bar === undefined) return
+    if (bar === undefined || performance.now() < barDue) return
     if (stage !== shownStage) {
       bar.stop()
-      bar.start(total ?? Infinity, done, { stage })
+      bar.start(total ?? Infinity, done, { stage: oneLine(stage) })
       shownStage = stage
     }
     bar.update(done)
   }
-  process.once('SIGINT', abort).once('SIGTERM', abort)
+  // A closed pipe exits at once, and the bar must still give the terminal its line wrapping back.
+  process.once('SIGINT', abort).once('SIGTERM', abort).once('exit', stopBar)
   try {
     return await work({ signal: interrupt.signal, onProgress })
   } finally {
-    bar?.stop()
-    process.off('SIGINT', abort).off('SIGTERM', abort)
+    stopBar()
+    process.off('SIGINT', abort).off('SIGTERM', abort).off('exit', stopBar)
   }
 }
 

@@ -1,5 +1,5 @@
 import type { ClassifyFilesOptions } from '../../../src/genome/classify/classify-files.js'
-import { runJob } from '../job.js'
+import { runPrintingJob } from '../job.js'
 import type { ResourceFlags } from '../options.js'
 import { print } from '../output.js'
 import { withKmers } from './genome-reports.js'
@@ -7,9 +7,7 @@ import { withKmers } from './genome-reports.js'
 export type ClassifyFlags = ResourceFlags & ClassifyFilesOptions
 
 export async function classify(location: string, files: string[], flags: ClassifyFlags): Promise<void> {
-  await withKmers(location, flags, (db) => {
-    const run = (job: object): Promise<unknown> => db.classifyFiles(files, { ...flags, ...job, onLines: print })
-    // A bar would be torn by lines that go to the same terminal.
-    return process.stdout.isTTY ? run({}) : runJob(run)
-  })
+  await withKmers(location, flags, (db) =>
+    runPrintingJob((job) => db.classifyFiles(files, { ...flags, ...job, onLines: print })),
+  )
 }

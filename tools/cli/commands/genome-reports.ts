@@ -2,7 +2,7 @@ import { KmerLevel } from '../../../src/genome/kmer-level.js'
 import type { DumpOptions } from '../../../src/genome/report/dump.js'
 import type { QueryOptions, QuerySource } from '../../../src/genome/report/query.js'
 import type { SpectrumOptions } from '../../../src/genome/report/spectrum.js'
-import { runJob } from '../job.js'
+import { runJob, runPrintingJob } from '../job.js'
 import { withStore } from '../open.js'
 import type { ResourceFlags } from '../options.js'
 import { print, printAll, save } from '../output.js'
@@ -24,7 +24,10 @@ export async function query(
   if (kmers.length > 0) sources.push({ kmers: listsOf(kmers) })
   if (sources.length === 0) throw new Error('query needs k-mers, - for stdin, or -s FILE')
   await withKmers(location, flags, async (db) => {
-    for (const source of sources) await printAll(db.query(source, { ...flags, reuseChunks: true }))
+    for (const source of sources) {
+      const answer = (job = {}): Promise<void> => printAll(db.query(source, { ...flags, ...job, reuseChunks: true }))
+      await ('sequences' in source ? runPrintingJob(answer) : answer())
+    }
   })
 }
 
@@ -37,11 +40,9 @@ async function* listsOf(kmers: string[]): AsyncGenerator<string[]> {
 }
 
 export function dump(location: string, flags: ResourceFlags & DumpOptions): Promise<void> {
-  return withKmers(location, flags, (db) => {
-    const printDump = (job: object): Promise<void> => printAll(db.dump({ ...flags, ...job, reuseChunks: true }))
-    // A bar would be torn by lines that go to the same terminal.
-    return process.stdout.isTTY ? printDump({}) : runJob(printDump)
-  })
+  return withKmers(location, flags, (db) =>
+    runPrintingJob((job) => printAll(db.dump({ ...flags, ...job, reuseChunks: true }))),
+  )
 }
 
 export async function histo(
