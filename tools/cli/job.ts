@@ -1,15 +1,16 @@
+import { fstatSync } from 'node:fs'
 import type { SingleBar } from 'cli-progress'
 import type { JobOptions, Progress } from '../../src/engine/task.js'
 import { oneLine } from './output.js'
 
 type Work<T> = (job: Required<JobOptions>) => Promise<T>
 
-/** Work that ends sooner, such as `dump | head`, shows no bar. */
+/** Work that ends sooner shows no bar. */
 const BAR_DELAY_MILLISECONDS = 400
 
-/** As `runJob`, for work that prints as it goes: lines for the same terminal would tear a bar. */
+/** As `runJob`, for work that prints as it goes: a bar would erase lines that reach the terminal, piped or not. */
 export function runPrintingJob<T>(work: Work<T>): Promise<T> {
-  return runJob(work, !process.stdout.isTTY)
+  return runJob(work, !process.stdout.isTTY && !fstatSync(process.stdout.fd).isFIFO())
 }
 
 /** Runs long work with a progress bar on a terminal. Ctrl-C aborts it cleanly; a second one kills the process. */
@@ -29,7 +30,7 @@ export async function runJob<T>(work: Work<T>, wantsBar = true): Promise<T> {
     }
     bar.update(done)
   }
-  // A closed pipe exits at once, and the bar must still give the terminal its line wrapping back.
+  // A failed write to stdout exits at once, and the bar must still give the terminal its line wrapping back.
   process.once('SIGINT', abort).once('SIGTERM', abort).once('exit', stopBar)
   try {
     return await work({ signal: interrupt.signal, onProgress })
