@@ -13,7 +13,7 @@ export type Outcome = { output: unknown } | { error: Error; code: unknown; cause
 
 export default async function call({ module, name, input }: Call): Promise<Outcome> {
   try {
-    if (name === undefined) return { output: void (await import(module)) }
+    if (name === undefined) return await import(module).then(() => ({ output: undefined }))
     const run = await loadTask(module, name)
     return { output: await run(input as never) }
   } catch (thrown) {
