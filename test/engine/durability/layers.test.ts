@@ -18,6 +18,7 @@ const kmers = {
     published((db) => db.index([{ name: 'three', sequence: 'CCCCCACGTAT' }], { class: 'a', replace: true })),
     published((db) => db.removeClass('b')),
     published((db) => db.compact()),
+    published((db) => db.clear()),
   ],
   async contentsOf(db) {
     const entries = await db.iterator().all()
