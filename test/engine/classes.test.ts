@@ -87,3 +87,27 @@ test('approximateSize, compactRange and destroy work as in classic-level', async
   await LearnedLevel.destroy(db.location)
   await t.throwsAsync(db.open({ createIfMissing: false }))
 })
+
+test('any kind of view is stored as its bytes', async (t) => {
+  const db = await open(t, { valueEncoding: 'view' })
+  await db.put('words', new Uint16Array([0x0201]))
+  await db.put('view', new DataView(new Uint8Array([1, 2, 3]).buffer, 1))
+  t.deepEqual(
+    (await db.getMany(['words', 'view'])).map((bytes) => [...bytes]),
+    [
+      [1, 2],
+      [2, 3],
+    ],
+  )
+})
+
+test('clearing everything drops the tables, spares later writes, and leaves snapshots whole', async (t) => {
+  const db = await open(t)
+  await db.put('flushed', '1').then(() => db.flush())
+  await db.put('journalled', '2')
+  const snapshot = db.snapshot()
+  await Promise.all([db.clear(), db.put('later', '3')])
+  t.deepEqual(await db.keys({ snapshot }).all(), ['flushed', 'journalled'])
+  await db.close().then(() => db.open())
+  t.deepEqual(await db.iterator().all(), [['later', '3']])
+})

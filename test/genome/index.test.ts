@@ -189,3 +189,18 @@ test('closing the store ends a dump that is half read', async (t) => {
   await db.close()
   await t.throwsAsync(chunks.next(), { code: 'LEVEL_ABORTED' })
 })
+
+test('the spectrum noted in the tables is the one that their rows give', async (t) => {
+  const db = open(t, { k: 9, canonical: true })
+  const sequences = [...withRepeats(30_000, 10), 'A'.repeat(100_000)]
+  await db.index(recordsOf(sequences), { classPerSequence: true })
+  const spectrumOf = (kept) => {
+    const rows = new Map()
+    for (const { length } of referenceIndex(kept, 9, true).values()) rows.set(length, (rows.get(length) ?? 0) + 1)
+    return [...rows].sort(([a], [b]) => a - b)
+  }
+  t.deepEqual(await db.histo(), spectrumOf(sequences))
+  t.deepEqual(await db.histo({ notClass: 's1' }), spectrumOf(sequences))
+  await db.removeClass('s0')
+  t.deepEqual(await db.histo(), spectrumOf(sequences.slice(1)))
+})

@@ -83,3 +83,10 @@ test('the example runs', async (t) => {
   t.is(status, 0)
   t.deepEqual(stdout.match(/(?<=-> )[a-z ]+(?= \()/g), ['billing', 'delivery', 'a person', 'bugs'])
 })
+
+test("stats shows the topics, and the size of the classifier's filters", async (t) => {
+  const db = await learned(t)
+  const { filterBytes, topics } = JSON.parse((await run(['list', db, '--json'])).stdout)
+  t.like(JSON.parse((await cli(['stats', db, '--json'])).stdout), { filterBytes, topics })
+  t.regex((await cli(['stats', db])).stdout, /^topic +documents\nfood|^sport +\d+$/m)
+})

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { readManifest } from '../../src/engine/manifest.js'
 import { ignore } from '../../src/engine/serial.js'
 import { recover } from '../../src/engine/upkeep/recover.js'
+import type { Topics, TopicsOptions } from '../../src/topics/topics.js'
 
 /** `read` takes no lock, `write` needs the store to exist, and `create` makes it if need be. */
 export type Access = 'read' | 'write' | 'create'
@@ -42,4 +43,19 @@ export async function withStore<Db extends Database, Result>(
   }
   await db.close()
   return result
+}
+
+export function holdsTopics(location: string): boolean {
+  return readManifest(location)?.schema.layer === 'topics'
+}
+
+/** `withStore` for a store of topics. Commands on other stores never load their code. */
+export async function withTopics<Result>(
+  location: string,
+  access: Access,
+  options: TopicsOptions,
+  use: (topics: Topics) => Result | Promise<Result>,
+): Promise<Result> {
+  const { Topics } = await import('../../src/topics/topics.js')
+  return withStore(location, access, (opening) => new Topics(location, { ...options, ...opening }), use)
 }

@@ -32,7 +32,7 @@ export const PLAIN_CODEC: Codec = {
   writeKey: write,
   writeBound: write,
   writeValue(value: Data, out: ByteBuffer): void {
-    checkValueSize(value.length)
+    checkValueSize(typeof value === 'string' ? value.length : value.byteLength)
     write(value, out)
   },
   readKey: read,

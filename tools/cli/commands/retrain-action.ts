@@ -1,15 +1,14 @@
 import { LearnedLevel } from '../../../src/engine/learned-level.js'
-import { readManifest } from '../../../src/engine/manifest.js'
 import type { Retraining, RetrainOptions } from '../../../src/engine/retrain.js'
 import { runJob } from '../job.js'
-import { withStore } from '../open.js'
+import { holdsTopics, withStore, withTopics } from '../open.js'
 import { print, warn } from '../output.js'
 
 export type RetrainFlags = RetrainOptions & { json?: boolean }
 type Report = Pick<Retraining, 'device' | 'before' | 'after' | 'adopted'> & { backend: string }
 
 export async function retrain(location: string, { json, threads, ...options }: RetrainFlags): Promise<void> {
-  const train = readManifest(location)?.schema.layer === 'topics' ? retrainTopics : retrainTables
+  const train = holdsTopics(location) ? retrainTopics : retrainTables
   const report = await train(location, threads, options)
   if (json) return print(`${JSON.stringify(report)}\n`)
   const { backend, device, before, after, adopted } = report
@@ -33,11 +32,5 @@ async function retrainTables(location: string, threads: number | undefined, opti
 
 async function retrainTopics(location: string, threads: number | undefined, options: RetrainOptions): Promise<Report> {
   for (const name of Object.keys(options)) warn(`--${name} does not apply to a store of topics`)
-  const { Topics } = await import('../../../src/topics/topics.js')
-  return withStore(
-    location,
-    'write',
-    (access) => new Topics(location, { ...access, threads }),
-    (topics) => runJob((job) => topics.retrain(job)),
-  )
+  return withTopics(location, 'write', { threads }, (topics) => runJob((job) => topics.retrain(job)))
 }

@@ -3,12 +3,13 @@ import { readManifest } from '../../../src/engine/manifest.js'
 import type { StoreStats } from '../../../src/engine/stats.js'
 import { KmerLevel, type KmerStats } from '../../../src/genome/kmer-level.js'
 import { KMER_LAYER } from '../../../src/genome/settings.js'
+import type { TopicStats } from '../../../src/topics/topics.js'
 import { runJob } from '../job.js'
-import { withStore } from '../open.js'
+import { holdsTopics, withStore, withTopics } from '../open.js'
 import type { ResourceFlags } from '../options.js'
 import { print, save } from '../output.js'
 
-type Report = Omit<StoreStats, 'activity'> & Pick<KmerStats, 'shard'>
+type Report = Omit<StoreStats, 'activity'> & Pick<KmerStats, 'shard'> & Partial<TopicStats>
 
 export async function stats(location: string, flags: ResourceFlags & { json?: boolean; plot?: string }): Promise<void> {
   const { threads, memory, json, plot } = flags
@@ -22,16 +23,19 @@ export async function stats(location: string, flags: ResourceFlags & { json?: bo
       return runJob<StoreStats>((job) => db.stats(job))
     },
   )
+  // The filters that matter in a store of topics are the classifier's, not those of its tables.
+  if (holdsTopics(location)) Object.assign(report, await withTopics(location, 'read', {}, (topics) => topics.stats()))
   await print(json ? `${JSON.stringify(report, undefined, 2)}\n` : asText(report))
 }
 
-function asText({ classes, tables, shard, ...figures }: Report): string {
+function asText({ classes, tables, shard, topics = [], ...figures }: Report): string {
   const sections = [
     Object.entries(figures).map(([name, value]) => [name, value]),
     [
       ['shard', 'from', 'to'],
       ...(shard ? [[`${shard.index}/${shard.count}`, shard.from ?? '-', shard.to ?? '-']] : []),
     ],
+    [['topic', 'documents'], ...topics.map(({ name, documents }) => [name, documents])],
     [['class', 'rows'], ...classes.map(({ name, rows }) => [name, rows])],
     [
       ['table', 'run', 'rows', 'leaves', 'bytes', 'filterBytes', 'model', 'cost'],
@@ -50,13 +54,6 @@ function aligned(rows: (string | number)[][]): string {
   const widths = rows[0].map((_, column) =>
     rows.reduce((widest, row) => Math.max(widest, String(row[column]).length), 0),
   )
-  return rows
-    .map(
-      (row) =>
-        `${row
-          .map((cell, column) => String(cell).padEnd(widths[column]))
-          .join('  ')
-          .trimEnd()}\n`,
-    )
-    .join('')
+  const padded = rows.map((row) => row.map((cell, column) => String(cell).padEnd(widths[column])))
+  return padded.map((cells) => `${cells.join('  ').trimEnd()}\n`).join('')
 }

@@ -4,9 +4,9 @@ import { UNCLASSIFIED } from '../../../src/topics/document.js'
 import type { ColumnOptions } from '../../../src/topics/input/columns.js'
 import type { ServeOptions } from '../../../src/topics/serve.js'
 import type { LineOptions } from '../../../src/topics/stream.js'
-import { readLabelled, Topics, type TopicsOptions } from '../../../src/topics/topics.js'
+import { readLabelled, type TopicsOptions } from '../../../src/topics/topics.js'
 import { runJob } from '../job.js'
-import { type Access, withStore } from '../open.js'
+import { withTopics } from '../open.js'
 import { print, warn } from '../output.js'
 
 type Flags<Own = unknown> = Own & { threads?: number; json?: boolean }
@@ -77,15 +77,6 @@ export function list(db: string, flags: Flags): Promise<void> {
 
 export function forget(db: string, { threads }: Flags): Promise<void> {
   return withTopics(db, 'write', { threads }, (topics) => topics.forgetSelfTraining())
-}
-
-function withTopics<T>(
-  db: string,
-  access: Access,
-  options: TopicsOptions,
-  work: (topics: Topics) => Promise<T>,
-): Promise<T> {
-  return withStore(db, access, (opening) => new Topics(db, { ...options, ...opening }), work)
 }
 
 function printJson(value: unknown): Promise<void> {

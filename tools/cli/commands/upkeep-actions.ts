@@ -1,8 +1,7 @@
 import { LearnedLevel } from '../../../src/engine/learned-level.js'
-import { readManifest } from '../../../src/engine/manifest.js'
 import type { Damage, VerifyError, VerifyReport } from '../../../src/engine/upkeep/report.js'
 import { runJob } from '../job.js'
-import { type Access, withStore } from '../open.js'
+import { type Access, holdsTopics, withStore, withTopics } from '../open.js'
 import type { ResourceFlags } from '../options.js'
 import { oneLine, print } from '../output.js'
 
@@ -17,13 +16,9 @@ export function backup(location: string, to: string, flags: ResourceFlags): Prom
   return withLevel(location, 'read', flags, (db) => runJob((job) => db.backup(to, job)))
 }
 
-export async function remove(location: string, name: string, flags: ResourceFlags): Promise<void> {
-  if (readManifest(location)?.schema.layer !== 'topics') {
-    return withLevel(location, 'write', flags, (db) => db.removeClass(name))
-  }
-  const { Topics } = await import('../../../src/topics/topics.js')
-  const construct = (options: object): InstanceType<typeof Topics> => new Topics(location, { ...flags, ...options })
-  await withStore(location, 'write', construct, (topics) => topics.remove(name))
+export function remove(location: string, name: string, flags: ResourceFlags): Promise<void> {
+  if (holdsTopics(location)) return withTopics(location, 'write', flags, (topics) => topics.remove(name))
+  return withLevel(location, 'write', flags, (db) => db.removeClass(name))
 }
 
 export async function importLevel(location: string, source: string, flags: ResourceFlags): Promise<void> {
