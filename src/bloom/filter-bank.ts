@@ -4,6 +4,9 @@ const BLOCK_BITS = 512
 /** A 32-bit load, shifted by up to seven, still covers this many lanes. */
 export const MAX_GROUP_WIDTH = 25
 
+/** So many probes cost less than one mispredicted exit. */
+const UNBRANCHED_PROBES = 6
+
 /** Large allocations start 16 bytes into a page on glibc, so this lead puts each block on a cache line. */
 const ALIGNMENT_LEAD = 48
 
@@ -103,10 +106,12 @@ export class FilterBank {
     const block = this.blockOf(low, group)
     high = firstProbe(high, group)
     let lanes = (1 << this.groupWidth) - 1
-    for (let i = 0; i < probes && lanes !== 0; i++) {
+    for (let i = 0; i < probes && (i < UNBRANCHED_PROBES || lanes !== 0); i++) {
       high = nextProbe(high)
       const bit = this.positionOf(high)
-      lanes &= view.getInt32(block + (bit >> 3), true) >>> (bit & 7)
+      // A load that ran past the block would fetch a second cache line.
+      const byte = Math.min(bit >> 3, BLOCK_BYTES - 4)
+      lanes &= view.getInt32(block + byte, true) >>> (bit - 8 * byte)
     }
     return lanes
   }
