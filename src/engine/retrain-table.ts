@@ -34,13 +34,13 @@ export interface TableResult {
   published?: Model
 }
 
-export async function findDevice(wanted: Backend | 'auto'): Promise<Device> {
+async function findDevice(wanted: Backend | 'auto'): Promise<Device> {
   const { useBackend } = await import('../models/training/backend.js')
   return useBackend(wanted)
 }
 
 /** Writes the snapshot here too: on a busy disk, renaming a file can take longer than the event loop may wait. */
-export async function retrainTable(lesson: TableLesson): Promise<TableResult> {
+async function retrainTable(lesson: TableLesson): Promise<TableResult> {
   const { backend, kind, seed, force, stop, ticks } = lesson
   let ticked = 0
   const onStep = (share: number): void => {

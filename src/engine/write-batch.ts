@@ -3,8 +3,8 @@ import { StoreError } from '../errors.js'
 import { checkClassName } from './classes.js'
 import { ROW_HEADER, writeRowHeader } from './row-log.js'
 
-export const MAX_KEY_BYTES = 1 << 20
-export const MAX_VALUE_BYTES = 256 << 20
+const MAX_KEY_BYTES = 1 << 20
+const MAX_VALUE_BYTES = 256 << 20
 export const MAX_BATCH_BYTES = 1 << 30
 
 /** Turns the caller's keys and values into bytes, straight into the buffer where they are needed. */

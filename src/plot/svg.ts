@@ -1,7 +1,7 @@
 import escapeHtml from 'escape-html'
 
 export const WIDTH = 760
-export const INK = '#24292f'
+const INK = '#24292f'
 export const GRID = '#e3e6ea'
 /** Okabe and Ito's colours, which colour-blind readers can tell apart. */
 const PALETTE = ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#56b4e9', '#7f7f7f']

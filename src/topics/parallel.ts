@@ -50,7 +50,7 @@ export function answerInWorkers(
 /** A worker keeps its classifier, and the words that it has prepared, from block to block. */
 let latest: { run: string; classifier: Classifier } | undefined
 
-export async function answerBlock({ run, snapshot, language, options, memory, length }: BlockJob): Promise<string> {
+async function answerBlock({ run, snapshot, language, options, memory, length }: BlockJob): Promise<string> {
   if (latest?.run !== run) {
     latest = {
       run,

@@ -24,7 +24,7 @@ export interface Salvaged {
 }
 
 /** Writes the sound leaves of a damaged table as a new one. */
-export function salvageTable({ space, entry, stop }: SalvageInput): Salvaged {
+function salvageTable({ space, entry, stop }: SalvageInput): Salvaged {
   const whole = { first: entry.firstKey, last: entry.lastKey }
   if (!disk.size(pathOf(space.folder, entry.file, 'table'))) return { tables: [], lostKeys: [whole] }
   const lostKeys: KeySpan[] = []

@@ -21,7 +21,7 @@ export interface TableInput {
 }
 
 /** Says what is wrong with a table or, if nothing is, with its model. */
-export function checkTable({ folder, entry, stop }: TableInput): { table?: string; model?: string } {
+function checkTable({ folder, entry, stop }: TableInput): { table?: string; model?: string } {
   const path = pathOf(folder, entry.file, 'model')
   const table = problemWith(() => withTable(folder, entry, (opened) => readWhole(opened, stop)))
   if (table) return { table }
@@ -43,7 +43,7 @@ interface CopyInput {
 }
 
 /** Copies an open table, and its model, to another folder. It checks the copy, so that damage is never passed on. */
-export function copyTable({ handle, to, number = handle.entry.file, stop }: CopyInput): void {
+function copyTable({ handle, to, number = handle.entry.file, stop }: CopyInput): void {
   const { entry } = handle
   const source = new Table(handle, new Cache(0))
   const copy = disk.create(pathOf(to, number, 'table'))

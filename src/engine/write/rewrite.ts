@@ -26,7 +26,7 @@ interface FlushInput {
   keepDeletes: boolean
 }
 
-export function flushMemtable({ space, log, length, schema, classes, keepDeletes }: FlushInput): TableEntry[] {
+function flushMemtable({ space, log, length, schema, classes, keepDeletes }: FlushInput): TableEntry[] {
   const memtable = new Memtable(Object.assign(new ByteBuffer(log), { length }))
   const contents = { schema, classes: new ClassList(classes), runs: [], attachments: [], flushedSequence: 0 }
   const view = new View({ ...contents, memtables: [memtable] }, new Cache(0))
@@ -43,7 +43,7 @@ interface MergeInput {
   stop: StopFlag
 }
 
-export function mergeRuns({ space, view: handle, range, expectedRows, keepDeletes, stop }: MergeInput): TableEntry[] {
+function mergeRuns({ space, view: handle, range, expectedRows, keepDeletes, stop }: MergeInput): TableEntry[] {
   const view = View.borrow(handle, 0)
   const inherited = view.tables.map((table) => table.model).filter(({ provenance }) => provenance.kind !== 'counted')
   return writeRun(space, { expectedRows, inherited }, (add) =>

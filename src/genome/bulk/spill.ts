@@ -4,7 +4,7 @@ import type { Chunk } from '../chunks.js'
 import { BINS } from './records.js'
 
 /** Each file takes a range of bins, so that its disk is free again as soon as that range is in tables. */
-export const SPILL_FILES = 16
+const SPILL_FILES = 16
 export const BINS_PER_FILE = BINS / SPILL_FILES
 
 /** A block of a load's input. Its memory is used again after `release`. */

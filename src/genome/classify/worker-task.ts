@@ -23,7 +23,7 @@ const KEPT_JOBS = 4
 const writers = new Map<number, LineWriter>()
 
 /** Returns nothing if this thread needs the `setup`, which is too large to send with every batch. */
-export function labelBatch({ job, setup, count, mates }: BatchInput): Labelled | undefined {
+function labelBatch({ job, setup, count, mates }: BatchInput): Labelled | undefined {
   if (setup && !writers.has(job)) {
     if (writers.size === KEPT_JOBS) writers.delete(Math.min(...writers.keys()))
     const view = View.borrow(setup.view, setup.memory)

@@ -52,7 +52,7 @@ interface DumpInput {
   memory: SharedArrayBuffer
 }
 
-export function dumpRange({ view, range, criteria, memory }: DumpInput): Uint8Array {
+function dumpRange({ view, range, criteria, memory }: DumpInput): Uint8Array {
   const tally = new Tally(View.borrow(view, 0), range, criteria)
   const out = new ByteBuffer(memory)
   while (tally.next()) writeCounts(tally, out)

@@ -152,11 +152,7 @@ function withOverlap({ overlap, codes }: Chunk): Uint8Array {
 }
 
 /** A block this large visits most leaves, so it is spared the loading of filters. */
-export function countWindows(input: {
-  view: ViewHandle
-  className: string | undefined
-  codes: Uint8Array
-}): Float64Array {
+function countWindows(input: { view: ViewHandle; className: string | undefined; codes: Uint8Array }): Float64Array {
   const view = View.borrow(input.view, 0)
   const windows = new Windows(new KmerCodec(settingsOf(view.schema)), new Lookup())
   return windows.counts({ view, horizon: LATEST }, view.classes.select(input.className), input.codes)

@@ -62,7 +62,7 @@ function scanSpectra(pool: Pool, view: View, criteria: Criteria, job: Job): Prom
   })
 }
 
-export function spectrumOfRange(input: { view: ViewHandle; range: KeyRange; criteria: Criteria }): Spectrum {
+function spectrumOfRange(input: { view: ViewHandle; range: KeyRange; criteria: Criteria }): Spectrum {
   const tally = new Tally(View.borrow(input.view, 0), input.range, input.criteria)
   const counter = new SpectrumCounter()
   while (tally.next()) addCounts(tally, counter)

@@ -106,7 +106,7 @@ class Pairs {
 
 const [rows, windows] = [new Pairs(), new Pairs()]
 
-export function sampleBlock(input: SampleInput): BlockSample {
+function sampleBlock(input: SampleInput): BlockSample {
   const { chunk, classStep, rowLevel, windowLevel } = input
   const strands = keptStrands(input.k, input.canonical)
   const codes = joinedCodes(chunk)
