@@ -128,6 +128,7 @@ test('a failed or aborted load leaves the store as it was', async (t) => {
   await t.throwsAsync(db.index([good], { class: 'kept', replace: true, signal: AbortSignal.abort() }), {
     name: 'AbortError',
   })
+  await t.throwsAsync(db.index({ sequence: 'ACGTA' }), { message: /list of paths/ })
   await t.throwsAsync(db.index([good, good]), { message: /would both be class/ })
   t.deepEqual([readdirSync(db.location), await textOf(db.dump())], before)
   t.deepEqual(db.classes(), ['kept'])

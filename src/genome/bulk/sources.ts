@@ -54,6 +54,8 @@ export function nameSources(sources: IndexSources, options: ClassOptions): Named
 
 function listSources(sources: IndexSources): SequenceSource[] {
   if (typeof sources === 'string') return [sources]
+  const isIterable = Symbol.iterator in Object(sources) || Symbol.asyncIterator in Object(sources)
+  if (!isIterable) throw badOption('index takes a path, or a list of paths or of { name, sequence } records')
   if (!Array.isArray(sources)) return [sources as SequenceRecords]
   const files = sources.filter((source) => typeof source === 'string')
   const records = sources.filter((source) => typeof source !== 'string') as SequenceRecord[]
