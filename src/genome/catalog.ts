@@ -7,7 +7,11 @@ import type { View } from '../engine/view.js'
 import { StoreError } from '../errors.js'
 
 export const CATALOG = 'sequences'
-const MAX_CACHED_PAGES = 8192
+/** Decoded pages may take this share of the store's memory, or this many bytes if that is more. */
+const CACHE_SHARE = 1 / 4
+const MIN_CACHE_BYTES = 8 << 20
+/** What a sequence takes in a decoded page, besides its name. */
+const SEQUENCE_BYTES = 24
 
 export interface Sequence {
   class: string
@@ -42,6 +46,10 @@ export class Page {
     }
   }
 
+  get bytes(): number {
+    return this.names.data.length + SEQUENCE_BYTES * this.names.count
+  }
+
   name(sequence: number): string {
     const { data, starts } = this.names
     return data.bytes.toString('utf8', starts[sequence], starts[sequence + 1])
@@ -60,6 +68,7 @@ export class Catalog {
   private readonly pages: { attachment: Attachment; number: number }[] = []
   private readonly pageStarts: number[] = []
   private readonly cached = new Map<number, Page>()
+  private cachedBytes = 0
 
   private constructor(view: View) {
     this.view = view
@@ -126,7 +135,11 @@ export class Catalog {
     if (page) return page
     const { attachment, number } = this.pages[place]
     page = new Page(attachment.readPage(number), this.pageStarts[place])
-    if (this.cached.size === MAX_CACHED_PAGES) this.cached.clear()
+    this.cachedBytes += page.bytes
+    if (this.cachedBytes > Math.max(MIN_CACHE_BYTES, this.view.cache.budget * CACHE_SHARE)) {
+      this.cached.clear()
+      this.cachedBytes = page.bytes
+    }
     this.cached.set(place, page)
     return page
   }

@@ -195,12 +195,12 @@ test('a k-mer with megabytes of positions is counted and listed without being he
 
 test('indexes that do not fit are dropped, and read again when needed', async (t) => {
   const db = open(t, { k: 21, threads: 0, memory: 1 << 20 })
-  const bases = randomBases(1_100_000, 3)
+  const bases = randomBases(2_000_000, 3)
   await db.index([{ sequence: bases }])
   const { tables } = db.store.view
   // As if each index took 20 MB.
   for (const table of tables) Object.assign(table, { indexBytes: 20 << 20 })
-  t.true(tables.length > 1)
+  t.true(tables.length > 2)
   const first = tables[0].index
   t.true(tables[0].index === first)
   for (let at = 0; at < 50; at++) t.deepEqual(db.getSync(bases.substr(at, 21)), [at])

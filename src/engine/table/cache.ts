@@ -40,7 +40,8 @@ export class Cache implements LeafSource {
   constructor(budget: number, leafBudget = budget) {
     this.budget = budget
     this.leafBudget = leafBudget
-    this.indexBudget = Math.max(MIN_INDEX_BYTES, budget * FILTER_SHARE)
+    // A budget of nothing is for a pass in key order, which never comes back to a table.
+    this.indexBudget = budget === 0 ? 0 : Math.max(MIN_INDEX_BYTES, budget * FILTER_SHARE)
   }
 
   /** The least budget with which no index of these tables is ever dropped. */
@@ -52,7 +53,7 @@ export class Cache implements LeafSource {
     return this.reserved <= this.indexBudget
   }
 
-  /** A pass in key order needs an index for each run at once, whatever the budget. */
+  /** A pass in key order needs two neighbouring indexes of each run at once, whatever the budget. */
   expectRuns(runs: number): void {
     this.runs = Math.max(this.runs, runs)
   }
@@ -61,7 +62,7 @@ export class Cache implements LeafSource {
   admitIndex(table: Table): void {
     this.indexBytes += table.indexBytes
     for (const oldest of this.indexed) {
-      if (this.indexBytes <= this.indexBudget || this.indexed.size < this.runs) break
+      if (this.indexBytes <= this.indexBudget || this.indexed.size < 2 * this.runs) break
       this.dropIndex(oldest)
     }
     this.indexed.add(table)
