@@ -21,7 +21,8 @@ import { SpillFiles } from '../../src/genome/bulk/spill.js'
 import { withSettings } from '../../src/genome/settings.js'
 import { encodeBases } from '../../src/genome/reader/bases.js'
 import { KmerLevel } from '../../src/index.js'
-import { randomBases, referenceIndex, textOf } from '../support/dna.js'
+import { outputOf } from '../support/cli.js'
+import { LAMBDA, randomBases, referenceIndex, textOf } from '../support/dna.js'
 import { scratchPath } from '../support/scratch.js'
 import { fileOf } from '../support/sequences.js'
 
@@ -205,4 +206,15 @@ test('indexes that do not fit are dropped, and read again when needed', async (t
   t.true(tables[0].index === first)
   for (let at = 0; at < 50; at++) t.deepEqual(db.getSync(bases.substr(at, 21)), [at])
   t.false(tables[0].index === first)
+})
+
+test('every command that handles a whole store takes --memory', async (t) => {
+  const [shard, db] = [scratchPath(), scratchPath()]
+  const within = (...args) => outputOf([...args, '--memory', '8M'])
+  await within('index', shard, LAMBDA, '--shard', '1/1')
+  await within('merge', db, shard)
+  await within('compact', db)
+  t.regex(await within('classify', db, LAMBDA), /^C\t/)
+  const [dumped, queried] = [await within('dump', db), await within('query', db, '-s', LAMBDA)]
+  t.true(dumped.trimEnd() === queried.trimEnd().split('\n').sort().join('\n'))
 })

@@ -15,7 +15,9 @@ export function addUpkeepCommands(program: Command): void {
         await (actions[action] as (...args: unknown[]) => Promise<void>)(...args)
       })
 
-  command('compact', 'compact', 'merge all tables, and free the space of deleted and overwritten data')
+  command('compact', 'compact', 'merge all tables, and free the space of deleted and overwritten data').addOption(
+    memoryOption(),
+  )
   command('verify', 'verify', 'check every file of a store')
     .option('--repair', 'keep what is sound, set damaged files aside, and say what was lost')
     .option('--json', 'print JSON')
