@@ -93,7 +93,7 @@ test('any kind of view is stored as its bytes', async (t) => {
   await db.put('words', new Uint16Array([0x0201]))
   await db.put('view', new DataView(new Uint8Array([1, 2, 3]).buffer, 1))
   t.deepEqual(
-    (await db.getMany(['words', 'view'])).map((bytes) => [...bytes]),
+    (await db.getMany(['words', 'view'])).map((bytes) => Array.from(bytes)),
     [
       [1, 2],
       [2, 3],
