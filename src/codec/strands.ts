@@ -38,7 +38,7 @@ export class Strands {
     this.lastWordMask = -1 << (2 * (this.keyWords * BASES_PER_WORD - k))
   }
 
-  /** Loads up to `MAX_K` bases of text. Returns false if it has anything else. */
+  /** Loads up to `MAX_K` bases of text, for `originOf(0)`. Returns false if it has anything else. */
   loadText(text: string): boolean {
     const { words } = this
     const { length } = text
@@ -54,7 +54,7 @@ export class Strands {
       }
       words[count] = word << (-2 * at)
     }
-    this.addReverseStrand(count)
+    if (this.canonical) this.addReverseStrand(count)
     return codes < 4
   }
 

@@ -13,9 +13,9 @@ export class Directory {
   readonly firstFence: Int32Array
 
   /** `fences` are the sorted features of the first keys of the leaves. */
-  constructor(root: Root, fences: Int32Array) {
+  constructor(root: Root, fences: Int32Array, slotsPerFence = SLOTS_PER_FENCE) {
     this.root = root
-    this.slots = fences.length * SLOTS_PER_FENCE
+    this.slots = fences.length * slotsPerFence
     // The CDF reaches 1, so there is one slot more.
     const firstFence = new Int32Array(this.slots + 2)
     for (let fence = 0; fence < fences.length; fence++) firstFence[this.slotOf(fences[fence]) + 1]++

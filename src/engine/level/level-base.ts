@@ -32,6 +32,7 @@ const SUPPORTS = {
   additionalMethods: { approximateSize: true, compactRange: true },
 }
 
+const TYPICAL_KEY_BYTES = 16
 /** A scratch batch that has grown past this is let go. */
 const MAX_SCRATCH_BYTES = 16 << 20
 
@@ -253,7 +254,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   #findMany(keys: unknown[], options: ReadOptions, absent: unknown, present: () => unknown): unknown {
     const moment = this.momentOf(options)
     const column = new Column()
-    column.reserve(keys.length, 0)
+    column.reserve(keys.length, keys.length * TYPICAL_KEY_BYTES)
     for (const key of keys) {
       this.codec.writeKey(key, column.data)
       column.endItem()

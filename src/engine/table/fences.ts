@@ -16,8 +16,8 @@ export class Fences {
     this.features = featuresOf(keys, prefixLength)
   }
 
-  directory(root: Root): Directory {
-    return new Directory(root, this.features)
+  directory(root: Root, slotsPerFence?: number): Directory {
+    return new Directory(root, this.features, slotsPerFence)
   }
 
   /** The last fence that is not above the key, or -1. */

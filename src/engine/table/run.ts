@@ -6,6 +6,9 @@ import { contains, type KeyRange, overlaps } from '../key-range.js'
 import { Fences } from './fences.js'
 import type { Table } from './table.js'
 
+/** Tables are few, so their directory can be sparse enough that almost no key has anything to compare. */
+const SLOTS_PER_TABLE = 64
+
 /** One or more tables of one age, in key order. A key has rows in at most one of them. */
 export class Run {
   readonly tables: readonly Table[]
@@ -20,7 +23,7 @@ export class Run {
     this.rows = tables.reduce((sum, { entry }) => sum + entry.rows, 0)
     const firstKeys = Column.of(tables.map(({ entry }) => entry.firstKey))
     this.fences = new Fences(firstKeys, firstKeys.shared(0, firstKeys, tables.length - 1))
-    this.directory = this.fences.directory(fitCounted(this.fences.features))
+    this.directory = this.fences.directory(fitCounted(this.fences.features), SLOTS_PER_TABLE)
   }
 
   /** A list of one run, or of none if there are no tables. */
