@@ -2,7 +2,10 @@ import type { ByteBuffer } from './bytes.js'
 import { withRoom } from './column.js'
 
 export const MAX_K = 255
+export const HEAD_BITS = 16
 const BASES_PER_WORD = 16
+/** So many bases make a small integer. */
+const ROLLED_BASES = 15
 /** The bits that bases use in a word of four codes. */
 const CODE_BITS = 0x03030303
 
@@ -25,6 +28,8 @@ export class Strands {
   readonly keyBytes: number
   /** After `loadCodes`, the origin of each window's key, in the order of the sequence. */
   origins: Int32Array = new Int32Array(0)
+  /** The first `HEAD_BITS` bits of each of those keys. */
+  heads = new Uint16Array(0)
   private readonly lastWordMask: number
   private words: Int32Array = new Int32Array(2 * Math.ceil(MAX_K / BASES_PER_WORD) + 1)
   /** The origin at which the reverse strand begins. */
@@ -135,14 +140,27 @@ export class Strands {
     this.middle = count * BASES_PER_WORD
   }
 
+  /** The first bases of both strands roll along with the window, and nearly always settle which is the lesser. */
   private findWindows(codes: Uint8Array, length: number): number {
     const origins = (this.origins = withRoom(this.origins, length))
+    const heads = (this.heads = this.heads.length < length ? new Uint16Array(origins.length) : this.heads)
     const { k } = this
+    const span = Math.min(k, ROLLED_BASES)
+    const mask = (1 << (2 * span)) - 1
+    const mayFlip = this.canonical ? -1 : 0
+    const firstOpposite = this.opposite(0)
     let count = 0
-    for (let last = 0, firstWhole = 0; last < length; last++) {
-      if (codes[last] > 3) firstWhole = last + 1
+    for (let last = 0, firstWhole = 0, forward = 0, reverse = 0; last < length; last++) {
+      const code = codes[last]
       const offset = last + 1 - k
-      if (offset >= firstWhole) origins[count++] = this.originOf(offset)
+      if (code > 3) firstWhole = last + 1
+      if (offset + span > 0) forward = ((forward << 2) | (codes[offset + span - 1] & 3)) & mask
+      reverse = (reverse >> 2) | ((~code & 3) << (2 * span - 2))
+      if (offset < firstWhole) continue
+      const lead = reverse - forward
+      const flip = (lead >> 31) & mayFlip
+      heads[count] = ((forward + (lead & flip)) << (32 - 2 * span)) >>> (32 - HEAD_BITS)
+      origins[count++] = lead === 0 ? this.originOf(offset) : offset + ((firstOpposite - 2 * offset) & flip)
     }
     return count
   }

@@ -24,9 +24,18 @@ export class ByteKeys implements SortableKeys {
   }
 
   loadDigits(items: Int32Array, from: number, to: number, depth: number, digits: Int32Array): number {
-    const { view, starts, ends } = this
+    const { starts, ends } = this
     if (to - from <= MAX_TOUCHED) this.touch(items, from, to, depth)
     depth += this.sharedAfter(items, from, to, depth)
+    const longest = this.readDigits(items, from, to, depth, digits)
+    // Keys that have all ended differ only in how many zero bytes they end with.
+    if (longest <= depth) for (let i = from; i < to; i++) digits[i] = ends[items[i]] - starts[items[i]]
+    return depth + DIGIT_BITS / 8
+  }
+
+  /** Returns the length of the longest key. */
+  private readDigits(items: Int32Array, from: number, to: number, depth: number, digits: Int32Array): number {
+    const { view, starts, ends } = this
     let longest = 0
     for (let i = from; i < to; i++) {
       const start = starts[items[i]]
@@ -34,9 +43,7 @@ export class ByteKeys implements SortableKeys {
       digits[i] = wordAt(view, start + depth, end) >>> (32 - DIGIT_BITS)
       longest = Math.max(longest, end - start)
     }
-    // Keys that have all ended differ only in how many zero bytes they end with.
-    if (longest <= depth) for (let i = from; i < to; i++) digits[i] = ends[items[i]] - starts[items[i]]
-    return depth + DIGIT_BITS / 8
+    return longest
   }
 
   /** The keys of a group that ties are scattered. Fetching them in a bare loop lets their cache misses overlap. */

@@ -71,7 +71,8 @@ export class Rows {
     this.values.pushRange(source.values, from, to)
   }
 
-  truncate(count: number): void {
+  /** Ends the columns at a row whose starts are written: an earlier one, or the last of a loop that filled them. */
+  setCount(count: number): void {
     for (const column of [this.keys, this.values]) {
       column.count = count
       column.data.length = column.starts[count]

@@ -47,33 +47,61 @@ export class Sorter {
   private sortByBits(items: Int32Array, from: number, to: number, shift: number, bits: number): void {
     const { digits, spareDigits, spareItems, counts } = this
     const size = 1 << bits
-    const mask = size - 1
     counts.fill(0, 0, 2 * size)
-    for (let i = from; i < to; i++) {
-      const digit = digits[i] >> shift
-      counts[digit & mask]++
-      counts[size + ((digit >> bits) & mask)]++
-    }
-    for (let value = 0, low = from, high = from; value < size; value++) {
-      const lowCount = counts[value]
-      const highCount = counts[size + value]
-      counts[value] = low
-      counts[size + value] = high
-      low += lowCount
-      high += highCount
-    }
-    for (let i = from; i < to; i++) {
-      const digit = digits[i]
-      const at = counts[(digit >> shift) & mask]++
-      spareDigits[at] = digit
-      spareItems[at] = items[i]
-    }
-    for (let i = from; i < to; i++) {
-      const digit = spareDigits[i]
-      const at = counts[size + ((digit >> (shift + bits)) & mask)]++
-      digits[at] = digit
-      items[at] = spareItems[i]
-    }
+    countHalves(digits, from, to, shift, bits, counts)
+    toStarts(counts, size, from)
+    distribute(digits, items, spareDigits, spareItems, from, to, shift, size - 1, counts, 0)
+    distribute(spareDigits, spareItems, digits, items, from, to, shift + bits, size - 1, counts, size)
+  }
+}
+
+// Each long loop has a function to itself. V8 compiles a function in the middle of its first loop, and what follows
+// that loop, never having run, then throws it out of the compiled code on every call.
+
+function countHalves(
+  digits: Int32Array,
+  from: number,
+  to: number,
+  shift: number,
+  bits: number,
+  counts: Int32Array,
+): void {
+  const size = 1 << bits
+  for (let i = from; i < to; i++) {
+    const digit = digits[i] >> shift
+    counts[digit & (size - 1)]++
+    counts[size + ((digit >> bits) & (size - 1))]++
+  }
+}
+
+function toStarts(counts: Int32Array, size: number, first: number): void {
+  for (let value = 0, low = first, high = first; value < size; value++) {
+    const lowCount = counts[value]
+    const highCount = counts[size + value]
+    counts[value] = low
+    counts[size + value] = high
+    low += lowCount
+    high += highCount
+  }
+}
+
+function distribute(
+  digits: Int32Array,
+  items: Int32Array,
+  outDigits: Int32Array,
+  outItems: Int32Array,
+  from: number,
+  to: number,
+  shift: number,
+  mask: number,
+  starts: Int32Array,
+  firstStart: number,
+): void {
+  for (let i = from; i < to; i++) {
+    const digit = digits[i]
+    const at = starts[firstStart + ((digit >> shift) & mask)]++
+    outDigits[at] = digit
+    outItems[at] = items[i]
   }
 }
 

@@ -84,7 +84,7 @@ export class KmerCodec implements Codec {
   private notAKmer(kmer: unknown): StoreError {
     const wrongLength = typeof kmer === 'string' && kmer.length !== this.k
     const problem = wrongLength ? `it has ${kmer.length} letters` : 'it must be a string of A, C, G and T'
-    return new StoreError('LEVEL_INVALID_KEY', `${shown(kmer)} is not a ${this.k}-mer: ${problem}`)
+    return new StoreError('LEVEL_INVALID_KEY', `${shown(kmer)} is not a k-mer for k=${this.k}: ${problem}`)
   }
 }
 

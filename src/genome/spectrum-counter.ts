@@ -44,18 +44,25 @@ export class SpectrumNote implements Annotator {
   }
 
   add(rows: Rows): void {
-    const { codec, counter, lastKey } = this
-    const { count, keys } = rows
+    const { lastKey } = this
+    const { count, keys, values } = rows
+    const first = lastKey.count > 0 && lastKey.compare(0, keys, 0) === 0 ? rows.keyEnd(0, count) : 0
+    const carried = this.lastCount + this.codec.countOf(values.data, 0, values.starts[first])
+    this.lastCount = this.tally(rows, first, carried)
+    lastKey.clear()
+    lastKey.pushFrom(keys, count - 1)
+  }
+
+  /** Tallies `pending` and the k-mers from `row` on, but for the last, whose count it returns. */
+  private tally(rows: Rows, row: number, pending: number): number {
+    const { codec, counter } = this
+    const { count } = rows
     const { data, starts } = rows.values
-    let row = lastKey.count > 0 && lastKey.compare(0, keys, 0) === 0 ? rows.keyEnd(0, count) : 0
-    let pending = this.lastCount + codec.countOf(data, 0, starts[row])
     while (row < count) {
       counter.add(pending, 1)
       pending = codec.countOf(data, starts[row], starts[(row = rows.keyEnd(row, count))])
     }
-    this.lastCount = pending
-    lastKey.clear()
-    lastKey.pushFrom(keys, count - 1)
+    return pending
   }
 
   finish(): Uint8Array {

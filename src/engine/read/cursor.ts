@@ -81,7 +81,7 @@ export class Cursor {
     let count = rows.count
     while (count > 0 && route.isPast(rows.keys, count - 1)) count--
     if (count < rows.count) {
-      rows.truncate(count)
+      rows.setCount(count)
       this.ended = true
     }
     return count > 0

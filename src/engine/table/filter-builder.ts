@@ -1,10 +1,12 @@
 import { FilterBank } from '../../bloom/filter-bank.js'
-import { withRoom } from '../../codec/column.js'
+import { type Column, withRoom } from '../../codec/column.js'
 import { hashBytes } from '../../codec/hash.js'
 import { classOf, DELETE, type Rows } from '../rows.js'
 
 /** About 1% errors. */
 const BITS_PER_ENTRY = 10
+/** A sixth would take a tenth off the errors, and add a fifth to the time of building and probing. */
+const PROBES = 5
 /** Wider groups answer for more classes at once, but keys that many classes share then crowd their blocks. */
 const GROUP_WIDTH = 8
 /** The blocks of this many keys are fetched together, so that their cache misses overlap. */
@@ -21,6 +23,7 @@ export class FilterBuilder {
   /** Only keeps the compiler from dropping the loads that fetch blocks ahead. */
   touched = 0
   private rows = 0
+  private keys = 0
   private hashes: Int32Array = new Int32Array(0)
   /** Each row's place in `classIds`. Left unwritten while there is only one class. */
   private places: Int32Array = new Int32Array(0)
@@ -30,18 +33,17 @@ export class FilterBuilder {
     this.classIds = []
     this.classRows = []
     this.placeOfClass.fill(0)
-    this.rows = this.deletes = 0
+    this.rows = this.keys = this.deletes = 0
     this.hashes = withRoom(this.hashes, 2 * expectedRows)
   }
 
-  add(rows: Rows): void {
-    const { count, tags } = rows
-    const { starts, data } = rows.keys
+  add({ count, keys, tags }: Rows): void {
     const first = this.rows
-    const hashes = (this.hashes = withRoom(this.hashes, 2 * (first + count)))
-    for (let row = 0; row < count; row++) hashBytes(data.view, starts[row], starts[row + 1], hashes, 2 * (first + row))
-    for (let from = 0, to = 1; from < count; from = to++) {
-      while (to < count && tags[to] === tags[from]) to++
+    this.hashes = withRoom(this.hashes, 2 * (first + count))
+    hashKeys(keys, this.hashes, first)
+    this.keys += countKeys(this.hashes, first, first + count)
+    for (let from = 0, to = 0; from < count; from = to) {
+      to = endOfTag(tags, from, count)
       this.addToClass(tags[from], first + from, first + to)
     }
     this.rows += count
@@ -50,9 +52,9 @@ export class FilterBuilder {
   build(): FilterBank {
     const { rows } = this
     const several = this.classIds.length > 1
-    const entries = this.distinctKeys() + (several ? rows : 0)
+    const entries = this.keys + (several ? rows : 0)
     const groupWidth = several ? Math.min(GROUP_WIDTH, this.classIds.length + 1) : 1
-    const bank = new FilterBank(FilterBank.shapeFor(entries, BITS_PER_ENTRY, groupWidth))
+    const bank = new FilterBank({ ...FilterBank.shapeFor(entries, BITS_PER_ENTRY, groupWidth), probes: PROBES })
     for (let from = 0; from < rows; from += TOUCH_BATCH) this.addRows(bank, from, Math.min(rows, from + TOUCH_BATCH))
     return bank
   }
@@ -82,11 +84,21 @@ export class FilterBuilder {
     if (to > this.places.length) this.places = withRoom(this.places, to)
     for (let row = from; row < to; row++) this.places[row] = place
   }
+}
 
-  private distinctKeys(): number {
-    const { hashes } = this
-    let distinct = 1
-    for (let at = 2; at < 2 * this.rows; at += 2) distinct += +(hashes[at] !== hashes[at - 2])
-    return distinct
-  }
+function hashKeys({ count, starts, data: { view } }: Column, hashes: Int32Array, first: number): void {
+  for (let row = 0; row < count; row++) hashBytes(view, starts[row], starts[row + 1], hashes, 2 * (first + row))
+}
+
+/** A key's rows are neighbours, and have one hash. */
+function countKeys(hashes: Int32Array, from: number, to: number): number {
+  let keys = from === 0 ? 1 : 0
+  for (let at = 2 * Math.max(1, from); at < 2 * to; at += 2) keys += +(hashes[at] !== hashes[at - 2])
+  return keys
+}
+
+function endOfTag(tags: Int32Array, from: number, count: number): number {
+  let to = from + 1
+  while (to < count && tags[to] === tags[from]) to++
+  return to
 }

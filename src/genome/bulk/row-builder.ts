@@ -49,9 +49,13 @@ export class RowBuilder {
       const added = this.findRows(records, order, from, count)
       to = this.bounds[added]
       this.writeKeys(bin, records, order, added)
-      if (format.positionBytes === 0) this.writeCounts(added)
-      else this.writePositions(records, order, added)
-      rows.keys.count = rows.values.count = first + added
+      if (format.positionBytes === 0) {
+        this.writeCounts(added)
+      } else {
+        this.placePositions(added)
+        this.writePositions(records, order, added)
+      }
+      rows.setCount(first + added)
       // Within one class, a key gets a second row only where the row before it was cut short.
       rows.mayRepeat = format.classTags.length > 1 || (first > 0 && (rows.mayRepeat || from > 0))
     }
@@ -96,7 +100,6 @@ export class RowBuilder {
       for (let word = 1; word < keyWords; word++) view.setInt32(at + 4 * word, words[record + word])
       starts[first + row + 1] = at += keyBytes
     }
-    data.length = at
   }
 
   private writeCounts(added: number): void {
@@ -105,16 +108,22 @@ export class RowBuilder {
     let at = data.length
     for (let row = 0; row < added; row++)
       starts[first + row + 1] = at = writeVarint(data.bytes, at, bounds[row + 1] - bounds[row])
-    data.length = at
+  }
+
+  private placePositions(added: number): void {
+    const { bounds } = this
+    const { positionBytes: width } = this.format
+    const { data, starts, count: first } = this.rows.values
+    const base = data.length - bounds[0] * width
+    for (let row = 1; row <= added; row++) starts[first + row] = base + bounds[row] * width
   }
 
   private writePositions({ words, keyWords }: Records, order: Int32Array, added: number): void {
     const { bounds, firstHigh, firstLow } = this
     const { positionBytes: width } = this.format
-    const { data, starts, count: first } = this.rows.values
+    const { data } = this.rows.values
     const { view } = data
     const base = data.length - bounds[0] * width
-    for (let row = 1; row <= added; row++) starts[first + row] = base + bounds[row] * width
     for (let i = bounds[0], end = bounds[added]; i < end; i++) {
       const lowWord = words[order[i] + keyWords]
       const low = firstLow + (lowWord & (LOW_ENTRY_SPAN - 1))
@@ -124,6 +133,5 @@ export class RowBuilder {
           : 0
       writePadded(view, base + i * width, high, low, width)
     }
-    data.length = starts[first + added]
   }
 }

@@ -1,13 +1,14 @@
 // The first pass of a bulk load: from a block of sequence to records, grouped by bin, in the spill files.
 import { LOW_ENTRY_BITS, LOW_ENTRY_SPAN } from '../../codec/positions.js'
-import type { Strands } from '../../codec/strands.js'
+import { HEAD_BITS, type Strands } from '../../codec/strands.js'
 import { task } from '../../engine/task.js'
 import { type Chunk, joinedCodes, keptStrands } from '../chunks.js'
 import { keepInRange, type WordRange } from '../shards/range.js'
-import { binOf, BINS, withTop } from './records.js'
+import { BIN_BITS, BINS, withTop } from './records.js'
 import { workspace } from './scratch.js'
 import { type Spill, type SpilledBlock, writeBlock } from './spill.js'
 
+const HEAD_TO_BIN = HEAD_BITS - BIN_BITS
 const STRETCH_BITS = 5
 
 export interface ScatterInput {
@@ -27,41 +28,45 @@ export function scatterBlock({ k, canonical, spill, chunk, position, range }: Sc
   const whole = strands.loadCodes(codes, codes.length)
   const windows = range ? keepInRange(strands, whole, range) : whole
   const binStarts = countBins(strands, windows)
-  const { stride } = spill
-  const buffer = workspace().recordBuffer(codes.length * (stride + 1))
+  for (let bin = 1; bin <= BINS; bin++) binStarts[bin] += binStarts[bin - 1]
+  const buffer = workspace().recordBuffer(codes.length * (spill.stride + 1))
   // Scattering four bytes a k-mer, and then writing the records in order, misses the cache far less than scattering them.
-  const sorted = buffer.subarray(codes.length * stride, codes.length * stride + windows)
+  const sorted = buffer.subarray(0, windows)
+  const records = buffer.subarray(windows)
+  const sequences = sequencesByStretch(chunk.starts, chunk.overlap.length)
   sortOrigins(strands, binStarts.slice(), sorted)
-  writeRecords(strands, sorted, chunk, position, buffer)
-  return writeBlock(spill, buffer, binStarts)
+  return writeBlock(spill, binStarts, (from, to) => {
+    writeRecords(strands, sorted.subarray(from, to), chunk, sequences, position, records)
+    return records
+  })
 }
 
 export const scatterTask = task(import.meta.url, scatterBlock)
 
+/** The size of each bin, one place up. */
 function countBins(strands: Strands, windows: number): Int32Array {
-  const { origins } = strands
+  const { heads } = strands
   const starts = new Int32Array(BINS + 1)
-  for (let i = 0; i < windows; i++) starts[binOf(strands.keyWord(origins[i], 0)) + 1]++
-  for (let bin = 1; bin <= BINS; bin++) starts[bin] += starts[bin - 1]
+  for (let i = 0; i < windows; i++) starts[(heads[i] >> HEAD_TO_BIN) + 1]++
   return starts
 }
 
 function sortOrigins(strands: Strands, next: Int32Array, sorted: Int32Array): void {
-  const { origins } = strands
-  for (let i = 0; i < sorted.length; i++) sorted[next[binOf(strands.keyWord(origins[i], 0))]++] = origins[i]
+  const { origins, heads } = strands
+  for (let i = 0; i < sorted.length; i++) sorted[next[heads[i] >> HEAD_TO_BIN]++] = origins[i]
 }
 
 function writeRecords(
   strands: Strands,
   origins: Int32Array,
   chunk: Chunk,
+  sequences: Int32Array,
   position: number,
   records: Int32Array,
 ): void {
   const { keyWords } = strands
   const { starts } = chunk
   const carried = chunk.overlap.length | 0
-  const sequences = sequencesByStretch(starts, carried)
   // An entry is added up in two parts, each a small integer. The overlap lies before `position`, hence `carried`.
   const firstEntry = 2 * (position - carried)
   const firstHigh = Math.floor(firstEntry / LOW_ENTRY_SPAN) | 0

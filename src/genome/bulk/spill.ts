@@ -59,14 +59,21 @@ export class SpillFiles {
   }
 }
 
-export function writeBlock({ files, sizes, stride }: Spill, records: Int32Array, binStarts: Int32Array): SpilledBlock {
+/** `make` gives the block's records from `from` up to `to`. One file's worth at a time stays in the L2 cache. */
+export function writeBlock(
+  { files, sizes, stride }: Spill,
+  binStarts: Int32Array,
+  make: (from: number, to: number) => Int32Array,
+): SpilledBlock {
   const bases = new Float64Array(SPILL_FILES)
   for (let file = 0; file < SPILL_FILES; file++) {
-    const start = 4 * stride * binStarts[file * BINS_PER_FILE]
-    const length = 4 * stride * binStarts[(file + 1) * BINS_PER_FILE] - start
+    const from = binStarts[file * BINS_PER_FILE]
+    const to = binStarts[(file + 1) * BINS_PER_FILE]
+    const length = 4 * stride * (to - from)
     const position = Number(Atomics.add(sizes, file, BigInt(length)))
-    disk.write(files[file], new Uint8Array(records.buffer, start, length), position)
-    bases[file] = position - start
+    const { buffer, byteOffset } = make(from, to)
+    disk.write(files[file], new Uint8Array(buffer, byteOffset, length), position)
+    bases[file] = position - 4 * stride * from
   }
   return { binStarts, bases }
 }

@@ -23,12 +23,13 @@ export function wordRangeOf({ from, to }: KeyRange): WordRange {
 
 /** Drops the origins of the windows outside the range, and returns how many are left. */
 export function keepInRange(strands: Strands, windows: number, { from, to }: WordRange): number {
-  const { origins } = strands
+  const { origins, heads } = strands
   let kept = 0
   for (let i = 0; i < windows; i++) {
     const origin = origins[i]
     const word = strands.keyWord(origin, 0) >>> 0
     origins[kept] = origin
+    heads[kept] = heads[i]
     kept += +(word >= from) & +(word < to)
   }
   return kept
