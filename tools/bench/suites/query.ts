@@ -1,5 +1,6 @@
 // The commands that read chrX's index. Long output goes through a pipe to `cksum` or `wc`, for all alike.
 import assert from 'node:assert/strict'
+import { basename } from 'node:path'
 import type { Bench, Contender } from '../bench.js'
 import { lazy } from '../cache.js'
 import { emptyNode, printing, querying } from '../commands/contenders.js'
@@ -80,6 +81,13 @@ export default async function (bench: Bench): Promise<void> {
     },
     { targets: { Jellyfish: 2 } },
   )
+
+  const ofItsClass = async (): Promise<Argv> =>
+    ours('histo', '-t', threads, '--class', basename((await chrX()).file, '.fa'))
+  await bench.race('`histo --class`, which reads every row', {
+    ours: histogram(ofItsClass),
+    Jellyfish: histogram(() => jellyfish('histo', '-t', threads)),
+  })
 
   const summary =
     (command: () => Promise<Argv>, parse: (printed: string) => Summary): Contender =>

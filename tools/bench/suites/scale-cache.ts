@@ -54,10 +54,10 @@ function workload(count: (db: KmerStore, kmers: string[], starts: number[]) => n
 }
 
 export const workloads: Workloads = {
-  '`getSync` of a k-mer of 10 Mb, with memory a fifth of the index': workload(
+  '`getSync`, memory a fifth of the index': workload(
     (db, kmers, starts) => kmers.filter((kmer, i) => db.getSync(kmer)?.includes(starts[i])).length,
   ),
-  '`get` of the same, awaited': workload(async (db, kmers, starts) => {
+  '`get`, memory a fifth of the index': workload(async (db, kmers, starts) => {
     let right = 0
     for (const [i, kmer] of kmers.entries()) if ((await db.get(kmer))?.includes(starts[i])) right++
     return right
