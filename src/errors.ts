@@ -32,6 +32,10 @@ export function corruption(file: string, problem: string, cause?: unknown): Stor
   return new StoreError('LEVEL_CORRUPTION', `${file} is damaged: ${problem}`, cause)
 }
 
+export function badOption(message: string): StoreError {
+  return new StoreError('LEARNED_BAD_OPTION', message)
+}
+
 export function aborted(): StoreError {
   return new StoreError('LEVEL_ABORTED', 'Operation has been aborted')
 }

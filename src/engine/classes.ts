@@ -69,12 +69,12 @@ export class ClassList {
 
   /** Throws for an unknown class. */
   get(name: string): ClassEntry {
-    return (this.named(name) ?? unknown(name)).entry
+    return (this.named(name) ?? unknownClass(name)).entry
   }
 
   /** One class, or all of them if none is named. Throws for an unknown class. */
   select(name: string | undefined): Selection {
-    return name === undefined ? this.all : (this.named(name) ?? unknown(name)).selection
+    return name === undefined ? this.all : (this.named(name) ?? unknownClass(name)).selection
   }
 
   /** Adds the entries that are not here yet. */
@@ -95,6 +95,6 @@ export class ClassList {
   }
 }
 
-function unknown(name: string): never {
+export function unknownClass(name: string): never {
   throw new StoreError('LEARNED_UNKNOWN_CLASS', `the store has no class named ${JSON.stringify(name)}`)
 }

@@ -1,5 +1,5 @@
 import { StoreError } from '../../errors.js'
-import { checkClassName, type ClassEntry } from '../classes.js'
+import { checkClassName, type ClassEntry, unknownClass } from '../classes.js'
 import { APPEND } from '../rows.js'
 import type { WriteBatch } from '../write-batch.js'
 
@@ -42,7 +42,7 @@ export class ClassRegistry {
   forget(name: string): ClassEntry {
     const entry = this.byName.get(name)
     if (this.loading.has(name)) throw new StoreError('LEVEL_NOT_SUPPORTED', `class ${name} is being indexed`)
-    if (!entry) throw new StoreError('LEARNED_UNKNOWN_CLASS', `the store has no class named ${JSON.stringify(name)}`)
+    if (!entry) unknownClass(name)
     this.byName.delete(name)
     return entry
   }

@@ -49,16 +49,13 @@ export class Compactor {
   }
 
   /** Resolves once merging has caught up enough for another run to be added. */
-  async roomForRun(): Promise<void> {
-    // Each recovery adds runs, and writers that keep crashing may never have merged any.
-    if (this.runs.length > MAX_RUNS) this.schedule()
-    while (this.runs.length >= STALL_RUNS && this.background.size > 0) await Promise.race(this.background.keys())
+  roomForRun(): Promise<void> {
+    return this.mergeDownTo(STALL_RUNS - 1)
   }
 
   /** Merges only if there are too many runs, and waits for that. Short-lived writers rely on it. */
-  async limitRuns(): Promise<void> {
-    if (this.runs.length > MAX_RUNS) this.schedule()
-    while (this.runs.length > MAX_RUNS && this.background.size > 0) await Promise.race(this.background.keys())
+  limitRuns(): Promise<void> {
+    return this.mergeDownTo(MAX_RUNS)
   }
 
   /** Merges all the runs there are now into one, which drops every row that no reader can see. */
@@ -88,6 +85,12 @@ export class Compactor {
 
   private get runs(): readonly Run[] {
     return this.publisher.versions.current.runs
+  }
+
+  private async mergeDownTo(runs: number): Promise<void> {
+    // Bulk loads and recoveries add runs without starting a merge.
+    if (this.runs.length > MAX_RUNS) this.schedule()
+    while (this.runs.length > runs && this.background.size > 0) await Promise.race(this.background.keys())
   }
 
   private async merge(runs: readonly Run[], threads: number, job: Job): Promise<void> {

@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
 import { checkClassName } from '../../engine/classes.js'
-import { StoreError } from '../../errors.js'
+import { badOption, StoreError } from '../../errors.js'
 import type { SequenceSource } from '../reader/read-sequences.js'
 import type { SequenceRecord, SequenceRecords } from '../reader/records.js'
 
@@ -65,8 +65,4 @@ function listSources(sources: IndexSources): SequenceSource[] {
 function defaultName(source: SequenceSource): string {
   if (typeof source !== 'string') return 'sequences'
   return source === '-' ? 'stdin' : basename(source).replace(SUFFIXES, '') || basename(source)
-}
-
-function badOption(message: string): StoreError {
-  return new StoreError('LEARNED_BAD_OPTION', message)
 }

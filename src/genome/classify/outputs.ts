@@ -2,7 +2,7 @@ import { fstatSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { OutputFile } from '../../codec/output.js'
-import { StoreError } from '../../errors.js'
+import { badOption } from '../../errors.js'
 import type { Batch } from './batches.js'
 import { reportText, type ReportRow } from './report.js'
 
@@ -100,8 +100,4 @@ function identity(path: string): string | undefined {
   } catch {
     return undefined // Opening it reports the cause.
   }
-}
-
-function badOption(message: string): StoreError {
-  return new StoreError('LEARNED_BAD_OPTION', message)
 }

@@ -5,7 +5,6 @@ import { Lookup } from '../../engine/read/lookup.js'
 import type { Store } from '../../engine/store.js'
 import { type JobOptions, task } from '../../engine/task.js'
 import { LATEST, View, type ViewHandle } from '../../engine/view.js'
-import type { Chunk } from '../chunks.js'
 import { KmerCodec } from '../kmer-codec.js'
 import { BREAK, encodeBases } from '../reader/bases.js'
 import type { SequenceSource } from '../reader/read-sequences.js'
@@ -87,7 +86,7 @@ class Query {
     const blockBases = Math.ceil(Math.min(MAX_BLOCK_BASES, affordable, evenShare))
     for await (const { block, chunk } of readChunks(source, k, { blockBases, signal: this.options.signal })) {
       this.options.onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })
-      yield withOverlap(chunk)
+      yield Buffer.concat([chunk.overlap, chunk.codes])
     }
   }
 
@@ -142,13 +141,6 @@ class Query {
     }
     yield* bed.finish()
   }
-}
-
-function withOverlap({ overlap, codes }: Chunk): Uint8Array {
-  const joined = new Uint8Array(overlap.length + codes.length)
-  joined.set(overlap)
-  joined.set(codes, overlap.length)
-  return joined
 }
 
 /** A block this large visits most leaves, so it is spared the loading of filters. */
