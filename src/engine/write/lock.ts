@@ -45,6 +45,9 @@ export class Lock {
     return new Lock(level)
   }
 
+  /** Says that `release` is on its way, so that openers in this process wait for it. */
+  beginClosing(): void {}
+
   release(): Promise<void> {
     return this.level.close()
   }

@@ -5,32 +5,14 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout } from 'node:timers/promises'
 import test from 'ava'
-import { Level } from 'level'
 import { KmerLevel, LearnedLevel, Topics } from '../../../src/index.js'
 import { cli, MAIN } from '../../support/cli.js'
 import { scratchPath } from '../../support/scratch.js'
 import { allOf, crashedStore, entriesOf, flipByte, pathEnding, puts, using } from '../durability/stores.js'
-import { contentsOf, contentsOnce, Model, perform, stepOf } from '../durability/workload.js'
+import { contentsOnce, Model, perform, stepOf } from '../durability/workload.js'
+import { failsWith, levelWith, topicStore } from './fixtures.js'
 
 const QUIET = { status: 0, stdout: '', stderr: '' }
-const BINARY = { keyEncoding: 'buffer', valueEncoding: 'buffer' }
-
-async function levelWith(operations) {
-  const level = new Level(scratchPath('level'))
-  await level.batch(operations)
-  await level.close()
-  return level.location
-}
-
-async function topicStore() {
-  const topics = new Topics(scratchPath())
-  await topics.learn([
-    { topic: 'sport', text: 'a late goal' },
-    { topic: 'food', text: 'butter and flour' },
-  ])
-  await topics.close()
-  return topics.location
-}
 
 async function topicOf(folder, document) {
   const topics = new Topics(folder, { readOnly: true })
@@ -38,12 +20,6 @@ async function topicOf(folder, document) {
   const { topic } = topics.classify(document)
   await topics.close()
   return topic
-}
-
-function failsWith(t, { status, stderr }, cause) {
-  t.is(status, 1)
-  t.regex(stderr, /^learned-level: [^\n]*\n$/)
-  t.regex(stderr, cause)
 }
 
 test('a backup has all earlier writes and is consistent, while writes go on', async (t) => {
@@ -89,53 +65,6 @@ test('backup refuses a folder that is in use, and an aborted one leaves nothing'
     await t.throwsAsync(db.backup(fresh, options), { code: 'LEVEL_ABORTED' })
     t.false(existsSync(fresh))
   })
-})
-
-test('import copies every byte, over what was there, from a folder or an open database', async (t) => {
-  const odd = [Buffer.alloc(0), Buffer.from([0]), Buffer.from([255, 254])].map((key) => ({
-    type: 'put',
-    key,
-    value: key,
-  }))
-  const source = await levelWith([...puts(9000, 'x'.repeat(1000)), ...odd.map((put) => ({ ...put, ...BINARY }))])
-  await using(scratchPath(), { memory: 1 << 20, threads: 1, ...BINARY }, async (db) => {
-    await db.append(Buffer.from('key-000001'), Buffer.from('replaced'), { class: 'a' })
-    t.is(await db.import(source), 9003)
-    t.true((await db.stats()).tables.length > 2)
-    const level = new Level(source, BINARY)
-    const expected = Buffer.concat((await level.iterator().all()).flat())
-    t.true(Buffer.concat((await db.iterator().all()).flat()).equals(expected))
-    t.is(await using(scratchPath(), {}, (other) => other.import(level)), 9003)
-    await level.close()
-  })
-})
-
-test('an import that fails or is aborted leaves its target as it was', async (t) => {
-  const tooLong = { type: 'put', key: 'z'.repeat(2 << 20), value: '' }
-  const source = await levelWith([...puts(5000, 'x'.repeat(1000)), tooLong])
-  await using(scratchPath(), { memory: 1 << 20 }, async (db) => {
-    await db.put('key-000001', 'kept').then(() => db.flush())
-    const before = [await contentsOf(db), readdirSync(db.location)]
-    await t.throwsAsync(db.import(source), { code: 'LEVEL_INVALID_KEY' })
-    await t.throwsAsync(db.import(source, { signal: AbortSignal.abort() }), { code: 'LEVEL_ABORTED' })
-    t.deepEqual([await contentsOf(db), readdirSync(db.location)], before)
-  })
-  const [fresh, empty] = [scratchPath(), scratchPath()]
-  mkdirSync(empty)
-  failsWith(t, await cli(['import', fresh, source]), /1 MiB/)
-  failsWith(t, await cli(['import', empty, fresh]), /not a LevelDB database/)
-  t.deepEqual([existsSync(fresh), readdirSync(empty)], [false, []])
-})
-
-test('import refuses a source that is open or damaged, and a target of another kind', async (t) => {
-  const [source, damaged] = [await levelWith(puts(100, 'value')), await levelWith(puts(100, 'value'))]
-  flipByte(pathEnding(damaged, '.log'), 100)
-  failsWith(t, await cli(['import', scratchPath(), damaged]), /dropped part of its log/)
-  failsWith(t, await cli(['import', await topicStore(), source]), /holds topics/)
-  const level = new Level(source)
-  await level.open()
-  failsWith(t, await cli(['import', scratchPath(), source]), /locked/)
-  await level.close()
 })
 
 test('the commands import, remove, compact, backup and verify', async (t) => {
