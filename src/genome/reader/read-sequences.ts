@@ -10,6 +10,8 @@ export type SequenceSource = string | SequenceRecords
 
 export interface ReadOptions extends ParserOptions {
   signal?: AbortSignal
+  /** Is told of input that was accepted but may not be what was meant. */
+  onWarning?: (message: string) => void
 }
 
 /** Reads a source once, in order. A fault in it is a `LEARNED_BAD_INPUT` error that names the file and the record. */
