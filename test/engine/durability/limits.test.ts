@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process'
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
@@ -6,19 +5,24 @@ import test from 'ava'
 import { disk } from '../../../src/engine/disk.js'
 import { LearnedLevel } from '../../../src/index.js'
 import { cli } from '../../support/cli.js'
+import { succeeds, testIf } from '../../support/platform.js'
 import { scratchPath } from '../../support/scratch.js'
 import { allOf, copyOf, crashedStore, entriesOf, puts, using } from './stores.js'
 
-const succeeds = (...command) => spawnSync(command[0], command.slice(1)).status === 0
-
-/** Mounts a small file system for the length of a test. It gives undefined, and says so, where that is not allowed. */
-function smallDisk(t, size) {
+function mount(size) {
   const root = scratchPath('mount')
   mkdirSync(root)
-  if (!succeeds('mount', '-t', 'tmpfs', '-o', `size=${size}`, 'tmpfs', root)) {
-    t.log('skipped: this user cannot mount a tmpfs')
-    return void t.pass()
-  }
+  return succeeds('mount', '-t', 'tmpfs', '-o', `size=${size}`, 'tmpfs', root) ? root : undefined
+}
+
+const trial = mount('4k')
+if (trial) succeeds('umount', trial)
+const testWithMount = testIf(trial, 'this user cannot mount a tmpfs', test.serial)
+
+/** Mounts a small file system for the length of a test. */
+function smallDisk(t, size) {
+  const root = mount(size)
+  t.truthy(root)
   t.teardown(() => succeeds('umount', '-l', root))
   return root
 }
@@ -28,37 +32,38 @@ for (const [what, options] of Object.entries({
   'a flush in a worker': { writeBufferSize: 900_000, threads: 2 },
   'small flushes and compactions': { writeBufferSize: 40_000 },
 })) {
-  test.serial(`a disk that fills during ${what} rejects the write, and keeps all that was acknowledged`, async (t) => {
-    const root = smallDisk(t, '4m')
-    if (!root) return
-    const [folder, ballast] = [join(root, 'store'), join(root, 'ballast')]
-    writeFileSync(ballast, Buffer.alloc(1 << 20))
-    const db = new LearnedLevel(folder, { threads: 0, ...options })
-    const acknowledged = []
-    const failure = await t.throwsAsync(async () => {
-      for (;;) {
-        const batch = puts(50, 'x'.repeat(200), acknowledged.length)
-        await db.batch(batch)
-        acknowledged.push(...batch)
-      }
-    })
-    t.is(failure.code, 'LEVEL_IO_ERROR')
-    t.regex(failure.message, /no space left/i)
-    t.is(String(await db.iterator().all()), String(entriesOf(acknowledged)))
+  testWithMount(
+    `a disk that fills during ${what} rejects the write, and keeps all that was acknowledged`,
+    async (t) => {
+      const root = smallDisk(t, '4m')
+      const [folder, ballast] = [join(root, 'store'), join(root, 'ballast')]
+      writeFileSync(ballast, Buffer.alloc(1 << 20))
+      const db = new LearnedLevel(folder, { threads: 0, ...options })
+      const acknowledged = []
+      const failure = await t.throwsAsync(async () => {
+        for (;;) {
+          const batch = puts(50, 'x'.repeat(200), acknowledged.length)
+          await db.batch(batch)
+          acknowledged.push(...batch)
+        }
+      })
+      t.is(failure.code, 'LEVEL_IO_ERROR')
+      t.regex(failure.message, /no space left/i)
+      t.is(String(await db.iterator().all()), String(entriesOf(acknowledged)))
 
-    // LevelDB would now acknowledge writes again, and lose them.
-    rmSync(ballast)
-    await t.throwsAsync(db.put('later', 'write', { sync: true }), { code: 'LEVEL_IO_ERROR' })
-    await db.close()
-    t.true(succeeds('mount', '-o', 'remount,size=16m', root))
-    t.is(String((await allOf(folder)).slice(0, acknowledged.length)), String(entriesOf(acknowledged)))
-    t.deepEqual((await LearnedLevel.verify(folder)).damage, [])
-  })
+      // LevelDB would now acknowledge writes again, and lose them.
+      rmSync(ballast)
+      await t.throwsAsync(db.put('later', 'write', { sync: true }), { code: 'LEVEL_IO_ERROR' })
+      await db.close()
+      t.true(succeeds('mount', '-o', 'remount,size=16m', root))
+      t.is(String((await allOf(folder)).slice(0, acknowledged.length)), String(entriesOf(acknowledged)))
+      t.deepEqual((await LearnedLevel.verify(folder)).damage, [])
+    },
+  )
 }
 
-test.serial('a compaction or a backup that finds no room says why, and leaves the store writable', async (t) => {
+testWithMount('a compaction or a backup that finds no room says why, and leaves the store writable', async (t) => {
   const root = smallDisk(t, '4m')
-  if (!root) return
   await using(join(root, 'store'), { threads: 1 }, async (db) => {
     for (let run = 0; run < 3; run++) await db.batch(puts(800, 'x'.repeat(1000), run, 3)).then(() => db.flush())
     for (const work of [() => db.compact(), () => db.backup(join(root, 'copy'))]) {
@@ -70,9 +75,8 @@ test.serial('a compaction or a backup that finds no room says why, and leaves th
   t.like(await LearnedLevel.verify(join(root, 'store')), { rows: 2900 })
 })
 
-test.serial('on a read-only file system, commands read a closed store and refuse a crashed one', async (t) => {
+testWithMount('on a read-only file system, commands read a closed store and refuse a crashed one', async (t) => {
   const root = smallDisk(t, '4m')
-  if (!root) return
   const [closed, crashed] = [join(root, 'closed'), join(root, 'crashed')]
   await using(closed, {}, (db) => db.batch(puts(10, 'closed')))
   copyOf(await crashedStore(puts(10, 'flushed'), puts(10, 'journalled')), crashed)
