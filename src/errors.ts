@@ -40,10 +40,10 @@ export function aborted(): StoreError {
   return new StoreError('LEVEL_ABORTED', 'Operation has been aborted')
 }
 
-/** Whether the error, or one that caused it, has this code. */
+/** Whether the error, or one that caused it, has this code. `instanceof` would miss errors of another realm. */
 export function hasCode(error: unknown, code: string): boolean {
-  if (!(error instanceof Error)) return false
-  return ('code' in error && error.code === code) || hasCode(error.cause, code)
+  if (typeof error !== 'object' || error === null) return false
+  return ('code' in error && error.code === code) || ('cause' in error && hasCode(error.cause, code))
 }
 
 /** Returns `value` if it is a whole number within the bounds, and otherwise throws an error that names it. */

@@ -12,6 +12,12 @@ export interface OpenFile {
 /** The most that one system call is asked to move. */
 const MAX_TRANSFER = 1 << 30
 
+/** What Windows reports, also through a shared drive, while a virus scanner or an indexer has a file open. */
+const PASSING_REFUSALS = ['EPERM', 'EBUSY', 'EACCES', 'ENOTEMPTY']
+
+/** The pauses between tries double up to this. They block the thread, so they are short where scanners are rare. */
+const LONGEST_PAUSE_MILLISECONDS = process.platform === 'win32' ? 1024 : 32
+
 /** All of a store's file access goes through this object, so that tests can fail any step or forget unsynced bytes. */
 export const disk = {
   /** Creates a file for writing and reading, or empties it. */
@@ -66,7 +72,7 @@ export const disk = {
   /** Returns the outermost folder that it had to make. */
   makeFolder: (path: string): string | undefined => guarded(path, () => fs.mkdirSync(path, { recursive: true })),
 
-  rename: (from: string, to: string): void => guarded(to, () => fs.renameSync(from, to)),
+  rename: (from: string, to: string): void => patiently(to, () => fs.renameSync(from, to)),
 
   /** Gives a file a second name. Returns false where that cannot be, or would leave a file that we could not sync. */
   link(from: string, to: string): boolean {
@@ -80,7 +86,7 @@ export const disk = {
   },
 
   /** Removes a file or a folder, if it is there. */
-  remove: (path: string): void => guarded(path, () => fs.rmSync(path, { force: true, recursive: true })),
+  remove: (path: string): void => patiently(path, () => fs.rmSync(path, { force: true, recursive: true })),
 }
 
 /** Writes a whole file, without syncing it. */
@@ -102,7 +108,10 @@ export async function syncFile(path: string): Promise<void> {
 export async function makeDurableFolder(path: string): Promise<void> {
   const outermost = disk.makeFolder(path) ?? path
   for (let made = path; made.length >= outermost.length && made !== dirname(made); made = dirname(made)) {
-    await disk.syncFolder(dirname(made))
+    await disk.syncFolder(dirname(made)).catch((error: unknown) => {
+      // Only those who may list a folder can sync it. A journalling file system commits the entry with its child.
+      if (!hasCode(error, 'EACCES') && !hasCode(error, 'EPERM')) throw error
+    })
   }
 }
 
@@ -136,6 +145,18 @@ function guarded<T>(path: string, call: () => T): T {
     return call()
   } catch (error) {
     throw ioError(path, error)
+  }
+}
+
+function patiently(path: string, call: () => void): void {
+  for (let pause = 1; ; pause *= 2) {
+    try {
+      return call()
+    } catch (error) {
+      const mayPass = PASSING_REFUSALS.some((code) => hasCode(error, code))
+      if (!mayPass || pause > LONGEST_PAUSE_MILLISECONDS) throw ioError(path, error)
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause)
+    }
   }
 }
 

@@ -42,13 +42,13 @@ export class Pool {
     const outcome = await new Promise<Outcome>((resolve, reject) => {
       this.waiting.add(reject)
       void workers
-        .run({ module, name: run.name, input })
+        .run({ module, name: run.name, input, niceness: this.niceness })
         .then(resolve, reject)
         .finally(() => this.waiting.delete(reject))
     })
     if ('output' in outcome) return outcome.output as Output
     const { cause } = outcome.error
-    if (cause instanceof Error && outcome.causeCode) Object.assign(cause, { code: outcome.causeCode })
+    if (outcome.causeCode) Object.assign(cause as object, { code: outcome.causeCode })
     throw outcome.code === 'LEVEL_ABORTED' ? aborted() : Object.assign(outcome.error, { code: outcome.code })
   }
 
@@ -65,7 +65,6 @@ export class Pool {
       maxThreads: this.threads,
       idleTimeout: IDLE_MILLISECONDS,
       recordTiming: false,
-      niceIncrement: this.niceness,
       // Flags such as --input-type and --eval describe the main script, and stop a worker from starting.
       execArgv: [],
     })
