@@ -1,4 +1,3 @@
-import { rmdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { disk } from '../disk.js'
 import {
@@ -12,23 +11,28 @@ import {
   parseName,
 } from '../layout.js'
 import { existingManifest } from '../manifest.js'
-import { withLock } from './lock.js'
+import { removeIfEmpty } from './folder-lock.js'
+import { type Lock, withLock } from './lock.js'
 
 export async function destroy(folder: string): Promise<void> {
   if (!disk.list(checkLocation(folder))?.some((name) => [MANIFEST, MANIFEST_COPY, LOCK_FOLDER].includes(name))) return
-  await withLock(folder, async () => removeFiles(folder))
-  removeLock(folder, true)
+  await withLock(folder, (lock) => removeStore(folder, lock, true))
 }
 
 /** Removes a store if nothing has ever been written to it. */
 export async function unmake(folder: string, withFolder: boolean): Promise<void> {
-  const removed = await withLock(folder, async () => {
+  await withLock(folder, async (lock) => {
     const { runs, classes, flushedSequence } = existingManifest(folder)
     const unused = runs.length + classes.length + flushedSequence + journalsIn(folder).length === 0
-    if (unused) removeFiles(folder)
-    return unused
+    if (unused) await removeStore(folder, lock, withFolder)
   })
-  if (removed) removeLock(folder, withFolder)
+}
+
+/** Removes a locked store, its lock and, if asked, the folder that they leave empty. */
+export async function removeStore(folder: string, lock: Lock, withFolder: boolean): Promise<void> {
+  removeFiles(folder)
+  await lock.remove()
+  if (withFolder) removeIfEmpty(folder)
 }
 
 /** Removes all of a locked store but its lock. */
@@ -41,5 +45,5 @@ export function removeFiles(folder: string): void {
 /** Removes a lock that has been released and, if asked, the folder that it leaves empty. */
 export function removeLock(folder: string, withFolder: boolean): void {
   disk.remove(join(folder, LOCK_FOLDER))
-  if (withFolder && disk.list(folder)?.length === 0) rmdirSync(folder)
+  if (withFolder) removeIfEmpty(folder)
 }

@@ -1,62 +1,82 @@
-import { accessSync, closeSync, constants, openSync, realpathSync } from 'node:fs'
+import { accessSync, constants, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { ClassicLevel } from 'classic-level'
 import { hasCode, StoreError } from '../../errors.js'
-import { disk, ioError } from '../disk.js'
+import { ioError } from '../disk.js'
 import { journalsIn, LOCK_FOLDER } from '../layout.js'
+import { type HeldLock, takeFolderLock } from './folder-lock.js'
 
-const CLAIM = 'claimed-'
 const GATE_FOLDER = join(LOCK_FOLDER, 'recovery')
 const MAX_RETRY_MILLISECONDS = 30
 
-/**
- * The lock of an empty LevelDB database, which the system frees when the process ends.
- *
- * LevelDB drops its lock when it refuses a second open in the same process, so that must never be tried. Instead all
- * threads share one handle, keyed by the real path, and the first to claim this opening of it holds the lock.
- */
+/** A `close()` that has been called first waits for its iterators, and only then reaches the lock. */
+const CLOSE_NOTICE_MILLISECONDS = 50
+
+/** What a lock tells other openers in its thread. Every installed version reads this, so its shape must not change. */
+interface Holder {
+  closing: boolean
+  released: Promise<void>
+}
+
+const HOLDERS = Symbol.for('learned-level.lock-holders')
+const holders = ((globalThis as { [HOLDERS]?: Map<string, Holder> })[HOLDERS] ??= new Map<string, Holder>())
+
+/** The writer's lock on a store. */
 export class Lock {
-  private readonly level: ClassicLevel
+  private readonly path: string
+  private readonly held: HeldLock
+  private readonly holder: Holder
+  private announceRelease!: () => void
 
-  private constructor(level: ClassicLevel) {
-    this.level = level
+  private constructor(path: string, held: HeldLock) {
+    this.path = path
+    this.held = held
+    this.holder = { closing: false, released: new Promise((resolve) => (this.announceRelease = resolve)) }
+    holders.set(path, this.holder)
   }
 
-  /** Takes the writer's lock, or throws `LEVEL_LOCKED`. */
-  static async acquire(folder: string, name = LOCK_FOLDER): Promise<Lock> {
-    const path = join(writablePath(folder), name)
-    const claims = claimsIn(path)
-    // Without `CURRENT`, LevelDB numbers its descriptors from the start again.
-    if (disk.size(join(path, 'CURRENT')) === undefined) claims.forEach(disk.remove)
-    const level = await openLevel(path, folder).catch(async (error: unknown) => {
-      if (hasCode(error, 'LEVEL_LOCKED')) throw error
-      // It holds no data, so damage is mended by starting afresh. Destroying it takes the lock too.
-      await ClassicLevel.destroy(path).catch(() => Promise.reject(error))
-      claims.forEach(disk.remove)
-      return openLevel(path, folder)
-    })
-    try {
-      if (!claim(path)) throw locked(folder)
-    } catch (error) {
-      await level.close()
-      throw error
+  /** Takes the lock, or throws `LEVEL_LOCKED`. It waits for a holder in this thread that is closing. */
+  static async acquire(folder: string): Promise<Lock> {
+    for (;;) {
+      const path = join(writablePath(folder), LOCK_FOLDER)
+      // A holder can also come, or go, while we try.
+      const earlier = holders.get(path)
+      const held = await takeFolderLock(path)
+      if (held) return new Lock(path, held)
+      const holder = holders.get(path) ?? earlier
+      if (holder?.closing === false) await setTimeout(CLOSE_NOTICE_MILLISECONDS)
+      if (!holder?.closing) throw new StoreError('LEVEL_LOCKED', `${folder} is locked: another writer has it open`)
+      await holder.released
     }
-    return new Lock(level)
   }
 
-  /** Says that `release` is on its way, so that openers in this process wait for it. */
-  beginClosing(): void {}
+  /** Says that `release` is on its way, so that openers in this thread wait for it. */
+  beginClosing(): void {
+    this.holder.closing = true
+  }
 
   release(): Promise<void> {
-    return this.level.close()
+    return this.end(this.held.release())
+  }
+
+  /** Releases the lock and removes its files. A later `release` does nothing. */
+  remove(): Promise<void> {
+    return this.end(this.held.remove())
+  }
+
+  private end(ending: Promise<void>): Promise<void> {
+    this.beginClosing()
+    return ending.finally(() => {
+      if (holders.get(this.path) === this.holder) holders.delete(this.path)
+      this.announceRelease()
+    })
   }
 }
 
 /** Runs `work` under the writer's lock. */
-export async function withLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
+export async function withLock<T>(folder: string, work: (lock: Lock) => Promise<T>): Promise<T> {
   const lock = await Lock.acquire(folder)
-  return work().finally(() => lock.release())
+  return work(lock).finally(() => lock.release())
 }
 
 /**
@@ -65,9 +85,9 @@ export async function withLock<T>(folder: string, work: () => Promise<T>): Promi
  */
 export async function atGate<T>(folder: string, work: () => Promise<T>): Promise<T> {
   for (;;) {
-    const gate = await Lock.acquire(folder, GATE_FOLDER).catch(unlessLocked)
+    const gate = await takeFolderLock(join(writablePath(folder), GATE_FOLDER))
     if (gate) return work().finally(() => gate.release())
-    // Threads that retried in step would keep the shared handle open for ever.
+    // Waiters that retried in step could refuse each other for ever.
     await setTimeout(Math.random() * MAX_RETRY_MILLISECONDS)
   }
 }
@@ -90,37 +110,4 @@ function writablePath(folder: string): string {
   } catch (error) {
     throw ioError(folder, error)
   }
-}
-
-async function openLevel(path: string, folder: string): Promise<ClassicLevel> {
-  const level = new ClassicLevel(path, { multithreading: true })
-  try {
-    await level.open()
-    return level
-  } catch (error) {
-    throw hasCode(error, 'LEVEL_LOCKED') ? locked(folder) : ioError(path, (error as Error).cause ?? error)
-  }
-}
-
-/** Each real opening makes LevelDB write a new descriptor, so its name tells openings apart. */
-function claim(path: string): boolean {
-  const descriptor = disk.readFile(join(path, 'CURRENT'))?.toString().trim()
-  if (descriptor === undefined) return false
-  const ours = join(path, `${CLAIM}${process.pid}-${descriptor}`)
-  try {
-    closeSync(openSync(ours, 'wx'))
-  } catch (error) {
-    if (hasCode(error, 'EEXIST')) return false
-    throw ioError(path, error)
-  }
-  for (const other of claimsIn(path)) if (other !== ours) disk.remove(other)
-  return true
-}
-
-function claimsIn(path: string): string[] {
-  return (disk.list(path) ?? []).filter((name) => name.startsWith(CLAIM)).map((name) => join(path, name))
-}
-
-function locked(folder: string): StoreError {
-  return new StoreError('LEVEL_LOCKED', `${folder} is locked: another writer has it open`)
 }
