@@ -1,5 +1,6 @@
 import { checkClassName } from '../engine/classes.js'
 import { StoreError } from '../errors.js'
+import { normalized } from './text/normalize.js'
 
 /** A text and the topic that it belongs to. */
 export interface Document {
@@ -13,7 +14,7 @@ export const UNCLASSIFIED = 'unclassified'
 
 /** The name as it is stored: composed, and with no space around it. */
 export function topicName(label: string): string {
-  return label.trim().normalize()
+  return normalized(label.trim(), 'NFC')
 }
 
 /** As `topicName`, but throws an error that names the label's place if no topic can have that name. */

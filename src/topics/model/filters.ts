@@ -1,5 +1,5 @@
 import { FilterBank, MAX_GROUP_WIDTH } from '../../bloom/filter-bank.js'
-import type { TermVector } from './vectors.js'
+import { sizeOf, type TermVector } from './vectors.js'
 
 /** Each tier's weight is half the last one's. */
 const TIERS = 7
@@ -102,10 +102,6 @@ function topWeight(weights: TermVector[]): number {
     for (let i = 0; i < values.length; i++) if (values[i] > 0) positive[count++] = values[i]
   }
   return count === 0 ? 1 : positive.subarray(0, count).sort()[Math.floor(count * TOP_QUANTILE)]
-}
-
-function sizeOf(vectors: TermVector[]): number {
-  return vectors.reduce((size, { terms }) => size + terms.length, 0)
 }
 
 /** Small banks get spare room, which costs little and makes their errors vanish. */

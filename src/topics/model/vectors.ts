@@ -12,6 +12,24 @@ export function total({ values }: TermVector): number {
   return sum
 }
 
+export function sizeOf(vectors: TermVector[]): number {
+  return vectors.reduce((size, { terms }) => size + terms.length, 0)
+}
+
+/** At most `count` entries, the highest. Equals are kept or dropped together, so the order of terms has no say. */
+export function strongest(vector: TermVector, count: number): TermVector {
+  if (vector.terms.length <= count) return vector
+  const bar = vector.values.toSorted()[vector.terms.length - count - 1]
+  return only(vector, (_, value) => value > bar)
+}
+
+export function only({ terms, values }: TermVector, keeps: (term: number, value: number) => boolean): TermVector {
+  return {
+    terms: terms.filter((term, i) => keeps(term, values[i])),
+    values: values.filter((value, i) => keeps(terms[i], value)),
+  }
+}
+
 /** Adds up sparse vectors in time proportional to their entries. */
 export class VectorSum {
   private sums = new Float64Array()

@@ -1,5 +1,5 @@
 import { type Bag, damped } from '../text/bag.js'
-import { EMPTY, type TermVector, total, VectorSum } from './vectors.js'
+import { sizeOf, strongest, type TermVector, total, VectorSum } from './vectors.js'
 
 /** Counts are whole multiples of this fraction of a document, so their sums do not depend on the order of learning. */
 const COUNT_UNITS = 1 << 14
@@ -12,6 +12,9 @@ const SIZE_EXPONENT = 0.4
 
 /** The learner's weights count this many times as much as those from counts. The mix beats either alone. */
 const FITTED_WEIGHT = 2
+
+/** Centring adds about this many weights, or as many as the counts give if that is more. */
+const MIN_CENTRED_ENTRIES = 1 << 20
 
 /** What the weights of one topic are made from. */
 export interface TopicEvidence {
@@ -76,10 +79,17 @@ export function blendedWeights(topics: TopicEvidence[], vocabularySize: number):
   const sum = new VectorSum(vocabularySize)
   for (const weights of counted) sum.addVector(weights, 1 / topics.length)
   const mean = sum.take()
+  const meanOf = new VectorSum(vocabularySize).addVector(mean)
+  // Every word of the store for every topic would be quadratic. Those left out are mostly too weak for any tier.
+  const commonest = strongest(mean, Math.ceil(Math.max(MIN_CENTRED_ENTRIES, sizeOf(counted)) / topics.length))
+  const isCommon = new Uint8Array(vocabularySize)
+  for (const term of commonest.terms) isCommon[term] = 1
   return topics.map(({ fitted, fittedShare }, topic) => {
     // The learner's weights are centred on zero. For documents that it has not seen, centred counts stand in.
     const unseen = FITTED_WEIGHT * (1 - fittedShare)
     sum.addVector(counted[topic], 1 + unseen).addVector(fitted, (FITTED_WEIGHT * fittedShare) / FITTED_UNITS)
-    return sum.addVector(unseen > 0 ? mean : EMPTY, -unseen).take()
+    if (unseen === 0) return sum.take()
+    for (const term of counted[topic].terms) if (!isCommon[term]) sum.add(term, -unseen * meanOf.at(term))
+    return sum.addVector(commonest, -unseen).take()
   })
 }

@@ -1,4 +1,5 @@
 import type { Language } from './language.js'
+import { normalized } from './normalize.js'
 
 /** Longer runs of letters are encoded data, not words. */
 export const MAX_WORD_LENGTH = 40
@@ -18,7 +19,7 @@ let segmenter: Intl.Segmenter | undefined
 /** A text's terms, in order: its words in lower case, less numbers and stop words, as stemmed lemmas. */
 export function prepare(text: string, language: Language): string[] {
   const terms: string[] = []
-  for (const run of normalize(text, language).match(RUN) ?? []) {
+  for (const run of folded(text, language).match(RUN) ?? []) {
     for (const word of UNSPACED.test(run) ? segment(run) : [run]) {
       const term = word.length <= MAX_WORD_LENGTH && LETTER.test(word) ? language.termOf(word) : undefined
       if (term !== undefined) terms.push(term)
@@ -27,8 +28,8 @@ export function prepare(text: string, language: Language): string[] {
   return terms
 }
 
-function normalize(text: string, { clitics }: Language): string {
-  const lower = text.normalize('NFKC').toLowerCase().replaceAll('i\u0307', 'i').replace(INVISIBLE, '')
+function folded(text: string, { clitics }: Language): string {
+  const lower = normalized(text, 'NFKC').toLowerCase().replaceAll('i\u0307', 'i').replace(INVISIBLE, '')
   if (!/['’ʼ]/.test(lower)) return lower
   const plain = lower.replace(APOSTROPHES, "'").replace(SPELLING_APOSTROPHE, '')
   return clitics ? plain.replace(clitics, '') : plain
