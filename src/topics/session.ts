@@ -1,6 +1,8 @@
 import { ignore, Serial } from '../engine/serial.js'
 import type { StoreOptions } from '../engine/store.js'
+import type { JobOptions } from '../engine/task.js'
 import { Classifier } from './classifier.js'
+import { notOpen } from './checks.js'
 import { filterBytes } from './model/filters.js'
 import type { Snapshot } from './model/snapshot.js'
 import type { Knowledge } from './store/knowledge.js'
@@ -19,6 +21,7 @@ export interface WordWeight {
 /** An open topic store. It keeps the filters in step with the counts, and loads the counts only to change them. */
 export class Session {
   readonly source: TopicStore
+  closed = false
   private knowledge: Knowledge | undefined
   /** Undefined from a change until the filters are next needed. */
   private snapshot: Snapshot | undefined
@@ -72,6 +75,7 @@ export class Session {
 
   /** Runs changes one at a time, in the order asked for. */
   change<T>(work: (knowledge: Knowledge) => Promise<T>): Promise<T> {
+    if (this.closed) return Promise.reject(notOpen())
     return this.changes.run(async () => {
       this.source.store.writer.health.check()
       const knowledge = await this.loadKnowledge()
@@ -87,7 +91,16 @@ export class Session {
     return this.changes.run(() => this.publish())
   }
 
+  /** Filters that are older than the counts are replaced too, since they may hold what was removed. */
+  compact(options: JobOptions): Promise<void> {
+    return this.changes.run(async () => {
+      await this.publish()
+      await this.source.compact(options)
+    })
+  }
+
   async close(): Promise<void> {
+    this.closed = true
     try {
       await this.flush()
     } finally {

@@ -10,6 +10,7 @@ export interface LineOptions extends ClassifyOptions {
   selfTrain?: boolean
   /** Told why, if self-training cannot start. */
   onWarning?: (message: string) => void
+  signal?: AbortSignal
 }
 
 /** Each worker has to meet the words afresh, which a smaller file does not repay. */
@@ -21,8 +22,8 @@ export async function* answerLines(
   session: () => Session,
   options: LineOptions,
 ): AsyncGenerator<string> {
-  if (options.selfTrain) return yield* answerAndLearn(source, new SelfTraining(session(), options), options)
-  const blocks = lineBlocks(source)
+  if (options.selfTrain) return yield* answerAndLearn(source, session(), options)
+  const blocks = lineBlocks(source, options.signal)
   for await (const block of blocks) {
     yield session().classifier.answerLines(block, options)
     // Workers read ahead, so they get only files: a live stream must not wait for its next line.
@@ -32,10 +33,11 @@ export async function* answerLines(
   }
 }
 
-async function* answerAndLearn(source: TextSource, pupil: SelfTraining, options: LineOptions): AsyncGenerator<string> {
+async function* answerAndLearn(source: TextSource, session: Session, options: LineOptions): AsyncGenerator<string> {
+  const pupil = new SelfTraining(session, options)
   if (pupil.obstacle) options.onWarning?.(pupil.obstacle)
   try {
-    for await (const block of lineBlocks(source)) {
+    for await (const block of lineBlocks(source, options.signal)) {
       let output = ''
       for (const line of block.bytes.toString('utf8', 0, block.length - 1).split('\n')) {
         output += formatLine(await pupil.classify(line), options.json)
@@ -43,6 +45,6 @@ async function* answerAndLearn(source: TextSource, pupil: SelfTraining, options:
       yield output
     }
   } finally {
-    await pupil.finish()
+    if (!session.closed) await pupil.finish()
   }
 }

@@ -1,7 +1,9 @@
+import { untilAborted } from '../codec/abortable.js'
 import { ignore, Serial } from '../engine/serial.js'
 import type { StoreOptions } from '../engine/store.js'
 import type { JobOptions } from '../engine/task.js'
-import { StoreError, wholeNumber } from '../errors.js'
+import { aborted, wholeNumber } from '../errors.js'
+import { checked, checkShare, checkText, notOpen } from './checks.js'
 import type { Classification, ClassifyOptions } from './classifier.js'
 import type { Document, Documents } from './document.js'
 import type { Evaluation } from './evaluate.js'
@@ -33,7 +35,8 @@ export class Topics {
   readonly location: string
   private readonly options: TopicsOptions
   private session: Session | undefined
-  private closed = false
+  /** Aborted from `close` until the next `open`. */
+  private closing = new AbortController()
   private readonly lifecycle = new Serial()
 
   constructor(location: string, options: TopicsOptions = {}) {
@@ -45,13 +48,13 @@ export class Topics {
 
   /** The calls that return a promise open the store themselves, unless it has been closed. */
   async open(): Promise<void> {
-    this.closed = false
+    if (this.closing.signal.aborted) this.closing = new AbortController()
     await this.opened()
   }
 
-  /** Waits for the changes already asked for. */
+  /** Waits for the changes already asked for, but aborts calls that are reading an async source. */
   close(): Promise<void> {
-    this.closed = true
+    this.closing.abort()
     return this.lifecycle.run(async () => {
       const { session } = this
       this.session = undefined
@@ -62,7 +65,10 @@ export class Topics {
   /** Learns all of the documents or, if anything fails, none. */
   async learn(documents: Documents, options: LearnOptions = {}): Promise<Learned> {
     checkShare('minWeight', options.minWeight)
-    return this.change((knowledge) => knowledge.learn(documents, this.options.keep, options))
+    // Only a source that can keep `close` waiting is cut off by it.
+    const isAsync = Symbol.asyncIterator in Object(documents)
+    const source = isAsync ? untilAborted(documents, this.orClosing(options.signal)) : documents
+    return this.change((knowledge) => knowledge.learn(source, this.options.keep, options))
   }
 
   classify(text: string, options: ClassifyOptions = {}): Classification {
@@ -90,17 +96,24 @@ export class Topics {
     return this.change((knowledge, { source }) => source.store.job(options, (job) => knowledge.retrain(job)))
   }
 
-  async test(documents: Documents, options: ClassifyOptions = {}): Promise<Evaluation> {
+  async test(documents: Documents, options: ClassifyOptions & { signal?: AbortSignal } = {}): Promise<Evaluation> {
+    const source = untilAborted(documents, this.orClosing(options.signal))
     await this.opened()
     const { evaluate } = await import('./evaluate.js')
-    return evaluate(documents, (text) => this.classify(text, options).topic)
+    return evaluate(source, (text) => this.classify(text, options).topic)
   }
 
   /** For each line of the source, a line of `topic<TAB>score` or of JSON, yielded as soon as that line has arrived. */
   async *classifyLines(source: TextSource, options: LineOptions = {}): AsyncGenerator<string> {
+    const signal = this.orClosing(options.signal)
     await this.opened()
     const { answerLines } = await import('./stream.js')
-    yield* answerLines(source, () => this.current, checked(options))
+    try {
+      yield* answerLines(source, () => this.current, { ...checked(options), signal })
+    } catch (error) {
+      // Closing also fails the work in hand, in ways of its own.
+      throw signal.aborted ? aborted() : error
+    }
   }
 
   /** Returns a classifier that learns from its own confident answers. Call its `finish` after the last text. */
@@ -110,20 +123,29 @@ export class Topics {
     return new SelfTraining(session, checked(options))
   }
 
-  /** Drops all that self-training has learned. */
+  /** Drops all that self-training has learned, and erases it from the disk. */
   async forgetSelfTraining(): Promise<void> {
     await this.change((knowledge) => knowledge.forgetGuesses())
   }
 
   /** Answers a Redis stream as a member of a consumer group, until `signal` aborts. */
   async serve(options: ServeOptions): Promise<void> {
-    await this.opened()
+    const signal = this.orClosing(options.signal)
+    let session = await this.opened()
     const { serve } = await import('./serve.js')
     const classifier = async (): Promise<Session['classifier']> => {
-      await this.refresh().catch(({ message }: Error) => options.onWarning?.(`${message}; keeping the filters in use`))
-      return this.current.classifier
+      const warn = ({ message }: Error): void => options.onWarning?.(`${message}; keeping the filters in use`)
+      if (!signal.aborted) await this.refresh().catch(warn)
+      session = this.session ?? session
+      return session.classifier
     }
-    await serve(classifier, checked(options))
+    await serve(classifier, { ...checked(options), signal })
+    if (!options.signal?.aborted) throw aborted()
+  }
+
+  /** Merges the store's files, and drops from them all that was removed or forgotten. */
+  async compact(options: JobOptions = {}): Promise<void> {
+    await this.inTurn((session) => session.compact(options))
   }
 
   /** Lets readers see all earlier changes now. They see them anyway within a second, and after `close`. */
@@ -148,7 +170,7 @@ export class Topics {
 
   /** `first` is called before any later `close` can begin. */
   private async opened(first?: (session: Session) => void): Promise<Session> {
-    if (this.closed) throw notOpen()
+    if (this.closing.signal.aborted) throw notOpen()
     return this.lifecycle.run(async () => {
       this.session ??= await this.openSession()
       first?.(this.session)
@@ -157,9 +179,16 @@ export class Topics {
   }
 
   private change<T>(work: (knowledge: Knowledge, session: Session) => Promise<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      this.opened((session) => resolve(session.change((knowledge) => work(knowledge, session)))).catch(reject)
-    })
+    return this.inTurn((session) => session.change((knowledge) => work(knowledge, session)))
+  }
+
+  private inTurn<T>(start: (session: Session) => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => void this.opened((session) => resolve(start(session))).catch(reject))
+  }
+
+  /** Always a signal of its own: Node warns when one has many listeners. */
+  private orClosing(signal: AbortSignal | undefined): AbortSignal {
+    return AbortSignal.any(signal ? [signal, this.closing.signal] : [this.closing.signal])
   }
 
   private async openSession(): Promise<Session> {
@@ -170,29 +199,5 @@ export class Topics {
 /** The documents of TSV, CSV, JSON Lines or fastText files, gzipped or not, or of folders with a folder a topic. */
 export async function* readLabelled(paths: string | string[], options?: LabelledOptions): AsyncGenerator<Document> {
   const { readBatches } = await import('./input/labelled.js')
-  for await (const documents of readBatches([paths].flat(), options)) yield* documents
-}
-
-function checked<Options extends ClassifyOptions>(options: Options): Options {
-  const { rule = 'weighted', minScore, minWeight } = options
-  if (rule !== 'weighted' && rule !== 'paper') {
-    throw new StoreError('LEARNED_BAD_OPTION', `rule must be weighted or paper, not ${String(rule)}`)
-  }
-  checkShare('minScore', minScore)
-  checkShare('minWeight', minWeight)
-  return options
-}
-
-function checkShare(name: string, value: unknown = 0): void {
-  if (typeof value === 'number' && value >= 0 && value <= 1) return
-  throw new StoreError('LEARNED_BAD_OPTION', `${name} must be a number from 0 to 1, not ${String(value)}`)
-}
-
-function checkText(text: string): string {
-  if (typeof text === 'string') return text
-  throw new StoreError('LEARNED_BAD_INPUT', `a text must be a string, not ${typeof text}`)
-}
-
-function notOpen(): StoreError {
-  return new StoreError('LEVEL_DATABASE_NOT_OPEN', 'the topic store is not open: await its open() first')
+  for await (const documents of readBatches([paths].flat(), options)) for (const document of documents) yield document
 }

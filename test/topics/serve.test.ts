@@ -1,6 +1,8 @@
 import { spawnSync } from 'node:child_process'
 import { once } from 'node:events'
+import { type AddressInfo, createServer } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { createServer as createTlsServer } from 'node:tls'
 import test from 'ava'
 import { Redis } from 'ioredis'
 import { RedisServer } from '../../tools/bench/redis-server.js'
@@ -127,4 +129,79 @@ withRedis('a server that is not there is an error that keeps the password secret
   const { message } = await t.throwsAsync(topics.serve(options), { message: /ECONNREFUSED/ })
   t.false(message.includes('hunter2'))
   await t.throwsAsync(topics.serve({ ...options, output: 'in' }), { code: 'LEARNED_BAD_OPTION' })
+})
+
+withRedis('the database in the URL is served, or it is an error', async (t, { server, redis, topics }) => {
+  const serve = (path, signal = AbortSignal.timeout(5000)) =>
+    topics.serve({ redis: server.url + path, input: 'in', output: 'out', signal })
+  for (const path of ['/99', '?db=99']) await t.throwsAsync(serve(path), { message: /DB index is out of range/ })
+  for (const path of ['/news', '/1x', '?db=x']) await t.throwsAsync(serve(path), { code: 'LEARNED_BAD_OPTION' })
+  t.is(await redis.dbsize(), 0)
+  await redis.select(3)
+  await redis.xadd('in', '*', 'text', 'goal')
+  const stop = new AbortController()
+  const serving = serve('/3', stop.signal)
+  await until(async () => (await redis.xlen('out')) === 1)
+  stop.abort()
+  await serving
+})
+
+withRedis('consumers leave the group, but never with entries unanswered', async (t, setting) => {
+  const { server, redis, topics, consumer, send, results } = setting
+  const members = async () => (await redis.xinfo('CONSUMERS', 'in', 'g')).map(([, name]) => name)
+  const expected = await send(3)
+  await redis.xgroup('CREATE', 'in', 'g', '0')
+  await redis.xreadgroup('GROUP', 'g', 'killed', 'COUNT', 1, 'STREAMS', 'in', '>')
+  const stop = new AbortController()
+  const streams = { redis: server.url, input: 'in', output: 'out', group: 'g' }
+  const patient = topics.serve({ ...streams, claimAfter: 1e6, signal: stop.signal })
+  await until(async () => (await redis.xlen('out')) === 2)
+  stop.abort()
+  await patient
+  t.deepEqual(await members(), ['killed'])
+
+  const { child, ended } = consumer()
+  t.is(summary(await results(3)), expected.sort().join())
+  await until(async () => !(await members()).includes('killed'))
+  child.kill()
+  t.like(await ended, { status: 0, stderr: '' })
+  t.deepEqual(await members(), [])
+})
+
+withRedis('close aborts serving, and leaves the group', async (t, { server, redis, topics, send, results }) => {
+  await send(1)
+  const options = { redis: server.url, input: 'in', output: 'out', group: 'g', onWarning: t.fail }
+  const refused = t.throwsAsync(topics.serve(options), { code: 'LEVEL_ABORTED' })
+  await results(1)
+  await topics.close()
+  await refused
+  t.deepEqual(await redis.xinfo('CONSUMERS', 'in', 'g'), [])
+})
+
+async function portOf(t, server, host) {
+  t.teardown(() => server.close())
+  await once(server.listen(0, host), 'listening')
+  return (server.address() as AddressInfo).port
+}
+
+test('rediss:// sends the name of the server', async (t) => {
+  const names = []
+  const SNICallback = (name, refuse) => {
+    names.push(name)
+    refuse(new Error('there is no certificate'))
+  }
+  const port = await portOf(t, createTlsServer({ SNICallback }), 'localhost')
+  const topics = await topicsOf(t)
+  for (const scheme of ['rediss', 'REDISS']) {
+    const options = { redis: `${scheme}://localhost:${port}`, input: 'in', output: 'out' }
+    await t.throwsAsync(topics.serve(options), { code: 'LEVEL_IO_ERROR' })
+  }
+  t.deepEqual(names, ['localhost', 'localhost'])
+})
+
+test('a signal ends the wait for a server that says nothing', async (t) => {
+  const stop = new AbortController()
+  const silent = createServer((socket) => socket.once('data', () => stop.abort()))
+  const redis = `redis://127.0.0.1:${await portOf(t, silent, '127.0.0.1')}`
+  await t.notThrowsAsync((await topicsOf(t)).serve({ redis, input: 'in', output: 'out', signal: stop.signal }))
 })

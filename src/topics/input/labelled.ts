@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
+import { untilAborted } from '../../codec/abortable.js'
 import { Input } from '../../codec/input.js'
 import { checkedName, type Document } from '../document.js'
 import type { ColumnOptions } from './columns.js'
@@ -15,7 +16,7 @@ export async function* readBatches(paths: string[], options: LabelledOptions = {
   for (const path of paths) {
     const isFolder = path !== '-' && statSync(path, { throwIfNoEntry: false })?.isDirectory()
     let found = false
-    for await (const documents of isFolder ? readFolder(path) : readFile(path, options)) {
+    for await (const documents of untilAborted(isFolder ? readFolder(path) : readFile(path, options), options.signal)) {
       found ||= documents.length > 0
       yield documents
     }

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer'
+import { untilAborted } from '../../codec/abortable.js'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { StoreError } from '../../errors.js'
 
@@ -33,9 +34,9 @@ export function badLine(file: string, line: number, problem: string): StoreError
 }
 
 /** Yields whole lines as soon as they arrive, each ending in a newline. The buffer is reused for the next block. */
-export async function* lineBlocks(source: TextSource): AsyncGenerator<ByteBuffer> {
+export async function* lineBlocks(source: TextSource, signal?: AbortSignal): AsyncGenerator<ByteBuffer> {
   const block = new ByteBuffer()
-  for await (const piece of source) {
+  for await (const piece of untilAborted(source, signal)) {
     const chunk = typeof piece === 'string' ? Buffer.from(piece) : piece
     const cut = chunk.lastIndexOf(NEWLINE) + 1
     if (block.length + (cut > 0 ? chunk.indexOf(NEWLINE) : chunk.length) > MAX_DOCUMENT_BYTES) {

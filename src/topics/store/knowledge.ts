@@ -5,7 +5,7 @@ import { aborted, StoreError } from '../../errors.js'
 import { checkedTopic, type Documents, topicName } from '../document.js'
 import { buildFilters } from '../model/filters.js'
 import type { Snapshot } from '../model/snapshot.js'
-import { EMPTY, type TermVector, VectorSum } from '../model/vectors.js'
+import { EMPTY, only, type TermVector, VectorSum } from '../model/vectors.js'
 import { blendedWeights } from '../model/weights.js'
 import { Tokenizer } from '../text/tokenizer.js'
 import { Changes } from './changes.js'
@@ -48,11 +48,13 @@ export class Knowledge {
   catalog: Catalog
   /** In the order of their names, so that the filters do not depend on the order of learning. */
   private topics: Topic[]
+  private readonly source: TopicStore
   private readonly store: Store
   private readonly tokenizer: Tokenizer
   private readonly sum = new VectorSum()
 
   constructor(source: TopicStore) {
+    this.source = source
     this.store = source.store
     this.tokenizer = new Tokenizer(source.language)
     this.catalog = source.readCatalog()
@@ -72,8 +74,8 @@ export class Knowledge {
       const kept = [...new Set([...topic.kept, ...lesson.sample.keys()])].sort((a, b) => a - b).slice(0, limit)
       return { ...topic, documents: topic.documents + lesson.documents, counts: lesson.addTo(topic.counts), kept }
     })
-    await this.commit(topics, { keep }, lessons)
-    if (erases) await this.erase()
+    const commit = (): Promise<void> => this.commit(topics, { keep }, lessons)
+    await (erases ? this.source.erase(commit) : commit())
     return learned
   }
 
@@ -88,7 +90,8 @@ export class Knowledge {
   }
 
   async forgetGuesses(): Promise<void> {
-    await this.commit(this.topics.map((topic) => ({ ...topic, selfTrained: 0, guesses: EMPTY })))
+    const topics = this.topics.map((topic) => ({ ...topic, selfTrained: 0, guesses: EMPTY }))
+    await this.source.erase(() => this.commit(this.withoutUnusedFits(topics)))
   }
 
   async remove(name: string): Promise<void> {
@@ -96,15 +99,7 @@ export class Knowledge {
     if (others.length === this.topics.length) {
       throw new StoreError('LEARNED_UNKNOWN_CLASS', `there is no topic called "${name}"`)
     }
-    // The learner sets a topic's words against the others. Those that only this topic used go with it.
-    const used = new VectorSum(this.tokenizer.vocabulary.size)
-    for (const topic of others) used.addVector(this.allCounts(topic))
-    const stillUsed = ({ terms, values }: TermVector): TermVector => ({
-      terms: terms.filter((term) => used.at(term) > 0),
-      values: values.filter((_, i) => used.at(terms[i]) > 0),
-    })
-    await this.commit(others.map((topic) => ({ ...topic, fitted: stillUsed(topic.fitted) })))
-    await this.erase()
+    await this.source.erase(() => this.commit(this.withoutUnusedFits(others)))
   }
 
   async retrain({ signal, onProgress }: Job): Promise<TopicRetraining> {
@@ -177,11 +172,11 @@ export class Knowledge {
     return this.sum.reserve(this.tokenizer.vocabulary.size).addVector(counts).addVector(guesses).take()
   }
 
-  /** Deleted rows stay in the tables until they are merged, and these held users' words. */
-  private async erase(): Promise<void> {
-    const { store } = this
-    await store.writer.flush()
-    await store.job({}, (job) => store.writer.compactor.compactAll(job))
+  /** The learner sets a topic's words against the others, so they hold weights for words that may now be gone. */
+  private withoutUnusedFits(topics: Topic[]): Topic[] {
+    const used = new VectorSum(this.tokenizer.vocabulary.size)
+    for (const topic of topics) used.addVector(this.allCounts(topic))
+    return topics.map((topic) => ({ ...topic, fitted: only(topic.fitted, (term) => used.at(term) > 0) }))
   }
 
   /** Writes what differs from the present topics in one atomic batch, and only then takes the new ones up. */

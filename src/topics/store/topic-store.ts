@@ -5,6 +5,7 @@ import { ByteBuffer } from '../../codec/bytes.js'
 import { sumVarints } from '../../codec/varint.js'
 import { MANIFEST } from '../../engine/layout.js'
 import { Store, type StoreOptions } from '../../engine/store.js'
+import type { JobOptions } from '../../engine/task.js'
 import { hasCode, StoreError } from '../../errors.js'
 import { decodeSnapshot, encodeSnapshot, type Snapshot } from '../model/snapshot.js'
 import { type Language, languageCode, loadLanguage } from '../text/language.js'
@@ -74,7 +75,7 @@ export class TopicStore {
     return count
   }
 
-  /** Undefined if it is damaged, or a crash left it behind the counts. They can make it again. */
+  /** Undefined if it is missing, damaged, or older than the counts. They can make it again. */
   readSnapshot(): Snapshot | undefined {
     try {
       const page = this.store.view.attachments.find(({ entry }) => entry.name === SNAPSHOT)?.readPage(0)
@@ -87,13 +88,31 @@ export class TopicStore {
   }
 
   async publish(snapshot: Snapshot): Promise<void> {
-    const { writer } = this.store
+    const { writer, view } = this.store
+    // With no filters stored, an erasure may have been cut short.
+    if (view.attachments.length === 0) await this.compact()
     await writer.publisher.withDraft(async (draft) => {
       const pages = draft.attach(SNAPSHOT)
       pages.addPage(encodeSnapshot(snapshot))
       const attachments = [draft.finishAttachment(pages, new Uint8Array())]
       await writer.amend(() => ({ attachments }), draft)
     })
+  }
+
+  /**
+   * Commits a change that deletes users' words, and wipes them from the files. The stored filters, which the counts can
+   * make again, go first. So the commit is the whole removal: it leaves only dead rows, which any compaction drops.
+   */
+  async erase(commit: () => Promise<void>): Promise<void> {
+    await this.store.writer.amend(() => ({ attachments: [] }))
+    await commit()
+    await this.compact()
+  }
+
+  async compact(options: JobOptions = {}): Promise<void> {
+    const { store } = this
+    await store.writer.flush()
+    await store.job(options, (job) => store.writer.compactor.compactAll(job))
   }
 
   private read(key: Buffer): Buffer | undefined {

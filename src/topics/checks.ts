@@ -1,0 +1,26 @@
+import { StoreError } from '../errors.js'
+import type { ClassifyOptions } from './classifier.js'
+
+export function checked<Options extends ClassifyOptions>(options: Options): Options {
+  const { rule = 'weighted', minScore, minWeight } = options
+  if (rule !== 'weighted' && rule !== 'paper') {
+    throw new StoreError('LEARNED_BAD_OPTION', `rule must be weighted or paper, not ${String(rule)}`)
+  }
+  checkShare('minScore', minScore)
+  checkShare('minWeight', minWeight)
+  return options
+}
+
+export function checkShare(name: string, value: unknown = 0): void {
+  if (typeof value === 'number' && value >= 0 && value <= 1) return
+  throw new StoreError('LEARNED_BAD_OPTION', `${name} must be a number from 0 to 1, not ${String(value)}`)
+}
+
+export function checkText(text: string): string {
+  if (typeof text === 'string') return text
+  throw new StoreError('LEARNED_BAD_INPUT', `a text must be a string, not ${typeof text}`)
+}
+
+export function notOpen(): StoreError {
+  return new StoreError('LEVEL_DATABASE_NOT_OPEN', 'the topic store is not open: await its open() first')
+}
