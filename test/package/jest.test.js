@@ -24,7 +24,7 @@ test('a store opens, locks, and keeps strings and bytes', async () => {
     for (const encoding of ['view', 'buffer']) {
       const options = { keyEncoding: encoding, valueEncoding: encoding }
       await db.put(value, value, options)
-      expect([...(await db.get(value, options))]).toEqual([1, 2, 3])
+      expect(Array.from(await db.get(value, options))).toEqual([1, 2, 3])
     }
   }
   await expect(new LearnedLevel(db.location).open()).rejects.toMatchObject({ cause: { code: 'LEVEL_LOCKED' } })
