@@ -1,6 +1,6 @@
 import type { ByteBuffer } from '../codec/bytes.js'
 import { UNCLASSIFIED } from './document.js'
-import { NEWLINE } from './input/lines.js'
+import type { Block } from './input/lines.js'
 import type { Filters } from './model/filters.js'
 import { bestTopic, type Rule, Scorer, TIE_MARGIN } from './model/scorer.js'
 import type { Bag } from './text/bag.js'
@@ -27,7 +27,7 @@ export interface Classification {
   tied?: string[]
 }
 
-type Verdict = Pick<Classification, 'topic' | 'score'> & Partial<Classification>
+export type Verdict = Pick<Classification, 'topic' | 'score'> & Partial<Classification>
 
 /** Chosen so that, on held-out text, a score is near the chance that the topic is right. */
 const SHARPNESS = 6
@@ -59,19 +59,23 @@ export class Classifier {
 
   /** As `classify`, but faster for leaving out the other topics' scores. */
   decide(text: ByteBuffer, start: number, end: number, options: ClassifyOptions): Verdict {
-    const best = this.judge(this.reader().read(text, start, end), options)
-    return { topic: best < 0 ? undefined : this.filters.topics[best], score: this.top }
+    return this.verdict(this.judge(this.reader().read(text, start, end), options))
+  }
+
+  decideText(text: string, options: ClassifyOptions): Verdict {
+    return this.verdict(this.judge(this.reader().readText(text), options))
   }
 
   /** A line of output for each line of the block. */
-  answerLines(block: ByteBuffer, options: ClassifyOptions & { json?: boolean }): string {
+  answerLines({ text, ends }: Pick<Block, 'text' | 'ends'>, options: ClassifyOptions & { json?: boolean }): string {
     let output = ''
-    for (let start = 0, end; start < block.length; start = end + 1) {
-      end = block.bytes.indexOf(NEWLINE, start)
+    let start = 0
+    for (const end of ends) {
       const verdict = options.json
-        ? this.explain(this.judge(this.reader().read(block, start, end), options))
-        : this.decide(block, start, end, options)
+        ? this.explain(this.judge(this.reader().read(text, start, end), options))
+        : this.decide(text, start, end, options)
       output += formatLine(verdict, options.json)
+      start = end + 1
     }
     return output
   }
@@ -109,6 +113,10 @@ export class Classifier {
       this.top = highest / words
     } else this.top = softmax(sums, highest, SHARPNESS / Math.sqrt(bag.norm()), scores)
     return this.top < minScore ? -1 : bestTopic(sums)
+  }
+
+  private verdict(best: number): Verdict {
+    return { topic: best < 0 ? undefined : this.filters.topics[best], score: this.top }
   }
 
   private explain(best: number): Classification {

@@ -3,6 +3,7 @@ import { ByteBuffer, SLACK } from '../codec/bytes.js'
 import { inOrder } from '../engine/pool.js'
 import { task } from '../engine/task.js'
 import { Classifier, type ClassifyOptions } from './classifier.js'
+import type { Block } from './input/lines.js'
 import { decodeSnapshot, encodeSnapshot } from './model/snapshot.js'
 import type { Session } from './session.js'
 import { loadLanguage } from './text/language.js'
@@ -16,12 +17,12 @@ interface BlockJob {
   options: ClassifyOptions & { json?: boolean }
   /** Whole lines. */
   memory: SharedArrayBuffer
-  length: number
+  ends: number[]
 }
 
 /** Answers blocks of lines in the store's workers, and yields the answers in order. */
 export function answerInWorkers(
-  blocks: AsyncIterable<ByteBuffer>,
+  blocks: AsyncIterable<Block>,
   { source, classifier }: Session,
   { rule, minScore, minWeight, json }: BlockJob['options'],
 ): AsyncGenerator<string> {
@@ -36,12 +37,12 @@ export function answerInWorkers(
     options: { rule, minScore, minWeight, json },
   }
   const spare: SharedArrayBuffer[] = []
-  return inOrder(blocks, 2 * pool.width, async (block) => {
-    const { length } = block
+  return inOrder(blocks, 2 * pool.width, async ({ text, ends }) => {
+    const { length } = text
     let memory = spare.pop()
     if (!memory || memory.byteLength < length + SLACK) memory = new SharedArrayBuffer(2 * length + SLACK)
-    new Uint8Array(memory).set(block.contents())
-    const answers = await pool.run(answerBlockTask, { ...job, memory, length })
+    new Uint8Array(memory).set(text.contents())
+    const answers = await pool.run(answerBlockTask, { ...job, memory, ends })
     spare.push(memory)
     return answers
   })
@@ -50,16 +51,14 @@ export function answerInWorkers(
 /** A worker keeps its classifier, and the words that it has prepared, from block to block. */
 let latest: { run: string; classifier: Classifier } | undefined
 
-async function answerBlock({ run, snapshot, language, options, memory, length }: BlockJob): Promise<string> {
+async function answerBlock({ run, snapshot, language, options, memory, ends }: BlockJob): Promise<string> {
   if (latest?.run !== run) {
     latest = {
       run,
       classifier: new Classifier(decodeSnapshot(Buffer.from(snapshot)).filters, await loadLanguage(language)),
     }
   }
-  const block = new ByteBuffer(memory)
-  block.length = length
-  return latest.classifier.answerLines(block, options)
+  return latest.classifier.answerLines({ text: new ByteBuffer(memory), ends }, options)
 }
 
 const answerBlockTask = task(import.meta.url, answerBlock)

@@ -1,11 +1,19 @@
-import { type ClassifyOptions, formatLine } from './classifier.js'
-import { lineBlocks, type TextSource } from './input/lines.js'
+import { badOption, wholeNumber } from '../errors.js'
+import { type ClassifyOptions, formatLine, type Verdict } from './classifier.js'
+import { type Block, lineBlocks, linesOf, nameOf, type TextSource } from './input/lines.js'
+import { TableWatch } from './input/table-watch.js'
 import { SelfTraining } from './self-training.js'
 import type { Session } from './session.js'
 
 export interface LineOptions extends ClassifyOptions {
   /** Write each line's whole classification as JSON. */
   json?: boolean
+  /** Read a table or JSON, with its texts in this column or field, and add `topic` and `score` to each record. */
+  textColumn?: string | number
+  /** With a numbered `textColumn`, whether a table's first row names its columns. The usual names are recognised. */
+  header?: boolean
+  /** Take each line for a document, even where the lines look like a table. */
+  lines?: boolean
   /** Learn from confident answers. */
   selfTrain?: boolean
   /** Told why, if self-training cannot start. */
@@ -22,8 +30,20 @@ export async function* answerLines(
   session: () => Session,
   options: LineOptions,
 ): AsyncGenerator<string> {
-  if (options.selfTrain) return yield* answerAndLearn(source, session(), options)
-  const blocks = lineBlocks(source, options.signal)
+  const { textColumn, lines } = options
+  if (typeof textColumn === 'number') wholeNumber('textColumn', textColumn, 1)
+  if (textColumn !== undefined && lines) throw badOption('give --text-column or --lines, not both')
+  if (options.selfTrain) yield* answerAndLearn(source, session(), options)
+  else if (textColumn === undefined) yield* answerBlocks(source, session, options)
+  else {
+    const classify = (text: string): Verdict =>
+      options.json ? session().classifier.classify(text, options) : session().classifier.decideText(text, options)
+    yield* (await import('./records.js')).answerRecords(source, classify, options)
+  }
+}
+
+async function* answerBlocks(source: TextSource, session: () => Session, options: LineOptions): AsyncGenerator<string> {
+  const blocks = documentBlocks(source, options)
   for await (const block of blocks) {
     yield session().classifier.answerLines(block, options)
     // Workers read ahead, so they get only files: a live stream must not wait for its next line.
@@ -36,15 +56,28 @@ export async function* answerLines(
 async function* answerAndLearn(source: TextSource, session: Session, options: LineOptions): AsyncGenerator<string> {
   const pupil = new SelfTraining(session, options)
   if (pupil.obstacle) options.onWarning?.(pupil.obstacle)
+  const classify = async (text: string): Promise<Verdict> => {
+    const answer = await pupil.classify(text)
+    return options.json ? answer : { topic: answer.topic, score: answer.score }
+  }
   try {
-    for await (const block of lineBlocks(source, options.signal)) {
+    if (options.textColumn !== undefined) {
+      return yield* (await import('./records.js')).answerRecords(source, classify, options)
+    }
+    for await (const block of documentBlocks(source, options)) {
       let output = ''
-      for (const line of block.bytes.toString('utf8', 0, block.length - 1).split('\n')) {
-        output += formatLine(await pupil.classify(line), options.json)
-      }
+      for (const line of linesOf(block).lines) output += formatLine(await classify(line), options.json)
       yield output
     }
   } finally {
     if (!session.closed) await pupil.finish()
+  }
+}
+
+async function* documentBlocks(source: TextSource, { lines, signal }: LineOptions): AsyncGenerator<Block> {
+  const watch = lines ? undefined : new TableWatch(nameOf(source))
+  for await (const block of lineBlocks(source, signal)) {
+    watch?.check(block)
+    yield block
   }
 }

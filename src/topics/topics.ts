@@ -103,7 +103,10 @@ export class Topics {
     return evaluate(source, (text) => this.classify(text, options).topic)
   }
 
-  /** For each line of the source, a line of `topic<TAB>score` or of JSON, yielded as soon as that line has arrived. */
+  /**
+   * For each line of the source, a line of `topic<TAB>score` or of JSON, yielded as soon as that line has arrived. With
+   * `textColumn`, the source's records with their answers added.
+   */
   async *classifyLines(source: TextSource, options: LineOptions = {}): AsyncGenerator<string> {
     const signal = this.orClosing(options.signal)
     await this.opened()
@@ -196,7 +199,7 @@ export class Topics {
   }
 }
 
-/** The documents of TSV, CSV, JSON Lines or fastText files, gzipped or not, or of folders with a folder a topic. */
+/** The documents of TSV, CSV, JSON or fastText files, gzipped or not, or of folders with a folder a topic. */
 export async function* readLabelled(paths: string | string[], options?: LabelledOptions): AsyncGenerator<Document> {
   const { readBatches } = await import('./input/labelled.js')
   for await (const documents of readBatches([paths].flat(), options)) for (const document of documents) yield document

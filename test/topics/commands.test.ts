@@ -45,6 +45,18 @@ test('classify answers each line as it arrives, and ends quietly when its reader
   t.deepEqual(await ended, { status: 0, stderr: '' })
 })
 
+test('classify names --text-column for a table, and with it adds to each record', async (t) => {
+  const db = await learned(t, 5)
+  const table = fileWith('id,text\n1,"goal match\noffside"\n', 'tickets.csv')
+  const refused = await run(['classify', db, table])
+  t.like(refused, { status: 1, stdout: '' })
+  t.regex(refused.stderr, /tickets\.csv, line 1: .*--text-column/)
+  t.is((await run(['classify', db, table, '--lines'])).stdout.match(/\n/g).length, 3)
+  const { stdout } = await run(['classify', db, table, '--text-column', 'text', '--self-train'])
+  t.regex(stdout, /^id,text,topic,score\n1,"goal match\noffside",sport,[\d.]+\n$/)
+  t.regex((await run(['classify', db], 'offside')).stdout, /^sport\t/)
+})
+
 test('lookup, test and list report on a store', async (t) => {
   const db = await learned(t)
   t.is((await run(['lookup', db, 'Goals', 'a\tb'])).stdout, 'Goals\tsport\t1\na b\tunclassified\t0\n')

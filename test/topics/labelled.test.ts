@@ -46,6 +46,35 @@ const SAME = {
   'an unusual header, declared': [`desk,story\n${csv}`, { header: true }],
   'JSON Lines': [lines((document) => JSON.stringify({ id: 1, ...document }), '\r\n\n')],
   'fastText lines': [lines(({ topic, text }) => `__label__${topic} ${text}`)],
+  'fastText lines with a comma': [lines(({ topic, text }) => `__label__${topic}, ${text}`)],
+  'fastText lines saved as CSV': [lines(({ topic, text }) => `__label__${topic};${quote(text)}`)],
+  'fastText lines in quotation marks': [lines(({ topic, text }) => quote(`__label__${topic} ${text}`))],
+  "fastText's labels in a table": [`label,text\n${lines(({ topic, text }) => `__label__${topic},${quote(text)}`)}`],
+  "R's row numbers": [`"label"\t"text"\n${lines(({ topic, text }, at) => `"${at + 1}"\t"${topic}"\t${quote(text)}`)}`],
+  "R's row names": [`text,label\n${lines(({ topic, text }, at) => `doc${at},${quote(text)},${topic}`)}`],
+  "R's row numbers under unusual names": [`desk\tstory\n${lines(({ topic, text }, at) => `${at}\t${topic}\t${text}`)}`],
+  'a delimiter after each row': [`label,text\n${csv.replaceAll('\n', ',\n')}`],
+  'a header with one usual name and a phrase': [`Category,What the customer wrote\n${csv}`],
+  'a quoted TSV cell with a line break and a tab': [
+    lines(({ topic, text }) => `${topic}\t${quote(text.replace(' ', '\n').replace(' ', '\t'))}`),
+  ],
+  'such a cell before the label': [
+    `text\tlabel\n${lines(({ topic, text }) => `${quote(text.replace(' ', '\t').replace(' ', '\n'))}\t${topic}`)}`,
+  ],
+  'spaces between quoted cells': [`"text", "label"\n${lines(({ topic, text }) => `${quote(text)} , "${topic}"`)}`],
+  'a space and a stray quotation mark': [lines(({ topic, text }) => `${topic}, "${text}`)],
+  'CR, with LF in quoted cells': [
+    `label,text\r${lines(({ topic, text }) => `${topic},${quote(text.replace(' ', '\n'))}`, '\r')}`,
+  ],
+  'a CR inside the first text': [tsv.replace(' ', '\r')],
+  'a JSON array on one line': [JSON.stringify(NEWS)],
+  'a JSON array on many lines': [
+    JSON.stringify(
+      NEWS.map((item) => ({ id: ['],\\"{\\', {}], ...item })),
+      null,
+      2,
+    ),
+  ],
 }
 
 for (const [name, [content, options]] of Object.entries(SAME)) {
@@ -73,6 +102,21 @@ const REFUSED = {
   'broken JSON': ['{"label":"a","text":"b"}\n{"label":', /line 2: expected JSON Lines/],
   'JSON with no text': ['{"label":"a"}\n', /line 1: expected a "label" and a "text"/],
   'a fastText line with no label': ['__label__a b\nc\n', /line 2: there is no __label__/],
+  'a header of phrases': [`Ticket type,What the customer wrote\n${csv}`, /line 1: "Ticket type" could be a label or/],
+  'a header unlike the labels': [`Desk,What the reporter wrote\n${csv}`, /line 1: "Desk" could be a label or/],
+  'a short header over one row a topic': ['label,text\ndoc1,a,b c\ndoc2,d,e f\n', /line 1: the header has fewer cells/],
+  'short texts before labels': [
+    '"goal", "sport"\n"match", "sport"\n"bread", "food"\n"butter", "food"\n',
+    /nearly every/,
+  ],
+  'texts with commas before labels': [lines(({ topic, text }) => `${quote(text)}, "${topic}"`), /nearly every row/],
+  'row numbers with no header': [lines(({ topic, text }, at) => `${at}\t${topic}\t${text}`), /nearly every row/],
+  'quoted lines that may be rows': [`${tsv}sport\t"a\nfood\tb\nmusic\tc"\n`, /line 7: .* one quoted cell or rows/],
+  'a JSON array that is cut short': [JSON.stringify(NEWS).slice(0, -30), /line 1: the JSON array is not closed/],
+  'a JSON array of arrays': ['[["sport","goal"]]', /line 1: expected an object/],
+  'an array inside a JSON object': [JSON.stringify({ data: NEWS }), /line 1: .*the fields are "data"/],
+  'a row of a million commas': [`${csv}a${','.repeat(1e6)}\n`, /line 7: there are more than 100,000 cells/],
+  'such a row with a quoted cell': [`a,"b"${','.repeat(1e6)}\n`, /line 1: there are more than 100,000 cells/],
   'an empty file': ['\n', /has no labelled documents/],
 }
 
@@ -81,6 +125,18 @@ for (const [name, [content, message]] of Object.entries(REFUSED)) {
     await t.throwsAsync(read(content), { code: 'LEARNED_BAD_INPUT', message })
   })
 }
+
+test('files that only resemble odd ones are read as they are', async (t) => {
+  t.deepEqual(await read(`music\tviolin and cello\n${tsv}`), ['music violin and cello', ...essence(NEWS)])
+  t.deepEqual(await read('label,text\nsport,late, won\nfood,fry, stir\n'), ['sport late won', 'food fry stir'])
+  t.deepEqual(await read(`sport,"goal${','.repeat(1e6)}"\n`), ['sport goal'])
+  t.deepEqual(await read('__label__a,__label__b text\n'), ['a text', 'b text'])
+})
+
+test('lines that end in CR are read past the length of a document', async (t) => {
+  const line = `sport\t${' '.repeat(1 << 20)}goal\r`
+  t.deepEqual(await read(line.repeat(65)), Array(65).fill('sport goal'))
+})
 
 test('quoted cells and line numbers carry over from one chunk of a file to the next', async (t) => {
   for (const delimiter of [',', '\t']) {

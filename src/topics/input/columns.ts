@@ -38,6 +38,26 @@ const TEXT_NAMES = [
   'message',
 ].concat('sentence', 'review', 'comment', 'tweet', 'article', 'abstract', 'summary', 'текст', 'заголовок')
 
+/** A header is looked for in this many rows; what stands above it is a title. */
+export const HEADER_ROWS = 10
+
+const HEADING_WORDS = new Set([...LABEL_NAMES, ...TEXT_NAMES, 'type', 'kind'])
+
+export function isShort(cell: string): boolean {
+  return cell.length <= 40 && cell.trim().split(/\s+/).length <= 2
+}
+
+/** Whether the cell could be a column's name, which may be a phrase or a question. */
+export function isHeading(cell: string): boolean {
+  return isShort(cell) || (cell.length <= 100 && !/[.!]$/.test(cell.trim()))
+}
+
+export function hasHeadingWord(cell: string): boolean {
+  return plain(cell)
+    .split(' ')
+    .some((word) => HEADING_WORDS.has(word))
+}
+
 function plain(name: string): string {
   return name
     .trim()
@@ -51,8 +71,10 @@ export function findColumns(names: string[], { labelColumn, textColumn }: Column
   const indexOf = (column: string | number): number =>
     typeof column === 'number' ? column - 1 : plainNames.indexOf(plain(column))
   const found = (columns: (string | number)[]): number[] => columns.map(indexOf).filter((index) => index >= 0)
-  const [label = -1] = found(labelColumn === undefined ? LABEL_NAMES : [labelColumn])
-  const texts = found(textColumn === undefined ? TEXT_NAMES : [textColumn]).filter((index) => index !== label)
+  const given = textColumn === undefined ? undefined : found([textColumn])
+  const labels = found(labelColumn === undefined ? LABEL_NAMES : [labelColumn])
+  const label = labels.find((index) => labelColumn !== undefined || !given?.includes(index)) ?? -1
+  const texts = (given ?? found(TEXT_NAMES)).filter((index) => index !== label)
   return { label, texts: texts.sort((a, b) => a - b) }
 }
 

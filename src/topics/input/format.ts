@@ -1,53 +1,44 @@
-import { checkedName, type Document } from '../document.js'
-import { areComplete, type ColumnOptions, findColumns, NAME_THE_COLUMNS } from './columns.js'
-import { badLine, type Lines } from './lines.js'
+import { checkedName } from '../document.js'
+import { type Lines, textLines, type TextSource } from './lines.js'
 
-/** Turns the lines of one kind of labelled file into documents. */
-export interface Format {
-  read(batch: Lines): Document[]
-  finish(): Document[]
+/** Turns the lines of one kind of file into its records. */
+export interface Format<Item> {
+  read(batch: Lines): Item[]
+  finish(): Item[]
 }
 
-export function labelOf(cell: string, file: string, line: number): string {
-  return checkedName(cell, `${file}, line ${line}`)
+/** Yields a source's records as they arrive. `formatOf` is given the first line that is not blank. */
+export async function* readRecords<Item>(
+  source: TextSource,
+  formatOf: (firstLine: string) => Format<Item>,
+  signal?: AbortSignal,
+): AsyncGenerator<Item[]> {
+  let format: Format<Item> | undefined
+  for await (const batch of textLines(source, signal)) {
+    const firstLine = format ? undefined : batch.lines.find((line) => /\S/.test(line))
+    if (firstLine !== undefined) format = formatOf(firstLine)
+    if (format) yield format.read(batch)
+  }
+  if (format) yield format.finish()
 }
 
-export const FASTTEXT_LABEL = /(?<!\S)__label__(\S*)/g
-
-/** fastText's lines. One with several labels is a document of each. */
-export function fastTextLines(file: string): Format {
-  return lineByLine((text, line) => {
-    const labels = Array.from(text.matchAll(FASTTEXT_LABEL), ([, label]) => labelOf(label, file, line))
-    if (labels.length === 0) throw badLine(file, line, 'there is no __label__')
-    return labels.map((topic) => ({ topic, text: text.replace(FASTTEXT_LABEL, '') }))
-  })
-}
-
-/** An object a line, with fields named as a table's columns are. */
-export function jsonLines(file: string, options: ColumnOptions): Format {
-  return lineByLine((json, line) => {
-    let record: Record<string, unknown>
-    try {
-      record = Object(JSON.parse(json)) as Record<string, unknown>
-    } catch (error) {
-      throw badLine(file, line, `expected JSON Lines, one whole object a line: ${(error as Error).message}`)
-    }
-    const columns = findColumns(Object.keys(record), options)
-    if (!areComplete(columns)) throw badLine(file, line, `expected a "label" and a "text"; or ${NAME_THE_COLUMNS}`)
-    const values = Object.values(record)
-    const textOf = (value: unknown): string => {
-      if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') return String(value)
-      if (value === null || value === undefined) return ''
-      throw badLine(file, line, 'a label or a text must be a string, not an object or a list')
-    }
-    const text = columns.texts.map((at) => textOf(values[at])).join(' ')
-    return [values[columns.label]].flat().map((label) => ({ topic: labelOf(textOf(label), file, line), text }))
-  })
-}
-
-function lineByLine(parse: (text: string, line: number) => Document[]): Format {
+/** For a format whose records never go on to the next line. */
+export function lineByLine<Item>(parse: (text: string, line: number) => Item[]): Format<Item> {
   return {
     read: ({ first, lines }) => lines.flatMap((text, index) => (/\S/.test(text) ? parse(text, first + index) : [])),
     finish: () => [],
   }
+}
+
+export function mapRecords<From, To>(format: Format<From>, change: (record: From) => To | To[]): Format<To> {
+  return { read: (batch) => format.read(batch).flatMap(change), finish: () => format.finish().flatMap(change) }
+}
+
+export const FASTTEXT_PREFIX = '__label__'
+
+/** The topic that a label names. Labels made for fastText keep their prefix when they are saved in other formats. */
+export function labelOf(cell: string, file: string, line: number): string {
+  const label = cell.trimStart()
+  const name = label.startsWith(FASTTEXT_PREFIX) ? label.slice(FASTTEXT_PREFIX.length) : label
+  return checkedName(name, `${file}, line ${line}`)
 }

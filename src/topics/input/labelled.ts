@@ -4,7 +4,10 @@ import { untilAborted } from '../../codec/abortable.js'
 import { Input } from '../../codec/input.js'
 import { checkedName, type Document } from '../document.js'
 import type { ColumnOptions } from './columns.js'
-import { FASTTEXT_LABEL, fastTextLines, type Format, jsonLines } from './format.js'
+import { fastTextLines, isFastText } from './fasttext.js'
+import { type Format, mapRecords, readRecords } from './format.js'
+import { documentsOf, jsonKind, jsonRecords } from './json.js'
+import { LabelledTable } from './labelled-table.js'
 import { badInput, MAX_DOCUMENT_BYTES, textLines, TOO_LONG } from './lines.js'
 
 export interface LabelledOptions extends ColumnOptions {
@@ -24,23 +27,15 @@ export async function* readBatches(paths: string[], options: LabelledOptions = {
   }
 }
 
-async function* readFile(path: string, options: LabelledOptions): AsyncGenerator<Document[]> {
+function readFile(path: string, options: LabelledOptions): AsyncGenerator<Document[]> {
   const input = new Input(path, { signal: options.signal, reuseChunks: true })
-  let format: Format | undefined
-  for await (const batch of textLines(input)) {
-    format ??= await formatOf(input.name, batch.lines, options)
-    if (format) yield format.read(batch)
-  }
-  if (format) yield format.finish()
+  return readRecords(input, (firstLine) => formatOf(input.name, firstLine, options))
 }
 
-async function formatOf(file: string, head: string[], options: ColumnOptions): Promise<Format | undefined> {
-  const first = head.find((line) => /\S/.test(line))
-  if (first === undefined) return undefined
-  if (/^\s*(\{\s*("|$)|\[\s*(\{|$))/.test(first)) return jsonLines(file, options)
-  if (first.search(FASTTEXT_LABEL) >= 0) return fastTextLines(file)
-  const { Table } = await import('./table.js')
-  return new Table(file, head, options)
+function formatOf(file: string, firstLine: string, options: ColumnOptions): Format<Document> {
+  const kind = jsonKind(firstLine)
+  if (kind) return mapRecords(jsonRecords(file, kind), (record) => documentsOf(record, file, options))
+  return isFastText(firstLine) ? fastTextLines(file) : new LabelledTable(file, options)
 }
 
 async function* readFolder(path: string): AsyncGenerator<Document[]> {

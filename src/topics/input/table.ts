@@ -1,148 +1,105 @@
-import Papa from 'papaparse'
-import type { Document } from '../document.js'
-import { areComplete, type ColumnOptions, type Columns, findColumns, NAME_THE_COLUMNS, namesOnly } from './columns.js'
-import { type Format, labelOf } from './format.js'
-import { badLine, type Lines } from './lines.js'
-import { type Row, rowReader, type RowReader } from './rows.js'
+import { findDelimiter } from './delimiter.js'
+import type { Format } from './format.js'
+import { badLine, type Lines, MAX_DOCUMENT_BYTES } from './lines.js'
+import { type Row, RowReader } from './rows.js'
+import { findLayout, type Layout, type TableOptions } from './table-layout.js'
 
-const DELIMITERS = ['\t', ';', ',', '|']
+/** The layout is told from at least this many lines, or from the whole file. */
+const HEAD_LINES = 50
 
-/** A header is looked for in this many rows; what stands above it is a title. */
-const HEADER_ROWS = 10
+/** A column with more different values than this holds no labels, and must not fill the memory. */
+const MAX_LABELS = 100_000
 
-/** With this many rows, nearly all labelled differently, the labels are something else: row numbers, or the texts. */
-const ENOUGH_ROWS = 20
-
-/** TSV and CSV. */
-export class Table implements Format {
-  private readonly file: string
-  private readonly options: ColumnOptions
-  private readonly delimiter: string
-  private readonly rows: RowReader
-  private header: string[] | undefined
-  private columns: Columns | undefined
-  private firstRow: Row | undefined
-  private readonly labels = new Map<string, number>()
+/** The records of TSV or CSV: its rows, less any title and header. */
+export class Table implements Format<Row> {
+  readonly file: string
+  /** Known once `read` or `finish` has returned a row. */
+  delimiter = ''
+  layout: Layout | undefined
+  private readonly options: TableOptions
+  private head: Lines | undefined
+  private headLength = 0
+  private rows: RowReader | undefined
+  private readonly labels = new Set<string>()
   private count = 0
 
-  constructor(file: string, head: string[], options: ColumnOptions) {
+  constructor(file: string, options: TableOptions) {
     this.file = file
     this.options = options
-    this.delimiter = findDelimiter(head.slice(0, 200), options)
-    this.rows = rowReader(file, this.delimiter)
   }
 
-  read(batch: Lines): Document[] {
-    return this.documents(this.rows.read(batch))
+  read(batch: Lines): Row[] {
+    if (this.rows) return this.records([...this.rows.read(batch)])
+    this.head = this.head ? { first: this.head.first, lines: this.head.lines.concat(batch.lines) } : batch
+    for (const line of batch.lines) this.headLength += line.length
+    const isEnough = this.head.lines.length >= HEAD_LINES || this.headLength > MAX_DOCUMENT_BYTES
+    return isEnough ? this.records(this.rowsOfHead()) : []
   }
 
-  finish(): Document[] {
-    const documents = this.documents(this.rows.finish())
-    if (this.firstRow && !this.header) this.checkGuesses(this.firstRow)
-    return documents
+  finish(): Row[] {
+    const head = this.rows ? [] : this.rowsOfHead()
+    return this.records([...head, ...this.rows!.finish()])
   }
 
-  private documents(rows: Row[]): Document[] {
-    if (rows.length === 0) return []
-    if (!this.columns) rows = rows.slice(this.findLayout(rows))
-    const { header } = this
-    const isHeader = ({ cells }: Row): boolean => header?.every((name, at) => name === cells[at]) ?? false
-    return rows.filter((row) => !isHeader(row)).map((row) => this.document(row))
-  }
-
-  /** Sets the header and columns, and returns how many rows come before the documents. */
-  private findLayout(rows: Row[]): number {
-    const { options } = this
-    const top = rows.slice(0, HEADER_ROWS)
-    const firstWide = Math.max(
-      0,
-      top.findIndex(({ cells }) => cells.filter((cell) => cell.trim()).length > 1),
-    )
-    let at = top.findIndex(({ cells }) => areComplete(findColumns(cells, namesOnly(options))))
-    const named = typeof options.labelColumn === 'string' || typeof options.textColumn === 'string'
-    if (at < 0 && (options.header || named || isPartlyKnownHeader(top.slice(firstWide)))) at = firstWide
-    if (options.header === false) at = -1
-    const names = at < 0 ? [] : top[at].cells
-    const { label, texts } = findColumns(names, options)
-    const unnamed = (label < 0 && options.labelColumn) || (texts.length === 0 && options.textColumn)
-    if (unnamed) throw badLine(this.file, top[Math.max(0, at)].line, `there is no column called "${unnamed}"`)
-    if (!areComplete({ label, texts }) && names.filter((name) => name.trim()).length > 2) {
-      throw badLine(this.file, top[at].line, `the header does not say which column is which; ${NAME_THE_COLUMNS}`)
-    }
-    const spare = (taken: number): number => names.findIndex((name, index) => index !== taken && name.trim() !== '')
-    const labelAt = label >= 0 ? label : at >= 0 ? spare(texts[0]) : +(texts[0] === 0)
-    const textAt = at >= 0 ? spare(labelAt) : +(labelAt === 0)
-    this.columns = { label: labelAt, texts: texts.length > 0 ? texts : [textAt] }
-    if (at >= 0) this.header = names
-    // Excel reads a first line of `sep=,` as the name of the delimiter.
-    return Math.max(at + 1, +(top[0].cells[0] === 'sep='))
-  }
-
-  private document(row: Row): Document {
-    const { line, cells } = row
-    const { label, texts } = this.columns!
-    const lastText = texts.at(-1)!
-    if (cells.length <= Math.max(label, texts[0])) {
+  /** Throws if the row's cells do not fit the columns. */
+  textOf({ line, cells }: Row): string {
+    const { label, texts, header, width = Math.max(label, ...texts) + 1 } = this.layout!
+    const { labelled, textColumn } = this.options
+    if (cells.length < this.leastWidth) {
       const separator = this.delimiter === '\t' ? 'a tab' : `"${this.delimiter}"`
-      throw badLine(this.file, line, `expected a label and a text with ${separator} between them`)
+      const wanted = labelled ? `a label and a text with ${separator} between them` : `a text in column ${texts[0] + 1}`
+      throw badLine(this.file, line, `expected ${wanted}`)
     }
     // A text in the last column can hold the delimiter unquoted. Anywhere else that shifts the columns after it.
-    const width = this.header?.length ?? Math.max(label, lastText) + 1
-    const extra = this.header || this.options.textColumn === undefined ? cells.slice(width) : []
-    if (label > lastText && extra.some((cell) => cell.trim())) {
+    const extra = header || textColumn === undefined ? cells.slice(width) : []
+    if ((labelled ? label : width - 1) > texts.at(-1)! && extra.some((cell) => cell.trim())) {
       throw badLine(this.file, line, `there are ${cells.length} cells, not ${width}; put the text in quotation marks`)
     }
-    const topic = labelOf(cells[label], this.file, line)
-    this.firstRow ??= row
-    this.count++
-    this.labels.set(topic, (this.labels.get(topic) ?? 0) + 1)
-    return { topic, text: [...texts.map((at) => cells[at] ?? ''), ...extra].join(' ') }
+    return [...texts.map((at) => cells[at] ?? ''), ...extra].join(' ')
   }
 
-  /** With no header, the first column was taken for labels and the first row for a document. */
-  private checkGuesses({ line, cells }: Row): void {
-    const { labels, count, options } = this
-    const looksSwapped = count > 1 && !isShort(cells[0]) && isShort(cells[1])
-    if (options.labelColumn === undefined && (count >= ENOUGH_ROWS || looksSwapped) && labels.size > 0.9 * count) {
-      throw badLine(this.file, line, `nearly every row has a label of its own; ${NAME_THE_COLUMNS}`)
-    }
-    const [[label, times], ...others] = labels
-    const standsOut = times === 1 && others.length > 0 && others.every(([, times]) => times > 1)
-    if (options.header === undefined && standsOut && cells.every(isShort)) {
-      throw badLine(this.file, line, `"${label}" could be a label or a column's name; say --header or --no-header`)
-    }
+  private get leastWidth(): number {
+    const { label, texts } = this.layout!
+    return Math.max(this.options.labelled ? label : 0, texts[0]) + 1
   }
-}
 
-/** A row of short names, one of them usual, whose first does not come again as a label. */
-function isPartlyKnownHeader([{ cells }, ...below]: Row[]): boolean {
-  const { label, texts } = findColumns(cells, {})
-  const repeats = below.some((row) => row.cells[0] === cells[0])
-  return (
-    (label >= 0 || texts.length > 0) &&
-    cells.every(isShort) &&
-    !repeats &&
-    !below.every((row) => row.cells.every(isShort))
-  )
-}
+  private rowsOfHead(): Row[] {
+    const head = this.head!
+    this.head = undefined
+    this.delimiter = findDelimiter(this.file, head.lines, this.options)
+    this.rows = new RowReader(this.file, this.delimiter)
+    return [...this.rows.read(head)]
+  }
 
-function isShort(cell: string): boolean {
-  return cell.length <= 40 && cell.trim().split(/\s+/).length <= 2
-}
+  private records(rows: Row[]): Row[] {
+    if (rows.length === 0) return []
+    if (!this.layout) {
+      this.layout = findLayout(this.file, rows, this.options)
+      rows = rows.slice(this.layout.skip)
+    }
+    const { header } = this.layout
+    if (header) rows = rows.filter(({ cells }) => header.cells.some((name, at) => name !== cells[at]))
+    for (const row of rows) if (this.labels.size < MAX_LABELS) this.labels.add(this.labelIn(row))
+    this.count += rows.length
+    return rows.some(({ apart }) => apart) ? rows.flatMap((row) => this.likelierReading(row)) : rows
+  }
 
-/** The one that makes a header of some line; or a tab, if most lines have one; or the one that most often comes first. */
-function findDelimiter(head: string[], options: ColumnOptions): string {
-  const lines = head.filter((line) => /\S/.test(line))
-  const makesHeader = (delimiter: string): boolean =>
-    lines.slice(0, HEADER_ROWS).some((line) => {
-      const [cells] = Papa.parse<string[]>(line, { delimiter }).data
-      return areComplete(findColumns(cells, namesOnly(options)))
-    })
-  const votes = lines.map((line) => (/^[^"\t]{0,100}\t/.test(line) ? '\t' : /[\t;,|]/.exec(line)?.[0]))
-  const votesFor = (delimiter: string): number => votes.filter((vote) => vote === delimiter).length
-  const tabbed = lines.filter((line) => line.includes('\t')).length > lines.length / 2
-  return (
-    DELIMITERS.find(makesHeader) ??
-    (tabbed ? '\t' : DELIMITERS.reduce((best, next) => (votesFor(next) > votesFor(best) ? next : best)))
-  )
+  /** Lines between two quotation marks are rows of their own if they have the labels that other rows do. */
+  private likelierReading(row: Row): Row[] {
+    const { apart } = row
+    const { width = this.leastWidth } = this.layout!
+    if (!apart || apart.some(({ cells }) => cells.length < width)) return [row]
+    const labels = apart.map((piece) => this.labelIn(piece))
+    const own = labels.indexOf(this.labelIn(row))
+    const known = labels.filter((label, at) => at !== own && this.labels.has(label)).length
+    if (known === labels.length - +(own >= 0)) return apart
+    const labelsRepeat = this.labels.size < MAX_LABELS && 2 * this.labels.size <= this.count
+    if (known === 0 && labelsRepeat) return [row]
+    const doubt = `this and the lines down to ${apart.at(-1)!.line} could be one quoted cell or rows of their own`
+    throw badLine(this.file, row.line, `${doubt}; save the table as CSV, or delete this line's opening quotation mark`)
+  }
+
+  private labelIn({ cells }: Row): string {
+    return cells[this.layout!.label]?.trim() ?? ''
+  }
 }

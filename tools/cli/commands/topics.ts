@@ -17,7 +17,7 @@ export function addTopicCommands(program: Command): void {
       })
 
   withColumns(command('learn', 'create or extend a store from labelled text'))
-    .argument('<files...>', 'TSV, CSV, JSON Lines, fastText lines, or folders that hold a folder a topic')
+    .argument('<files...>', 'TSV, CSV, JSON, fastText lines, or folders that hold a folder a topic')
     .option('--language <code>', 'such as en, uk or de, or none for no stemming (default: en, or as stored)')
     .option(
       '--keep <n>',
@@ -26,8 +26,9 @@ export function addTopicCommands(program: Command): void {
     )
     .addOption(minWeightOption())
 
-  withRule(command('classify', 'print the topic and score of each line'))
-    .argument('[files...]', 'a document a line (default: stdin)')
+  withTextColumn(withRule(command('classify', 'print the topic and score of each line, or add them to each record')))
+    .argument('[files...]', 'a document a line, or with --text-column CSV, TSV or JSON (default: stdin)')
+    .option('--lines', 'take each line for a document, even where the lines look like a table')
     .option('--json', "print every topic's score, an object a line")
     .option('--self-train', 'learn from confident answers')
 
@@ -62,10 +63,16 @@ function minWeightOption(): Option {
 }
 
 function withColumns(command: Command): Command {
-  const column = (text: string): string | number => (/^\d+$/.test(text) ? whole(1)(text) : text)
+  return withTextColumn(command.option('--label-column <column>', 'the column or field of labels', column))
+}
+
+function column(text: string): string | number {
+  return /^\d+$/.test(text) ? whole(1)(text) : text
+}
+
+function withTextColumn(command: Command): Command {
   return command
-    .option('--label-column <column>', 'the column or field of labels, by name or by number from 1', column)
-    .option('--text-column <column>', 'the column or field of texts', column)
+    .option('--text-column <column>', 'the column or field of texts, by name or by number from 1', column)
     .option('--header', "a table's first row names its columns (default: the usual names are recognised)")
     .option('--no-header', "a table's first row is a document")
 }

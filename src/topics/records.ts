@@ -1,0 +1,113 @@
+import Papa from 'papaparse'
+import { badOption } from '../errors.js'
+import { formatScore, type Verdict } from './classifier.js'
+import { UNCLASSIFIED } from './document.js'
+import type { ColumnOptions } from './input/columns.js'
+import { type Format, mapRecords, readRecords } from './input/format.js'
+import { depthChange, forEachMark, jsonKind, type JsonRecord, jsonRecords, textOf } from './input/json.js'
+import { nameOf, type TextSource } from './input/lines.js'
+import type { Row } from './input/rows.js'
+import { Table } from './input/table.js'
+import type { LineOptions } from './stream.js'
+
+/** A piece of the output: fixed, or a record that is written once its text has been classified. */
+type Piece = string | { text: string; write: (verdict: Verdict) => string }
+
+const ADDED = ['topic', 'score']
+
+/** What a spreadsheet would run. A signed number is no formula. */
+const FORMULA = /^\s*(?![+-](\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?\s*$)[=+\-@]/i
+
+/** Writes each record of a table or of JSON back in its format, with its topic and score added. */
+export async function* answerRecords(
+  source: TextSource,
+  classify: (text: string) => Verdict | Promise<Verdict>,
+  { textColumn, header, json, signal }: LineOptions,
+): AsyncGenerator<string> {
+  const formatOf = (firstLine: string): Format<Piece> => {
+    const kind = jsonKind(firstLine)
+    if (kind) return jsonPieces(nameOf(source), kind, { textColumn })
+    if (json) throw badOption(`${nameOf(source)} is a table, which has no place for the scores that --json adds`)
+    return tablePieces(new Table(nameOf(source), { textColumn, header, labelled: false }))
+  }
+  for await (const pieces of readRecords(source, formatOf, signal)) {
+    let output = ''
+    for (const piece of pieces) output += typeof piece === 'string' ? piece : piece.write(await classify(piece.text))
+    if (output !== '') yield output
+  }
+}
+
+function tablePieces(table: Table): Format<Piece> {
+  let started = false
+  const piecesOf = (rows: Row[]): Piece[] => {
+    if (!table.layout) return []
+    const { header, width } = table.layout
+    const pieces = rows.map((row): Piece => {
+      const write = ({ topic = UNCLASSIFIED, score }: Verdict): string =>
+        tableLine(row, fitted(row.cells, width, table.delimiter), [topic, formatScore(score)], table.delimiter)
+      return { text: table.textOf(row), write }
+    })
+    if (header && !started)
+      pieces.unshift(tableLine(header, withoutClashes(header.cells, ADDED), ADDED, table.delimiter))
+    started = true
+    return pieces
+  }
+  return { read: (batch) => piecesOf(table.read(batch)), finish: () => piecesOf(table.finish()) }
+}
+
+/** CSV is for people to open, so formulas become text. TSV is for the next program, so rows stay as they came. */
+function tableLine(row: Row, cells: string[], added: string[], delimiter: string): string {
+  if (delimiter !== '\t') return `${Papa.unparse([[...cells, ...added]], { delimiter, escapeFormulae: FORMULA })}\n`
+  return `${[cells === row.cells ? row.source : Papa.unparse([cells], { delimiter }), ...added].join('\t')}\n`
+}
+
+/** As many cells as the header has, so that the added ones stand under their names. */
+function fitted(cells: string[], width: number | undefined, delimiter: string): string[] {
+  if (width === undefined || cells.length === width) return cells
+  const end = cells.findLastIndex((cell) => cell.trim()) + 1
+  const last = cells.slice(width - 1, Math.max(width, end)).join(delimiter)
+  return [...Array.from({ length: width - 1 }, (_, at) => cells[at] ?? ''), last]
+}
+
+function jsonPieces(file: string, kind: 'lines' | 'array', options: ColumnOptions): Format<Piece> {
+  let count = 0
+  const records = mapRecords(jsonRecords(file, kind), (record): Piece => {
+    const [before, after] = kind === 'lines' ? ['', '\n'] : [count++ === 0 ? '[\n' : ',\n', '']
+    return { text: textOf(record, file, options), write: (verdict) => before + jsonWith(record, verdict) + after }
+  })
+  if (kind === 'lines') return records
+  return { ...records, finish: () => [...records.finish(), count === 0 ? '[\n]\n' : '\n]\n'] }
+}
+
+/** Edits the object's text, since parsing it and writing it again would round long numbers, such as ids. */
+function jsonWith({ fields, source }: JsonRecord, { topic = UNCLASSIFIED, score, scores, tied }: Verdict): string {
+  const added = { topic, score, ...(scores && { scores, tied }) }
+  const names = Object.keys(fields)
+  const free = withoutClashes(names, Object.keys(added))
+  const own = free === names ? source : renamed(source, (name) => free[names.indexOf(name)])
+  return `${own.trimEnd().slice(0, -1).trimEnd()},${JSON.stringify(added).slice(1)}`
+}
+
+function renamed(object: string, newName: (name: string) => string): string {
+  let result = ''
+  let copied = 0
+  let depth = 0
+  let previous = 0
+  forEachMark(object, (mark, at) => {
+    if (mark === ':' && depth === 1) {
+      const name = JSON.parse(object.slice(previous + 1, at)) as string
+      result += object.slice(copied, previous + 1) + JSON.stringify(newName(name))
+      copied = at
+    }
+    depth += depthChange(mark)
+    previous = at
+  })
+  return result + object.slice(copied)
+}
+
+/** A column or field with the name of an added one is kept, as `input_topic` or the like. */
+function withoutClashes(names: string[], added: string[]): string[] {
+  const unused = (name: string): string => (names.includes(name) ? unused(`input_${name}`) : name)
+  if (!added.some((name) => names.includes(name))) return names
+  return names.map((name) => (added.includes(name) ? unused(name) : name))
+}
