@@ -1,5 +1,36 @@
 import { aborted } from '../errors.js'
 
+/** Waits for one thing after another, each only until the signal aborts. */
+class Waiter {
+  private readonly signal: AbortSignal | undefined
+  private interrupt: ((error: Error) => void) | undefined
+  private readonly onAbort = (): void => this.interrupt?.(aborted())
+
+  constructor(signal: AbortSignal | undefined) {
+    this.signal = signal
+    signal?.addEventListener('abort', this.onAbort)
+  }
+
+  /** A race against one lasting promise would leave a reaction on it for each wait. */
+  wait<T>(work: Promise<T> | T): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.interrupt = reject
+      if (this.signal?.aborted) this.onAbort()
+      Promise.resolve(work).then(resolve, reject)
+    })
+  }
+
+  end(): void {
+    this.signal?.removeEventListener('abort', this.onAbort)
+  }
+}
+
+/** The outcome of `work`, or an error as soon as the signal aborts. The work itself goes on. */
+export function unlessAborted<T>(work: Promise<T> | T, signal: AbortSignal | undefined): Promise<T> {
+  const waiter = new Waiter(signal)
+  return waiter.wait(work).finally(() => waiter.end())
+}
+
 /**
  * The items of a source, until the signal aborts: then it throws at once, though the source is waiting. The source is
  * always told to end, but after an abort that is not waited for, since a generator ends only once it has its next item.
@@ -10,20 +41,11 @@ export async function* untilAborted<T>(
 ): AsyncGenerator<T> {
   if (signal === undefined) return yield* source
   const items = iteratorOf(source)
-  let interrupt: ((error: Error) => void) | undefined
-  const onAbort = (): void => interrupt?.(aborted())
-  // A race against one lasting promise would leave a reaction on it for each item.
-  const unlessAborted = <Result>(start: () => Result | Promise<Result>): Promise<Result> =>
-    new Promise((resolve, reject) => {
-      interrupt = reject
-      Promise.resolve(start()).then(resolve, reject)
-    })
-
-  signal.addEventListener('abort', onAbort)
+  const waiter = new Waiter(signal)
   let exhausted = false
   try {
     while (!signal.aborted) {
-      const { done, value } = await unlessAborted(() => items.next())
+      const { done, value } = await waiter.wait(items.next())
       exhausted = done === true
       if (exhausted) return
       yield value
@@ -31,10 +53,13 @@ export async function* untilAborted<T>(
     throw aborted()
   } finally {
     // Whatever ended the reading is the cause to report, not a failure to tidy up after it.
-    const ending = exhausted ? undefined : unlessAborted(() => items.return?.()).catch(() => {})
-    if (!signal.aborted) await ending
-    signal.removeEventListener('abort', onAbort)
+    if (!exhausted) await waiter.wait(endOf(items)).catch(() => {})
+    waiter.end()
   }
+}
+
+async function endOf(items: AsyncIterator<unknown>): Promise<void> {
+  await items.return?.()
 }
 
 function iteratorOf<T>(source: Iterable<T> | AsyncIterable<T>): AsyncIterator<T> {

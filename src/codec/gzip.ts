@@ -19,12 +19,19 @@ export class DamagedInput extends StoreError {
   }
 }
 
-/** Decompresses every member of a gzip or bgzip stream, and throws unless that was all of it, and whole. */
-export async function* gunzip(chunks: AsyncIterable<Buffer>, name: string): AsyncGenerator<Buffer> {
+/**
+ * Decompresses every member of a gzip or bgzip stream, and throws unless that was all of it, and each was whole.
+ * `onWarning` hears, after the last byte, of bgzip that may have been cut between two members.
+ */
+export async function* gunzip(
+  chunks: AsyncIterable<Buffer>,
+  name: string,
+  onWarning: (message: string) => void,
+): AsyncGenerator<Buffer> {
   const inflater = createGunzip({ chunkSize: OUTPUT_BYTES })
+  let tail: Buffer = Buffer.alloc(0)
 
   async function feed(): Promise<void> {
-    let tail: Buffer = Buffer.alloc(0)
     let padding = false
     for await (const chunk of chunks) {
       const before = inflater.bytesWritten
@@ -39,7 +46,6 @@ export async function* gunzip(chunks: AsyncIterable<Buffer>, name: string): Asyn
       const kept = tail.subarray(Math.max(0, tail.length + used - BGZIP_MAX_BLOCK))
       tail = Buffer.concat([kept, chunk.subarray(Math.max(0, used - BGZIP_MAX_BLOCK), used)])
     }
-    if (endsInBgzipData(tail)) throw new DamagedInput(name, 'the bgzip data is truncated: it has no end block')
     inflater.end()
   }
 
@@ -56,9 +62,12 @@ export async function* gunzip(chunks: AsyncIterable<Buffer>, name: string): Asyn
     if (!hasCode(error, 'Z_DATA_ERROR')) throw error
     throw new DamagedInput(name, `the gzip data is corrupt (${(error as Error).message})`, error)
   }
+  if (endsInBgzipData(tail)) {
+    onWarning(`${name} has no bgzip end block: Illumina's software writes none, but any other file may be cut short`)
+  }
 }
 
-/** Whether the last member is a bgzip block with data in it. A whole bgzip file ends with an empty one. */
+/** Whether the last member is a bgzip block with data in it. Most writers end with an empty one. */
 function endsInBgzipData(tail: Buffer): boolean {
   for (let at = tail.indexOf(BGZIP_FIELD); at >= 0; at = tail.indexOf(BGZIP_FIELD, at + 1)) {
     const sizeAt = at + BGZIP_FIELD.length

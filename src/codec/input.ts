@@ -1,8 +1,10 @@
 import { fstatSync } from 'node:fs'
 import { open, type FileHandle } from 'node:fs/promises'
-import { addAbortSignal } from 'node:stream'
+import { addAbortSignal, type Readable } from 'node:stream'
 import { aborted, hasCode, StoreError } from '../errors.js'
+import { untilAborted } from './abortable.js'
 import { gunzip } from './gzip.js'
+import { isReadablePipe, readPipe } from './pipes.js'
 
 /** Small enough that a chunk is still in the processor's cache when it is parsed. */
 const CHUNK_BYTES = 512 << 10
@@ -26,6 +28,13 @@ export interface InputOptions {
   /** Read into the same few buffers, so that a chunk is valid only until the next is asked for. */
   reuseChunks?: boolean
   signal?: AbortSignal
+  /** Is told of input that was accepted but may not be what was meant. Default: `process.emitWarning`. */
+  onWarning?: (message: string) => void
+}
+
+export function warn({ onWarning }: Pick<InputOptions, 'onWarning'>, message: string): void {
+  if (onWarning) onWarning(message)
+  else process.emitWarning(message)
 }
 
 /** The bytes of a file, or of stdin for `-`, decompressed if they are gzip. It opens when iterated, and only once. */
@@ -38,6 +47,8 @@ export class Input implements AsyncIterable<Buffer> {
   size: number | undefined
   private readonly path: string
   private readonly options: InputOptions
+  /** Stdin or a pipe, once reading has begun. */
+  private stream: Readable | undefined
 
   constructor(path: string, options: InputOptions = {}) {
     this.path = path
@@ -46,10 +57,13 @@ export class Input implements AsyncIterable<Buffer> {
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Buffer> {
-    const stored = this.storedChunks()
+    const stored = untilAborted(this.storedChunks(), this.options.signal)
+    // Held back, so that whatever `onWarning` throws is not taken for a fault in the file.
+    const warnings: string[] = []
+    const note = (message: string): void => void warnings.push(message)
     try {
       let { signature, chunks } = await peek(stored)
-      if (signature.startsWith(GZIP)) ({ signature, chunks } = await peek(gunzip(chunks, this.name)))
+      if (signature.startsWith(GZIP)) ({ signature, chunks } = await peek(gunzip(chunks, this.name, note)))
       const unreadable = UNREADABLE.find(([start]) => signature.startsWith(start))
       if (unreadable) throw this.refusal(unreadable[1])
       yield* chunks
@@ -60,27 +74,33 @@ export class Input implements AsyncIterable<Buffer> {
       throw this.refusal(`cannot be read: ${(error as Error).message}`, error)
     } finally {
       // A read that waits on a silent pipe would otherwise hold up the return.
-      if (this.path === '-') process.stdin.destroy()
+      this.stream?.destroy()
       await stored.return(undefined)
     }
+    for (const message of warnings) warn(this.options, message)
   }
 
   private async *storedChunks(): AsyncGenerator<Buffer> {
+    const { path } = this
     const { reuseChunks = false, signal } = this.options
-    const file = this.path === '-' ? undefined : await open(this.path)
+    if (path === '-' || isReadablePipe(path)) this.stream = path === '-' ? process.stdin : await readPipe(path)
+    const file = this.stream ? undefined : await open(path)
     try {
-      const stats = fstatSync(file?.fd ?? 0)
-      if (stats.isDirectory()) throw this.refusal('is a folder, not a file')
-      if (stats.isFile()) this.size = stats.size
-      if (!file && signal) addAbortSignal(signal, process.stdin)
-      for await (const chunk of file ? fileChunks(file, reuseChunks) : (process.stdin as AsyncIterable<Buffer>)) {
-        signal?.throwIfAborted()
+      if (file || path === '-') this.measure(file?.fd ?? 0)
+      if (this.stream && signal) addAbortSignal(signal, this.stream)
+      for await (const chunk of file ? fileChunks(file, reuseChunks) : (this.stream as AsyncIterable<Buffer>)) {
         this.consumed += chunk.length
         yield chunk
       }
     } finally {
       await file?.close()
     }
+  }
+
+  private measure(fd: number): void {
+    const stats = fstatSync(fd)
+    if (stats.isDirectory()) throw this.refusal('is a folder, not a file')
+    if (stats.isFile()) this.size = stats.size
   }
 
   private refusal(problem: string, cause?: unknown): StoreError {

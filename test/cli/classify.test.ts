@@ -49,3 +49,9 @@ test('bad options get one line that names the value', async (t) => {
     t.deepEqual([status, stdout, stderr.split('\n').length, stderr.includes(flags[1])], [1, '', 2, true], stderr)
   }
 })
+
+test('--no-name-check pairs mates by their order alone', async (t) => {
+  const args = ['classify', db, '--interleaved', fileOf(`>left\n${host}\n>right\n${host}\n`)]
+  t.is((await cli(args)).status, 1)
+  t.is(await outputOf([...args, '--no-name-check']), 'C\tleft\thost\t400|400\thost:1.000\n')
+})

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import test from 'ava'
 import { cli, outputOf } from '../support/cli.js'
-import { bgzipBlocks } from '../support/compressed.js'
+import { bgzipBlocks, bgzipWithoutEnd } from '../support/compressed.js'
 import { referenceIndex } from '../support/dna.js'
 import { scratchPath, sharedData } from '../support/scratch.js'
 import { fileOf, referenceRecords } from '../support/sequences.js'
@@ -33,9 +33,9 @@ async function agreesWithReference(t, files, k) {
   const db = await indexed(files, k, '--no-canonical')
 
   t.true((await outputOf(['dump', db])) === [...index.keys()].map(counted).join(''))
-  t.true(
-    (await outputOf(['query', db, ...files.flatMap((file) => ['-s', file])])) === windows.flat().map(counted).join(''),
-  )
+  const { status, stdout, stderr } = await cli(['query', db, ...files.flatMap((file) => ['-s', file])])
+  t.true(status === 0 && stdout === windows.flat().map(counted).join(''))
+  t.regex(stderr, new RegExp(`^learned-level: ${windows.filter(({ length }) => length === 0).length} records .*\n$`))
   t.deepEqual(
     lines(await outputOf(['classify', db, ...files])),
     records.map(({ name, sequence: { length } }, n) =>
@@ -94,11 +94,10 @@ test('faulty files are refused alike, in one line, and change no store', async (
   mkdirSync(folder)
   const cases = [
     [fileOf(gzipSync('>a\nGGGGG\n>b\nCCCCA\n').subarray(0, -3)), /record 2 \(b\).*truncated/],
-    [fileOf(bgzipBlocks('>a\nGGGGG\n')[0]), /record 1 \(a\).*truncated/],
+    [fileOf(bgzipWithoutEnd('>a\nGGGGG')), /record 1 \(a\).*truncated/],
     [fileOf('@a\nGGGGG\n+\nIIII\n'), /record 1 \(a\).*shorter/],
     [fileOf('>a\nMKVLAAGIVG\n'), /protein/],
     [fileOf(Buffer.from('fd377a585a00', 'hex')), /xz/],
-    [fileOf(''), /no FASTA or FASTQ records/],
     [folder, /is a folder/],
   ]
   for (const [file, cause] of cases) {
@@ -114,4 +113,45 @@ test('faulty files are refused alike, in one line, and change no store', async (
   }
   t.is(await outputOf(['dump', db]), 'AACG 1\nACGT 1\n')
   t.false(existsSync(fresh))
+})
+
+/** The output of a command that must succeed, with one warning about each of `files`. */
+async function outputWithWarnings(t, args, files) {
+  const { status, stdout, stderr } = await cli(args)
+  t.deepEqual([status, lines(stderr).map((line) => line.split(' ')[1])], [0, files], stderr)
+  return stdout
+}
+
+test("bgzip as Illumina's software writes it is read by every command", async (t) => {
+  const [db, file] = [scratchPath(), fileOf(bgzipWithoutEnd('@r\nAACGT\n+\nIIIII\n', 7))]
+  t.is((await cli(['index', db, '-k', 5, '--class', 'all', file])).status, 0)
+  t.is(await outputWithWarnings(t, ['query', db, '-s', file], [file]), 'AACGT 1\n')
+  t.is(await outputWithWarnings(t, ['classify', db, file], [file]), 'C\tr\tall\t5\tall:1.000\n')
+})
+
+test('an empty read file gets a warning, empty outputs and a report of zeros', async (t) => {
+  const lane = fileOf('>r\nAACGT\n')
+  const db = await indexed([lane], 5)
+  const [rest, report] = [scratchPath('rest.fq.gz'), scratchPath('report.tsv')]
+  await outputOf(['classify', db, lane, '--unclassified-out', rest])
+  for (const empty of [rest, fileOf(''), fileOf('\n# no reads\n')]) {
+    for (const flags of [[], ['--interleaved'], ['--paired']]) {
+      const files = flags.includes('--paired') ? [empty, empty] : [empty]
+      const out = scratchPath('out#.fq')
+      const args = ['classify', db, ...files, ...flags, '--report', report, '--classified-out', out]
+      t.is(await outputWithWarnings(t, args, files), '')
+      t.is(readFileSync(report, 'utf8'), 'class\treads\tpercent\nall\t0\t0.00\nunclassified\t0\t0.00\n')
+      t.is(readFileSync(flags.length > 0 ? out.replace('#', '_2') : out, 'utf8'), '')
+    }
+  }
+  t.is(await outputWithWarnings(t, ['classify', db, rest, lane], [rest]), 'C\tr\tall\t5\tall:1.000\n')
+  t.is(await outputWithWarnings(t, ['query', db, '-s', rest], [rest]), '')
+  t.is(await outputWithWarnings(t, ['query', db, '-s', rest, '-s', lane], [rest]), 'AACGT 1\n')
+  t.regex((await cli(['classify', db, '--paired', rest, lane])).stderr, /record 1: it has no mate/)
+})
+
+test('index with no record in any file fails, and makes no store', async (t) => {
+  const db = scratchPath()
+  const { status, stderr } = await cli(['index', db, '--class', 'all', fileOf(''), fileOf(gzipSync(''))])
+  t.deepEqual([status, /no FASTA or FASTQ records/.test(stderr), existsSync(db)], [1, true, false], stderr)
 })

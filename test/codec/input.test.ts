@@ -5,7 +5,7 @@ import test from 'ava'
 import { gunzip } from '../../src/codec/gzip.js'
 import { Input } from '../../src/codec/input.js'
 import { seededRandom } from '../../src/models/random.js'
-import { bgzipBlocks } from '../support/compressed.js'
+import { bgzipBlocks, bgzipWithoutEnd } from '../support/compressed.js'
 import { scratchPath } from '../support/scratch.js'
 
 const random = seededRandom(1)
@@ -47,25 +47,37 @@ test('chunks stay valid by default', async (t) => {
 
 test('every member is read and zero padding is ignored, wherever a chunk ends', async (t) => {
   const joined = Buffer.concat([...bgzipBlocks('one ', 2), gzipSync(''), gzipSync('two'), Buffer.alloc(5)])
-  for (let at = 0; at < joined.length; at++) t.is(String(await gather(gunzip(cutAt(joined, at), 'x'))), 'one two')
+  for (let at = 0; at < joined.length; at++)
+    t.is(String(await gather(gunzip(cutAt(joined, at), 'x', t.fail))), 'one two')
 })
 
 test('bytes after the last member are refused, wherever a chunk ends', async (t) => {
   for (const rest of [Buffer.from('text'), Buffer.from('t'), Buffer.concat([Buffer.alloc(3), gzipSync('two')])]) {
     const joined = Buffer.concat([gzipSync('one'), rest])
     for (let at = 0; at < joined.length; at++) {
-      await t.throwsAsync(gather(gunzip(cutAt(joined, at), 'x')), { code: 'LEARNED_BAD_INPUT' })
+      await t.throwsAsync(gather(gunzip(cutAt(joined, at), 'x', t.fail)), { code: 'LEARNED_BAD_INPUT' })
     }
   }
 })
 
-test('every truncation of gzip or bgzip is refused', async (t) => {
-  for (const whole of [gzipSync('some text'), Buffer.concat(bgzipBlocks('some text', 5))]) {
-    for (let length = 2; length < whole.length; length++) {
-      await t.throwsAsync(gather(new Input(file(whole.subarray(0, length)))), { message: /input.txt.*truncated/ })
+test('every end inside a gzip member is refused', async (t) => {
+  for (const members of [[gzipSync('some text')], bgzipBlocks('some text', 5)]) {
+    for (const [place, member] of members.entries()) {
+      for (let length = 2; length < member.length; length++) {
+        const path = file(...members.slice(0, place), member.subarray(0, length))
+        await t.throwsAsync(gather(new Input(path)), { message: /input.txt.*truncated/ })
+      }
     }
   }
-  await t.throwsAsync(gather(new Input(file(...bgzipBlocks(large).slice(0, -1)))), { message: /no end block/ })
+})
+
+test('bgzip with no empty last block is read, with a warning', async (t) => {
+  const warnings = []
+  const onWarning = (message) => warnings.push(message)
+  t.true(large.equals(await gather(new Input(file(...bgzipBlocks(large)), { onWarning }))))
+  t.deepEqual(warnings, [])
+  t.true(large.equals(await gather(new Input(file(bgzipWithoutEnd(large)), { onWarning }))))
+  t.regex(warnings.join('\n'), /^\S+input.txt has no bgzip end block.*$/)
 })
 
 test('a changed byte in gzip data is refused', async (t) => {

@@ -17,3 +17,8 @@ export function bgzipBlocks(text, blockBytes = 60_000) {
   for (let at = 0; at < data.length; at += blockBytes) blocks.push(bgzipBlock(data.subarray(at, at + blockBytes)))
   return [...blocks, bgzipBlock(Buffer.from(''))]
 }
+
+/** bgzip as Illumina's bcl2fastq writes it, with no empty last block. */
+export function bgzipWithoutEnd(text, blockBytes?) {
+  return Buffer.concat(bgzipBlocks(text, blockBytes).slice(0, -1))
+}

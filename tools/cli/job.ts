@@ -1,9 +1,10 @@
 import { fstatSync } from 'node:fs'
 import type { SingleBar } from 'cli-progress'
 import type { JobOptions, Progress } from '../../src/engine/task.js'
-import { oneLine } from './output.js'
+import { interrupt, oneLine, warn } from './output.js'
 
-type Work<T> = (job: Required<JobOptions>) => Promise<T>
+/** `onWarning` prints a warning clear of the bar. */
+type Work<T> = (job: Required<JobOptions>, onWarning: (message: string) => void) => Promise<T>
 
 /** Work that ends sooner shows no bar. */
 const BAR_DELAY_MILLISECONDS = 400
@@ -15,7 +16,6 @@ export function runPrintingJob<T>(work: Work<T>): Promise<T> {
 
 /** Runs long work with a progress bar on a terminal. Ctrl-C aborts it cleanly; a second one kills the process. */
 export async function runJob<T>(work: Work<T>, wantsBar = true): Promise<T> {
-  const interrupt = new AbortController()
   const abort = (): void => interrupt.abort()
   const bar = wantsBar && process.stderr.isTTY ? await createBar() : undefined
   const stopBar = (): void => bar?.stop()
@@ -30,10 +30,15 @@ export async function runJob<T>(work: Work<T>, wantsBar = true): Promise<T> {
     }
     bar.update(done)
   }
+  const onWarning = (message: string): void => {
+    stopBar()
+    shownStage = undefined
+    warn(message)
+  }
   // A failed write to stdout exits at once, and the bar must still give the terminal its line wrapping back.
   process.once('SIGINT', abort).once('SIGTERM', abort).once('exit', stopBar)
   try {
-    return await work({ signal: interrupt.signal, onProgress })
+    return await work({ signal: interrupt.signal, onProgress }, onWarning)
   } finally {
     stopBar()
     process.off('SIGINT', abort).off('SIGTERM', abort).off('exit', stopBar)

@@ -1,21 +1,32 @@
 import { once } from 'node:events'
+import { unlessAborted } from '../../src/codec/abortable.js'
+
+/** Aborted by Ctrl-C while a job runs. It also ends any wait for the reader of stdout. */
+export const interrupt = new AbortController()
 
 /** Writes to stdout, and waits while its reader is behind. */
 export async function print(data: string | Uint8Array): Promise<void> {
-  if (!process.stdout.write(data)) await once(process.stdout, 'drain')
+  if (!process.stdout.write(data)) await unlessAborted(once(process.stdout, 'drain'), interrupt.signal)
 }
 
 /** Writes chunks to stdout, each in full before the next is asked for, so that their maker may reuse its buffers. */
 export async function printAll(chunks: AsyncIterable<Uint8Array>): Promise<void> {
-  for await (const chunk of chunks) await new Promise((resolve) => process.stdout.write(chunk, resolve))
+  for await (const chunk of chunks) {
+    await unlessAborted(new Promise((resolve) => process.stdout.write(chunk, resolve)), interrupt.signal)
+  }
 }
 
-/** Writes a small output file: to stdout for `-`, and compressed if its name ends in `.gz`. */
-export async function save(path: string, text: string): Promise<void> {
-  if (path === '-') return print(text)
-  const file = await (await import('../../src/codec/output.js')).OutputFile.create(path)
-  await file.write(Buffer.from(text))
-  await file.finish()
+/** Checks the path of a small output before any work is done, and returns what writes it. `-` is stdout. */
+export async function saverFor(path: string, store: string): Promise<(text: string) => Promise<void>> {
+  if (path === '-') return print
+  const { checkOutputs } = await import('../../src/codec/output-paths.js')
+  const { OutputFile } = await import('../../src/codec/output.js')
+  checkOutputs([path], store)
+  return async (text) => {
+    const file = await OutputFile.create(path)
+    await file.write(Buffer.from(text))
+    await file.finish()
+  }
 }
 
 export function warn(message: string): void {
@@ -29,6 +40,8 @@ export function fail(error: unknown): void {
   if (wrapped && cause !== undefined) return fail(cause)
   warn(code === 'LEVEL_ABORTED' ? 'interrupted' : message)
   process.exitCode = code === 'LEVEL_ABORTED' ? 130 : 1
+  // What waits for a stalled reader would keep the process alive.
+  if (interrupt.signal.aborted && process.stdout.writableLength + process.stderr.writableLength > 0) process.exit()
 }
 
 /** Messages quote file names and input, which must neither break the line nor drive the terminal. */

@@ -1,11 +1,9 @@
-import { basename } from 'node:path'
+import { basename, dirname, resolve, sep } from 'node:path'
 import { checkClassName } from '../../engine/classes.js'
 import { badOption, StoreError } from '../../errors.js'
-import type { SequenceSource } from '../reader/read-sequences.js'
-import type { SequenceRecord, SequenceRecords } from '../reader/records.js'
+import { listSources, type SequenceSource, type SequenceSources, sourceName } from '../reader/read-sequences.js'
 
-/** Paths of FASTA or FASTQ files (`-` is stdin), or sequences in memory. */
-export type IndexSources = string | readonly (string | SequenceRecord)[] | SequenceRecords
+export type IndexSources = SequenceSources
 
 export interface ClassOptions {
   /** Put everything in this one class. By default each file is a class, and sequences in memory are `sequences`. */
@@ -26,7 +24,7 @@ export interface NamedSource {
 
 const SUFFIXES = /(\.(fa|fas|fasta|fna|ffn|frn|fsa|mfa|seq|fq|fastq))?(\.(gz|bgz|bgzf))?$/i
 
-/** Names the class of each source. Two files of one name are refused unless the options say what is meant. */
+/** Names the class of each source. Files of one name are told apart by their folders, unless `append` joins them. */
 export function nameSources(sources: IndexSources, options: ClassOptions): NamedSource[] {
   if (options.append && options.replace) throw badOption('append and replace cannot both be given')
   if (options.class !== undefined && options.classPerSequence) {
@@ -34,32 +32,48 @@ export function nameSources(sources: IndexSources, options: ClassOptions): Named
   }
   const listed = listSources(sources)
   if (listed.length === 0) throw badOption('there is nothing to index')
-  if (listed.indexOf('-') !== listed.lastIndexOf('-')) throw badOption('stdin can be read only once')
   if (options.classPerSequence) return listed.map((source) => ({ source, className: undefined }))
 
   const named = listed.map((source) => ({ source, className: checkClassName(options.class ?? defaultName(source)) }))
   if (options.class !== undefined || options.append) return named
-  const last = new Map(named.map((item) => [item.className, item]))
-  const clash = named.find((item) => last.get(item.className) !== item)
-  if (!clash || options.replace) return named.filter((item) => last.get(item.className) === item)
-  const files = [clash, last.get(clash.className)!].map(({ source }) =>
-    typeof source === 'string' ? source : 'memory',
-  )
-  const advice = 'use --append to join them, or --replace to keep the last'
-  throw new StoreError(
-    'LEARNED_CLASS_EXISTS',
-    `${files.join(' and ')} would both be class ${clash.className}: ${advice}`,
-  )
+  const groups = new Map<string, NamedSource[]>()
+  for (const item of named) {
+    if (!groups.has(item.className)) groups.set(item.className, [])
+    groups.get(item.className)!.push(item)
+  }
+  for (const group of groups.values()) if (group.length > 1) addFolders(group)
+  return named
 }
 
-function listSources(sources: IndexSources): SequenceSource[] {
-  if (typeof sources === 'string') return [sources]
-  const isIterable = Symbol.iterator in Object(sources) || Symbol.asyncIterator in Object(sources)
-  if (!isIterable) throw badOption('index takes a path, or a list of paths or of { name, sequence } records')
-  if (!Array.isArray(sources)) return [sources as SequenceRecords]
-  const files = sources.filter((source) => typeof source === 'string')
-  const records = sources.filter((source) => typeof source !== 'string') as SequenceRecord[]
-  return records.length > 0 ? [...files, records] : files
+/** Puts before each class name the fewest folders of its file that make all the names differ. */
+function addFolders(group: NamedSource[]): void {
+  const folders = group.map(({ source }) => foldersOf(source))
+  refuseSharedFolder(group, folders)
+  let prefixes: string[][] = []
+  for (let depth = 1; new Set(prefixes.map((names) => names.join('/'))).size < group.length; depth++) {
+    prefixes = folders.map((names) => names.slice(-depth))
+  }
+  for (const [place, item] of group.entries()) {
+    item.className = checkClassName([...prefixes[place], item.className].join('/'))
+  }
+}
+
+function refuseSharedFolder(group: NamedSource[], folders: string[][]): void {
+  const seen = new Map<string, SequenceSource>()
+  for (const [place, { source, className }] of group.entries()) {
+    const folder = folders[place].join('/')
+    const earlier = seen.get(folder)
+    seen.set(folder, source)
+    if (earlier === undefined) continue
+    const files = `${sourceName(earlier)} and ${sourceName(source)}`
+    const advice = 'index each by itself with its own --class NAME, or both with one if they are one sample'
+    throw new StoreError('LEARNED_CLASS_EXISTS', `${files} would both be class ${className}: ${advice}`)
+  }
+}
+
+function foldersOf(source: SequenceSource): string[] {
+  if (typeof source !== 'string' || source === '-') return []
+  return dirname(resolve(source)).split(sep).filter(Boolean)
 }
 
 function defaultName(source: SequenceSource): string {

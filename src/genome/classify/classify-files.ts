@@ -1,21 +1,32 @@
+import { unlessAborted } from '../../codec/abortable.js'
 import { inOrder } from '../../engine/pool.js'
 import type { Store } from '../../engine/store.js'
 import type { JobOptions } from '../../engine/task.js'
 import type { View } from '../../engine/view.js'
 import { StoreError } from '../../errors.js'
-import type { SequenceBlock } from '../reader/block.js'
-import { readSequences, type SequenceSource, sourceName } from '../reader/read-sequences.js'
-import { type Batch, interleavedBatches, pairedBatches, type ReadFile, singleBatches } from './batches.js'
+import { sizeOf } from '../chunks.js'
+import { BLOCK_BASES, bytesIn, type SequenceBlock } from '../reader/block.js'
+import { checkStdinOnce, type ReadOptions, recordLimit, type SequenceSource } from '../reader/read-sequences.js'
+import { type Batch, checkMateNames, interleavedBatches, pairedBatches, singleBatches } from './batches.js'
 import { chosenClasses, type ReadClassOptions } from './classifier.js'
 import { Labeller } from './labeller.js'
 import type { Labelled } from './lines.js'
 import { type OutputOptions, Outputs } from './outputs.js'
+import { ReadFile } from './read-file.js'
 import { type ReportRow, reportRows } from './report.js'
 
-export interface ClassifyFilesOptions extends ReadClassOptions, OutputOptions, JobOptions {
+export interface ClassifyFilesOptions
+  extends ReadClassOptions, OutputOptions, JobOptions, Pick<ReadOptions, 'onWarning'> {
+  /** With `false`, mates are paired by their order alone. */
+  nameCheck?: boolean
   /** Is given the lines of the `classify` command, many at a time and in input order. It may return a promise. */
   onLines?: (lines: Buffer) => unknown
 }
+
+/** How far one pipe of a pair may run ahead of the other, if that is under a quarter of the memory. */
+const MAX_PIPE_LEAD = 128 << 20
+/** With no such bound, a block of barcodes would wait on a great many blocks of their long mates. */
+const PIPE_BLOCK_RECORDS = 8192
 
 /** Classifies every read of the sources on the store's threads, and returns how many got each label. */
 export async function classifyFiles(
@@ -24,7 +35,7 @@ export async function classifyFiles(
   sources: readonly SequenceSource[],
   options: ClassifyFilesOptions,
 ): Promise<ReportRow[]> {
-  const { onLines, onProgress, signal } = options
+  const { onLines, onProgress, onWarning, signal } = options
   checkSources(sources, options)
   const classes = chosenClasses(view, options)
   const labeller = new Labeller(store, view, { class: options.class, confidence: options.confidence })
@@ -32,24 +43,20 @@ export async function classifyFiles(
   const outputs = new Outputs()
   const tally = new Map<string, number>()
   try {
-    await outputs.open(
-      sources.filter((source) => typeof source === 'string'),
-      options,
-    )
+    const paths = sources.filter((source) => typeof source === 'string')
+    await outputs.open(store.folder, paths, options)
     const spare: SequenceBlock[] = []
-    const read = (source: SequenceSource): ReadFile => ({
-      name: sourceName(source),
-      blocks: readSequences(source, { keepText: outputs.wantsText, shared: true, spare, signal }),
-    })
-    const label = async (batch: Batch): Promise<[Batch, Labelled]> => [batch, await labeller.label(batch)]
-    const results = inOrder(batchesOf(sources, read, options), labeller.width, label, 2 * labeller.width)
-    for await (const [batch, { lines, classified, tally: counts }] of results) {
+    const maxRecordBytes = recordLimit(options.paired || options.interleaved ? store.memory / 2 : store.memory)
+    const keepText = outputs.wantsText
+    const reading = { keepText, maxRecordBytes, mayBeEmpty: true, shared: true, spare, signal, onWarning }
+    const batches = batchesOf(sources, reading, store.memory, options)
+    for await (const [batch, { lines, classified, tally: counts }] of labelAll(batches, labeller, maxRecordBytes)) {
       for (const [name, reads] of counts) tally.set(name, (tally.get(name) ?? 0) + reads)
-      await onLines?.(Buffer.from(lines.buffer))
+      await unlessAborted(onLines?.(Buffer.from(lines.buffer)), signal)
       await outputs.write(batch, classified)
       const { file, block } = batch.mates[0]
       onProgress?.({ stage: `classifying ${file}`, done: block.consumed, total: block.size })
-      spare.push(...batch.spent)
+      spare.push(...batch.spent.filter((spent) => !isOversized(spent)))
     }
     const rows = reportRows(classes, tally)
     await outputs.finish(rows)
@@ -59,15 +66,60 @@ export async function classifyFiles(
   }
 }
 
+/** Works ahead of the consumer, but lets it catch up after every `maxBytes` of long records, which fill memory. */
+async function* labelAll(
+  batches: AsyncGenerator<Batch>,
+  labeller: Labeller,
+  maxBytes: number,
+): AsyncGenerator<[Batch, Labelled]> {
+  let hasMore = true
+  async function* round(): AsyncGenerator<Batch> {
+    for (let bytes = 0; bytes < maxBytes / 2;) {
+      const { done, value } = await batches.next()
+      hasMore = !done
+      if (done) return
+      for (const { block } of value.mates) if (isOversized(block)) bytes += bytesIn(block)
+      yield value
+    }
+  }
+  const label = async (batch: Batch): Promise<[Batch, Labelled]> => [batch, await labeller.label(batch)]
+  try {
+    while (hasMore) yield* inOrder(round(), labeller.width, label, 2 * labeller.width)
+  } finally {
+    await batches.return(undefined)
+  }
+}
+
+function isOversized(block: SequenceBlock): boolean {
+  return block.codes.length > 2 * BLOCK_BASES
+}
+
 async function* batchesOf(
   sources: readonly SequenceSource[],
-  read: (source: SequenceSource) => ReadFile,
-  { paired, interleaved }: OutputOptions,
+  reading: ReadOptions,
+  memory: number,
+  { paired, interleaved, nameCheck = true }: ClassifyFilesOptions,
 ): AsyncGenerator<Batch> {
-  for (let i = 0; i < sources.length; i += paired ? 2 : 1) {
-    if (paired) yield* pairedBatches(read(sources[i]), read(sources[i + 1]))
-    else yield* (interleaved ? interleavedBatches : singleBatches)(read(sources[i]))
+  const width = paired ? 2 : 1
+  for (let first = 0; first < sources.length; first += width) {
+    const files = openFiles(sources.slice(first, first + width), reading, memory)
+    try {
+      const batches = paired ? pairedBatches(files) : (interleaved ? interleavedBatches : singleBatches)(files[0])
+      for await (const batch of batches) {
+        if (nameCheck && batch.mates.length > 1) checkMateNames(batch)
+        yield batch
+      }
+    } finally {
+      await Promise.all(files.map((file) => file.close()))
+    }
   }
+}
+
+function openFiles(sources: SequenceSource[], reading: ReadOptions, memory: number): ReadFile[] {
+  const mayComeInStep = sources.length > 1 && sources.every((source) => sizeOf(source) === Infinity)
+  if (!mayComeInStep) return sources.map((source) => new ReadFile(source, reading, 0))
+  const lead = Math.min(MAX_PIPE_LEAD, memory / 4)
+  return sources.map((source) => new ReadFile(source, { ...reading, blockRecords: PIPE_BLOCK_RECORDS }, lead))
 }
 
 function checkSources(sources: readonly SequenceSource[], { paired, interleaved }: OutputOptions): void {
@@ -77,5 +129,5 @@ function checkSources(sources: readonly SequenceSource[], { paired, interleaved 
   if (sources.length === 0) refuse('there are no files to classify')
   if (paired && interleaved) refuse('reads are either paired or interleaved, not both')
   if (paired && sources.length % 2 === 1) refuse(`paired reads come in two files, and there are ${sources.length}`)
-  if (sources.indexOf('-') !== sources.lastIndexOf('-')) refuse('stdin can be read only once')
+  checkStdinOnce(sources)
 }

@@ -1,6 +1,6 @@
-import { ByteBuffer, compareBytes } from '../../codec/bytes.js'
+import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
-import { StoreError } from '../../errors.js'
+import { stemEnd } from '../reader/mate-names.js'
 import { writeNumber } from '../report/lines.js'
 import type { Classifier } from './classifier.js'
 import { UNCLASSIFIED } from './report.js'
@@ -26,7 +26,7 @@ export interface Labelled {
   tally: Map<string, number>
 }
 
-const [C, U, TAB, LF, COMMA, COLON, BAR, DASH, DOT, SLASH, ZERO] = Buffer.from('CU\t\n,:|-./0')
+const [C, U, TAB, LF, COMMA, COLON, BAR, DASH, DOT, ZERO] = Buffer.from('CU\t\n,:|-.0')
 
 /** Enough short reads for their samples to fill a batch of probes. */
 const GROUP_BASES = 2000
@@ -67,21 +67,8 @@ class Mate {
     return this.columns.nameStarts[this.record + 1]
   }
 
-  /** The end of the name without a `/1` or `/2`. */
   get stemEnd(): number {
-    const end = this.nameEnd
-    const digit = this.names.bytes[end - 1] - ZERO
-    return end - this.nameStart > 2 && this.names.bytes[end - 2] === SLASH && (digit === 1 || digit === 2)
-      ? end - 2
-      : end
-  }
-
-  get name(): string {
-    return this.names.bytes.toString('utf8', this.nameStart, this.nameEnd)
-  }
-
-  get description(): string {
-    return `${this.columns.file}, record ${this.columns.firstRecord + this.record + 1} (${this.name})`
+    return stemEnd(this.names.bytes, this.nameStart, this.nameEnd)
   }
 }
 
@@ -120,7 +107,6 @@ export class LineWriter {
     const end = this.load(mates, read, classified.length)
     for (let offset = 0; read < end; read++) {
       for (const mate of mates) offset += mate.moveTo(read)
-      if (mates.length > 1) checkPair(mates[0], mates[1])
       classifier.decide(offset)
       this.writeLine(mates)
       const { ids, winners } = classifier
@@ -199,11 +185,4 @@ export class LineWriter {
     this.out.appendByte(ZERO + (((thousandths / 10) | 0) % 10))
     this.out.appendByte(ZERO + (thousandths % 10))
   }
-}
-
-function checkPair(a: Mate, b: Mate): void {
-  if (compareBytes(a.names.view, a.nameStart, a.stemEnd, b.names.view, b.nameStart, b.stemEnd) === 0) return
-  // `fastq-dump --readids` calls the mates of spot 7 SRR1.7.1 and SRR1.7.2.
-  if (/\.\d+\.1$/.test(a.name) && b.name === `${a.name.slice(0, -1)}2`) return
-  throw new StoreError('LEARNED_BAD_INPUT', `${a.description} and ${b.description} are not mates: their names differ`)
 }

@@ -1,7 +1,7 @@
-import { fstatSync, realpathSync, statSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { OutputFile } from '../../codec/output.js'
+import { checkOutputs } from '../../codec/output-paths.js'
+import type { JobOptions } from '../../engine/task.js'
 import { badOption } from '../../errors.js'
 import type { Batch } from './batches.js'
 import { reportText, type ReportRow } from './report.js'
@@ -24,13 +24,17 @@ export class Outputs {
   private readonly records: OutputFile[][] = [[], []]
   private report: OutputFile | undefined
 
-  async open(inputs: string[], options: OutputOptions): Promise<void> {
+  /** `folder` is the store's. */
+  async open(folder: string, inputs: string[], options: OutputOptions & JobOptions): Promise<void> {
+    const { report, signal } = options
     const recordPaths = [options.unclassifiedOut, options.classifiedOut].map((name) => pathsFor(name, options))
-    refuseOverlaps(inputs, [...recordPaths.flat(), ...(options.report === undefined ? [] : [options.report])])
+    const allPaths = [...recordPaths.flat(), ...(report === undefined ? [] : [report])]
+    if (allPaths.includes('-')) throw badOption('An output cannot be -, because the results go to stdout')
+    checkOutputs(allPaths, folder, inputs)
     for (const [kind, paths] of recordPaths.entries()) {
-      for (const path of paths) this.records[kind].push(await OutputFile.create(path))
+      for (const path of paths) this.records[kind].push(await OutputFile.create(path, signal))
     }
-    if (options.report !== undefined) this.report = await OutputFile.create(options.report)
+    if (report !== undefined) this.report = await OutputFile.create(report, signal)
   }
 
   get wantsText(): boolean {
@@ -49,6 +53,7 @@ export class Outputs {
 
   async finish(rows: ReportRow[]): Promise<void> {
     await this.report?.write(Buffer.from(reportText(rows)))
+    await Promise.all(this.files().map((file) => file.complete()))
     for (const file of this.files()) await file.finish()
   }
 
@@ -79,25 +84,4 @@ function pathsFor(name: string | undefined, { paired, interleaved }: OutputOptio
   if (paired && mark < 0) throw badOption(`${name} needs a # in its name, which becomes _1 and _2 for the two mates`)
   if (mark < 0 || !(paired || interleaved)) return [name]
   return ['_1', '_2'].map((suffix) => name.slice(0, mark) + suffix + name.slice(mark + 1))
-}
-
-function refuseOverlaps(inputs: string[], outputs: string[]): void {
-  const taken = new Map(inputs.map((path) => [identity(path), 'an input']))
-  for (const path of outputs) {
-    if (path === '-') throw badOption('An output cannot be -, because the results go to stdout')
-    const file = identity(path)
-    if (file !== undefined && taken.has(file)) throw badOption(`${path} would overwrite ${taken.get(file)}`)
-    taken.set(file, 'another output')
-  }
-}
-
-/** The same for every spelling of a file's path. Pipes and devices have none, nor has a path that cannot be reached. */
-function identity(path: string): string | undefined {
-  try {
-    const stats = path === '-' ? fstatSync(0) : statSync(path, { throwIfNoEntry: false })
-    if (stats === undefined) return join(realpathSync(dirname(path)), basename(path))
-    return stats.isFile() ? `${stats.dev}:${stats.ino}` : undefined
-  } catch {
-    return undefined // Opening it reports the cause.
-  }
 }

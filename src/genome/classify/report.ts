@@ -13,7 +13,7 @@ export function reportRows(classes: string[], tally: Map<string, number>): Repor
   const total = [...tally.values()].reduce((sum, reads) => sum + reads, 0)
   const row = (label: string): ReportRow => {
     const reads = tally.get(label) ?? 0
-    return { class: label, reads, percent: (100 * reads) / total }
+    return { class: label, reads, percent: total === 0 ? 0 : (100 * reads) / total }
   }
   const labels = new Set([...classes, ...tally.keys()])
   labels.delete(UNCLASSIFIED)

@@ -25,9 +25,13 @@ export interface SequenceBlock {
   size: number | undefined
 }
 
+export const BLOCK_BASES = 1 << 20
+
 export interface BlockOptions {
-  /** A block ends once it has this many codes; 2^20 by default. */
+  /** A block ends once it has this many codes; `BLOCK_BASES` by default. */
   blockBases?: number
+  /** A block also ends once it has this many records. */
+  blockRecords?: number
   /**
    * Ends blocks inside records, so that none has more than `blockBases` codes and a closing `BREAK`. With `minQuality`
    * FASTQ records stay whole, as their qualities come last.
@@ -87,4 +91,14 @@ export class BlockBuilder {
 export function basesIn(block: SequenceBlock, record: number): number {
   const closed = !block.unfinished || record < block.count - 1
   return block.starts[record + 1] - block.starts[record] - (closed ? 1 : 0)
+}
+
+/** The memory that a block's columns take. */
+export function bytesIn({ codes, names, text }: SequenceBlock): number {
+  return codes.buffer.byteLength + names.data.bytes.length + (text?.data.bytes.length ?? 0)
+}
+
+/** What messages call a record. */
+export function recordLabel(file: string, block: SequenceBlock, record: number): string {
+  return `${file}, record ${block.firstRecord + record + 1} (${block.names.copy(record).toString()})`
 }

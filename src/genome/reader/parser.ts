@@ -1,19 +1,23 @@
+import type { Column } from '../../codec/column.js'
 import { StoreError, wholeNumber } from '../../errors.js'
 import { BLANK, BREAK, CODES, describe, encodeRun, LINE_END, notABase } from './bases.js'
-import { BlockBuilder, type BlockOptions, type SequenceBlock } from './block.js'
+import { BLOCK_BASES, BlockBuilder, type BlockOptions, type SequenceBlock } from './block.js'
 import { copyWord, lineEnd, qualityEnd } from './runs.js'
 
 export interface ParserOptions extends BlockOptions {
   /** Bases of a lower Phred quality (offset 33) break windows, as N does. */
   minQuality?: number
+  /** The most that a record held whole may take: a byte for each base, and its text with `keepText`. */
+  maxRecordBytes?: number
 }
 
 const [FASTA_TITLE, FASTQ_TITLE, PLUS, HASH, SEMICOLON, LF] = Buffer.from('>@+#;\n')
 const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 const QUALITY_OFFSET = 33
 const MAX_NAME_BYTES = 1 << 16
+const MAX_TEXT_BYTES = 8 << 20
 /** Columns have 32-bit offsets. */
-const MAX_WHOLE_RECORD = 2 ** 31 - 2 ** 26
+const MAX_RECORD_BYTES = 2 ** 31 - 2 ** 26
 
 // What the parser expects next. A chunk may end in any state.
 const TITLE = 0
@@ -30,6 +34,8 @@ const QUALITY_LINE_END = 5
 export class SequenceParser {
   private readonly source: string
   private readonly options: ParserOptions & { blockBases: number }
+  private readonly blockRecords: number
+  private readonly maxRecordBytes: number
   private readonly lowestQuality: number
   private block: BlockBuilder
   private full: SequenceBlock | undefined
@@ -46,9 +52,11 @@ export class SequenceParser {
   /** Where the text of the chunk that is yet to be kept starts. */
   private keptTo = 0
 
-  constructor(source: string, { blockBases = 1 << 20, minQuality = 0, ...options }: ParserOptions = {}) {
+  constructor(source: string, { blockBases = BLOCK_BASES, minQuality = 0, ...options }: ParserOptions = {}) {
     this.source = source
     this.options = { ...options, blockBases: wholeNumber('blockBases', blockBases, 1, 2 ** 30) }
+    this.blockRecords = options.blockRecords ?? Infinity
+    this.maxRecordBytes = Math.min(options.maxRecordBytes ?? Infinity, MAX_RECORD_BYTES)
     this.lowestQuality = QUALITY_OFFSET + wholeNumber('minQuality', minQuality, 0, 93)
     this.block = new BlockBuilder(this.options, 0, 0)
   }
@@ -64,14 +72,15 @@ export class SequenceParser {
       this.full = undefined
     }
     this.keepText(chunk.length)
-    if (Math.max(this.block.bases.data.length, this.block.text?.data.length ?? 0) > MAX_WHOLE_RECORD) {
-      throw this.error('it is too long to hold whole; the limit is about 2 GB')
-    }
+    this.checkRecordSize()
   }
 
-  /** Ends the input, and returns the last block. */
-  finish(): SequenceBlock {
-    if (this.records === 0) throw new StoreError('LEARNED_BAD_INPUT', `${this.source} has no FASTA or FASTQ records`)
+  /** Ends the input, and returns the last block if there were records. `mayBeCut` asks for proof that it is whole. */
+  finish(mayBeCut = false): SequenceBlock | undefined {
+    if (this.records === 0) return undefined
+    // FASTQ has the length of its quality for proof, but FASTA only a line end.
+    const endsLine = this.state === BASES && this.atLineStart
+    if (mayBeCut && this.marker === FASTA_TITLE && !endsLine) throw this.error('it is truncated inside a line')
     if (this.state === NAME) this.endName()
     const state = this.state === SKIPPED_LINE ? this.stateAfterLine : this.state
     if (this.marker === FASTQ_TITLE && state === BASES) throw this.error('it is truncated before its quality line')
@@ -124,15 +133,31 @@ export class SequenceParser {
     if (this.records === 0) this.keptTo = at
     else {
       this.keepText(at)
+      this.checkRecordSize()
       this.block.endRecord()
-      const { bases, names } = this.block
-      const { blockBases } = this.options
-      // Names count too, or a run of empty records would fill memory.
-      if (bases.data.length >= blockBases || names.data.length >= blockBases + MAX_NAME_BYTES) this.endBlock(false)
+      if (this.isBlockFull()) this.endBlock(false)
     }
     this.records++
     this.length = this.qualities = 0
     this.state = NAME
+  }
+
+  private isBlockFull(): boolean {
+    const { bases, names, text } = this.block
+    const { blockBases } = this.options
+    if (bases.data.length >= blockBases || bases.count >= this.blockRecords) return true
+    // Names and titles count too, or a run of empty records would fill memory.
+    return (
+      names.data.length >= blockBases + MAX_NAME_BYTES || (text !== undefined && text.data.length >= MAX_TEXT_BYTES)
+    )
+  }
+
+  private checkRecordSize(): void {
+    const { bases, text } = this.block
+    if (openBytes(bases) + (text ? openBytes(text) : 0) <= this.maxRecordBytes) return
+    const limit = `${Math.floor(this.maxRecordBytes / 2 ** 20).toLocaleString('en')} MiB`
+    const advice = this.maxRecordBytes < MAX_RECORD_BYTES ? ', and rises with --memory' : ''
+    throw this.error(`it is too long to hold whole: the limit is ${limit}${advice}`)
   }
 
   private readName(text: DataView, at: number, end: number): number {
@@ -273,4 +298,9 @@ export class SequenceParser {
         : `it starts with ${describe(byte)}, not with '>' or '@'`
     return new StoreError('LEARNED_BAD_INPUT', `${this.source} is not FASTA or FASTQ: ${problem}`)
   }
+}
+
+/** The bytes of the item that is being written. */
+function openBytes({ data, starts, count }: Column): number {
+  return data.length - starts[count]
 }

@@ -1,25 +1,41 @@
+import { untilAborted } from '../../codec/abortable.js'
 import { DamagedInput } from '../../codec/gzip.js'
-import { Input } from '../../codec/input.js'
-import { aborted } from '../../errors.js'
+import { Input, type InputOptions, warn } from '../../codec/input.js'
+import { aborted, badOption, StoreError } from '../../errors.js'
 import type { SequenceBlock } from './block.js'
 import { SequenceParser, type ParserOptions } from './parser.js'
-import { asFasta, RECORDS_NAME, type SequenceRecords } from './records.js'
+import { asFasta, RECORDS_NAME, type SequenceRecord, type SequenceRecords } from './records.js'
 
 /** The path of a FASTA or FASTQ file, plain or gzip; `-` for stdin; or records in memory. */
 export type SequenceSource = string | SequenceRecords
 
-export interface ReadOptions extends ParserOptions {
-  signal?: AbortSignal
-  /** Is told of input that was accepted but may not be what was meant. */
-  onWarning?: (message: string) => void
+/** Paths of FASTA or FASTQ files (`-` is stdin), or sequences in memory. */
+export type SequenceSources = string | readonly (string | SequenceRecord)[] | SequenceRecords
+
+export interface ReadOptions extends ParserOptions, Pick<InputOptions, 'signal' | 'onWarning'> {
+  /** A source with no records gets a warning, not an error. */
+  mayBeEmpty?: boolean
+}
+
+const MIN_RECORD_LIMIT = 1 << 20
+
+/** The `maxRecordBytes` that suit this much memory. A record is copied as it grows, and again for a worker. */
+export function recordLimit(memory: number): number {
+  return Math.max(MIN_RECORD_LIMIT, memory / 16)
 }
 
 /** Reads a source once, in order. A fault in it is a `LEARNED_BAD_INPUT` error that names the file and the record. */
 export async function* readSequences(source: SequenceSource, options: ReadOptions = {}): AsyncGenerator<SequenceBlock> {
   const { signal } = options
-  const chunks = typeof source === 'string' ? new Input(source, { reuseChunks: true, signal }) : asFasta(source)
+  // An input warns only that it may be cut short, which the parser may yet prove.
+  let doubt: string | undefined
+  const chunks =
+    typeof source === 'string'
+      ? new Input(source, { reuseChunks: true, signal, onWarning: (message) => (doubt = message) })
+      : untilAborted(asFasta(source, signal), signal)
   const file = chunks instanceof Input ? chunks : undefined
-  const parser = new SequenceParser(sourceName(source), options)
+  const name = sourceName(source)
+  const parser = new SequenceParser(name, options)
   let parsed = 0
   const withProgress = (block: SequenceBlock): SequenceBlock =>
     Object.assign(block, { consumed: file?.consumed ?? parsed, size: file?.size })
@@ -32,10 +48,30 @@ export async function* readSequences(source: SequenceSource, options: ReadOption
   } catch (error) {
     throw error instanceof DamagedInput ? parser.error(error.problem, error) : error
   }
-  yield withProgress(parser.finish())
+  const last = parser.finish(doubt !== undefined)
+  if (doubt !== undefined) warn(options, doubt)
+  if (last) return yield withProgress(last)
+  const emptiness = `${name} has no FASTA or FASTQ records`
+  if (!options.mayBeEmpty) throw new StoreError('LEARNED_BAD_INPUT', emptiness)
+  warn(options, emptiness)
 }
 
 /** What messages call a source. */
 export function sourceName(source: SequenceSource): string {
   return typeof source === 'string' ? new Input(source).name : RECORDS_NAME
+}
+
+export function listSources(sources: SequenceSources): SequenceSource[] {
+  if (typeof sources === 'string') return [sources]
+  const isIterable = Symbol.iterator in Object(sources) || Symbol.asyncIterator in Object(sources)
+  if (!isIterable) throw badOption('sequences come as a path, or a list of paths or of { name, sequence } records')
+  if (!Array.isArray(sources)) return [sources as SequenceRecords]
+  const files = sources.filter((source) => typeof source === 'string')
+  checkStdinOnce(files)
+  const records = sources.filter((source) => typeof source !== 'string') as SequenceRecord[]
+  return records.length > 0 ? [...files, records] : files
+}
+
+export function checkStdinOnce(sources: readonly SequenceSource[]): void {
+  if (sources.indexOf('-') !== sources.lastIndexOf('-')) throw badOption('stdin can be read only once')
 }

@@ -1,5 +1,5 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { StoreError } from '../../errors.js'
+import { aborted, StoreError } from '../../errors.js'
 import { checkedSequence, notABase } from './bases.js'
 
 /** A sequence in memory. Without a name it is called by its number, from 1. */
@@ -16,10 +16,11 @@ const CHUNK_BYTES = 1 << 18
 const MARKUP = Buffer.from('>#;')
 
 /** Writes records as FASTA, so that the rules for files are the rules for them. Each chunk replaces the last. */
-export async function* asFasta(records: SequenceRecords): AsyncGenerator<Uint8Array> {
+export async function* asFasta(records: SequenceRecords, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
   const text = new ByteBuffer()
   let number = 0
   for await (const record of records) {
+    if (signal?.aborted) throw aborted()
     number++
     const sequence = checkedSequence(record?.sequence)
     text.appendText(`>${`${record.name ?? ''}`.replace(/[\r\n]/g, ' ')}\n`)

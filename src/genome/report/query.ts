@@ -1,3 +1,4 @@
+import { untilAborted } from '../../codec/abortable.js'
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { ClassOption } from '../../engine/level/options.js'
 import { inOrder, widthWithin } from '../../engine/pool.js'
@@ -5,19 +6,25 @@ import { Lookup } from '../../engine/read/lookup.js'
 import type { Store } from '../../engine/store.js'
 import { type JobOptions, task } from '../../engine/task.js'
 import { LATEST, View, type ViewHandle } from '../../engine/view.js'
+import { badOption, StoreError } from '../../errors.js'
 import { KmerCodec } from '../kmer-codec.js'
 import { BREAK, encodeBases } from '../reader/bases.js'
-import type { SequenceSource } from '../reader/read-sequences.js'
+import type { KmerList } from '../reader/kmer-lists.js'
+import type { ReadOptions, SequenceSources } from '../reader/read-sequences.js'
 import { requirePositions, settingsOf } from '../settings.js'
 import { Windows } from '../windows.js'
 import { BedWriter } from './bed.js'
 import { CHUNK_BYTES, takeChunk, type TextOptions, writeCountLine } from './lines.js'
 import { streamOf } from './stream.js'
+import { UnansweredRecords } from './unanswered.js'
 
-/** Lists of k-mers, each answered before the next is taken; or a source of sequences, for all their windows. */
-export type QuerySource = { kmers: Iterable<string[]> | AsyncIterable<string[]> } | { sequences: SequenceSource }
+type KmerLists = Iterable<KmerList> | AsyncIterable<KmerList>
 
-export interface QueryOptions extends JobOptions, ClassOption, TextOptions {}
+/** Sequences, for all their windows; lists of k-mers, each answered before the next is taken; or both, in that order. */
+export type QuerySource =
+  { sequences: SequenceSources; kmers?: KmerLists } | { sequences?: undefined; kmers: KmerLists }
+
+export interface QueryOptions extends JobOptions, ClassOption, TextOptions, Pick<ReadOptions, 'onWarning'> {}
 
 /** Blocks this large let a sorted sweep of the tables replace a read for each k-mer. */
 const MAX_BLOCK_BASES = 4 << 20
@@ -51,42 +58,71 @@ class Query {
     if (options.positions) requirePositions(this.codec)
   }
 
-  async *answer(source: QuerySource): AsyncGenerator<Uint8Array> {
-    const blocks = 'kmers' in source ? this.codesOfKmers(source.kmers) : this.codesOfSequences(source.sequences)
+  async *answer({ sequences, kmers }: QuerySource): AsyncGenerator<Uint8Array> {
+    if (sequences === undefined && kmers === undefined) throw badOption('a query needs sequences or kmers')
+    if (sequences !== undefined) yield* this.answerSequences(sequences, kmers === undefined)
+    if (kmers !== undefined) yield* this.lines(this.codesOfKmers(kmers), 1)
+  }
+
+  /** Records with no window are a failure if nothing else is answered, and otherwise a warning. */
+  private async *answerSequences(sequences: SequenceSources, isAll: boolean): AsyncGenerator<Uint8Array> {
+    const unanswered = new UnansweredRecords(this.codec.k)
+    yield* this.lines(this.codesOfSequences(sequences, unanswered), this.width)
+    const { message, anyAnswered } = unanswered
+    if (message === undefined) return
+    if (isAll && !anyAnswered) throw new StoreError('LEARNED_BAD_INPUT', message)
+    const { warn } = await import('../../codec/input.js')
+    warn(this.options, message)
+  }
+
+  private async *lines(blocks: AsyncIterable<Uint8Array>, width: number): AsyncGenerator<Uint8Array> {
     if (this.options.positions) {
       for await (const codes of blocks) yield* this.positionLines(codes)
       return
     }
-    const width = 'kmers' in source ? 1 : this.width
     const count = async (codes: Uint8Array): Promise<[Uint8Array, Float64Array]> => [codes, await this.count(codes)]
     for await (const [codes, counts] of inOrder(blocks, width, count)) yield* this.countLines(codes, counts)
   }
 
-  private async *codesOfKmers(lists: Iterable<string[]> | AsyncIterable<string[]>): AsyncGenerator<Uint8Array> {
+  private async *codesOfKmers(lists: KmerLists): AsyncGenerator<Uint8Array> {
     const { k } = this.codec
-    for await (const kmers of lists) {
+    for await (const kmers of untilAborted(lists, this.options.signal)) {
       const codes = new Uint8Array(kmers.length * (k + 1)).fill(BREAK)
       for (const [place, kmer] of kmers.entries()) {
-        // Refuses what is no k-mer.
-        this.codec.writeKey(kmer, this.key)
-        this.key.length = 0
+        this.checkKmer(kmers, place)
         encodeBases(kmer, codes.subarray(place * (k + 1)))
       }
       yield codes
     }
   }
 
-  private async *codesOfSequences(source: SequenceSource): AsyncGenerator<Uint8Array> {
+  private checkKmer(kmers: KmerList, place: number): void {
+    try {
+      this.key.length = 0
+      this.codec.writeKey(kmers[place], this.key)
+    } catch (error) {
+      const { code, message } = error as StoreError
+      throw kmers.placeOf ? new StoreError(code, `${kmers.placeOf(place)}: ${message}`) : error
+    }
+  }
+
+  private async *codesOfSequences(sources: SequenceSources, unanswered: UnansweredRecords): AsyncGenerator<Uint8Array> {
     const { readChunks, sizeOf } = await import('../chunks.js')
+    const { listSources, sourceName } = await import('../reader/read-sequences.js')
     const { width } = this
     const { k, strands } = this.codec
+    const { signal, onProgress, onWarning } = this.options
     // A thread's last block may wait for the collector while it works on the next.
     const affordable = this.store.memory / 4 / width / (WINDOW_BYTES + 2 * strands.keyBytes)
-    const evenShare = Math.max(SMALL_BLOCK_BASES, sizeOf(source) / width)
-    const blockBases = Math.ceil(Math.min(MAX_BLOCK_BASES, affordable, evenShare))
-    for await (const { block, chunk } of readChunks(source, k, { blockBases, signal: this.options.signal })) {
-      this.options.onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })
-      yield Buffer.concat([chunk.overlap, chunk.codes])
+    for (const source of listSources(sources)) {
+      const evenShare = Math.max(SMALL_BLOCK_BASES, sizeOf(source) / width)
+      const blockBases = Math.ceil(Math.min(MAX_BLOCK_BASES, affordable, evenShare))
+      for await (const { block, chunk } of readChunks(source, k, { blockBases, mayBeEmpty: true, signal, onWarning })) {
+        onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })
+        const codes = Buffer.concat([chunk.overlap, chunk.codes])
+        unanswered.add(sourceName(source), block, codes)
+        yield codes
+      }
     }
   }
 

@@ -92,6 +92,43 @@ test('mates that do not match are an error, which leaves older outputs as they w
   t.is((await linesOf(db, [named('SRR1.7.1', 'SRR1.7.2')], { interleaved: true })).length, 1)
 })
 
+test('mates are known by the names that sequencers and tools give them', async (t) => {
+  const db = await storeOf(t, genomes)
+  const idOf = async (names, options = {}) => {
+    const files = names.split(' ').map((name) => [{ name, sequence: 'ACGT' }])
+    return (await linesOf(db, files, { paired: true, ...options }))[0].split('\t')[1]
+  }
+  for (const names of ['x x', 'x/1 x/2', 'x/2 x/1', 'x/1 x/3', 'x/2 x/3', 'x/1 x', 'x x/2'])
+    t.is(await idOf(names), 'x')
+  for (const names of ['77/1:ACGTAC 77/2:ACGTAC', 'x_1 x_2', 'x_1_AC x_2_AC', 'x_R1 x_R2', 'x.f x.r', 'S.7.1 S.7.2']) {
+    t.is(await idOf(names), names.split(' ')[0])
+  }
+  const strangers = ['x1 x2', 'x_2 x_3', 'x_11 x_12', 'x_10 x_20', 'x/1:AC x/2:AG', 'x/1 y/2', 'x:1 x:2', 'x xx', '1 2']
+  for (const names of strangers) {
+    await t.throwsAsync(idOf(names), { code: 'LEARNED_BAD_INPUT', message: /not mates.*--no-name-check/ })
+    t.is(await idOf(names, { nameCheck: false }), names.split(' ')[0].replace(/\/1$/, ''))
+  }
+})
+
+test('a record too large for memory is refused before the rest of it is read', async (t) => {
+  const memory = 32 << 20
+  const db = await storeOf(t, genomes, { memory })
+  const limit = memory / 16
+  const lengths = [limit, 100, limit, limit, 100]
+  const records = lengths.map((length) => ({ sequence: a.slice(0, 100).padEnd(length, 'N') }))
+  t.deepEqual(
+    (await linesOf(db, [records], {})).map((line) => line.split('\t').slice(2, 4)),
+    lengths.map((length) => ['a', `${length}`]),
+  )
+  const message = /record 1 \(long\): it is too long to hold whole.* 2 MiB.*--memory/
+  for (const rest of ['A\n', 'A\n>next\nA\n', `${'A'.repeat(limit)}\nPROTEIN\n`]) {
+    const file = fileOf(`>long\n${'A'.repeat(limit)}${rest}`)
+    await t.throwsAsync(db.classifyFiles([file]), { code: 'LEARNED_BAD_INPUT', message })
+  }
+  const commented = fileOf(`>long\n# ${'x'.repeat(limit)}\nA\n`)
+  await t.throwsAsync(db.classifyFiles([commented], { classifiedOut: scratchPath('out.fa') }), { message })
+})
+
 test('options that would lose data or make no sense are refused', async (t) => {
   const db = await storeOf(t, genomes)
   const reads = fileOf('>r\nACGT\n')

@@ -4,7 +4,7 @@ import { gunzipSync, gzipSync } from 'node:zlib'
 import test from 'ava'
 import { encodeBases } from '../../../src/genome/reader/bases.js'
 import { readSequences } from '../../../src/genome/reader/read-sequences.js'
-import { bgzipBlocks } from '../../support/compressed.js'
+import { bgzipBlocks, bgzipWithoutEnd } from '../../support/compressed.js'
 import { sharedData } from '../../support/scratch.js'
 import { fileOf, referenceRecords } from '../../support/sequences.js'
 import { Gathered } from './gather.js'
@@ -47,7 +47,8 @@ const REFUSED = {
   protein: ['>dna\nACGT\n>p\nMKVLA\n', /, record 2 \(p\): 'L' .*protein/],
   'zeros among bases': ['>a\nAC\0\0GT\n', /, record 1 \(a\): character 0x00/],
   'truncated gzip': [gzipSync('>a\nAC\n>b\nGT\n').subarray(0, -4), /, record 2 \(b\): .*truncated/],
-  'truncated bgzip': [bgzipBlocks('>a\nAC\n>b\nGT\n>c\n', 12)[0], /, record 2 \(b\): .*truncated/],
+  'bgzip FASTA that stops in mid-line': [bgzipWithoutEnd('>a\nAC\n>b\nG'), /, record 2 \(b\): .*truncated/],
+  'bgzip FASTQ that stops in a record': [bgzipWithoutEnd('@a\nAC\n+\nII\n@b\nGT\n'), /, record 2 \(b\): .*truncated/],
   'an empty file': ['', / has no FASTA or FASTQ records/],
   'comments alone': ['# nothing\n\n', / has no FASTA or FASTQ records/],
   'bases with no title': ['ACGT\n', / is not FASTA or FASTQ: it starts with 'A'/],
@@ -69,6 +70,14 @@ test('a line longer than any buffer is read whole or in bounded parts, from a fi
     t.deepEqual(await read(source), records)
     t.deepEqual(await read(source, { splitRecords: true }), records)
     for await (const { codes } of readSequences(source, { splitRecords: true })) t.true(codes.length <= 2 ** 20 + 1)
+  }
+})
+
+test('bgzip with no end block is read with a warning if its last record is whole', async (t) => {
+  for (const text of ['@a\nAC\n+\nII\n', '@a\nAC\n+\nII', '>a\nAC\n']) {
+    const warnings = []
+    t.is(summary(await read(fileOf(bgzipWithoutEnd(text, 4)), { onWarning: (line) => warnings.push(line) })), 'a=AC')
+    t.is(warnings.length, 1)
   }
 })
 

@@ -8,6 +8,6 @@ export type ClassifyFlags = ResourceFlags & ClassifyFilesOptions
 
 export async function classify(location: string, files: string[], flags: ClassifyFlags): Promise<void> {
   await withKmers(location, flags, (db) =>
-    runPrintingJob((job) => db.classifyFiles(files, { ...flags, ...job, onLines: print })),
+    runPrintingJob((job, onWarning) => db.classifyFiles(files, { ...flags, ...job, onWarning, onLines: print })),
   )
 }

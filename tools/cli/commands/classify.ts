@@ -10,6 +10,7 @@ export function addClassifyCommand(program: Command): void {
     .argument('<reads...>', 'FASTA or FASTQ, plain or gzip; - is stdin')
     .option('--paired', 'the files come in twos, and hold the mates of pairs')
     .option('--interleaved', 'each read is followed by its mate')
+    .option('--no-name-check', 'pair mates by their order alone, whatever their names')
     .option('--confidence <share>', "least share of a read's k-mers that its class must hold (default: 0)", share)
     .option('--class <name>', 'consider only this class; may be repeated', repeated)
     .option('--report <file>', 'write the number of reads of each class, as TSV')

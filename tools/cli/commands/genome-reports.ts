@@ -1,11 +1,12 @@
 import { KmerLevel } from '../../../src/genome/kmer-level.js'
+import type { InputOptions } from '../../../src/codec/input.js'
 import type { DumpOptions } from '../../../src/genome/report/dump.js'
 import type { QueryOptions, QuerySource } from '../../../src/genome/report/query.js'
 import type { SpectrumOptions } from '../../../src/genome/report/spectrum.js'
 import { runJob, runPrintingJob } from '../job.js'
 import { withStore } from '../open.js'
 import type { ResourceFlags } from '../options.js'
-import { print, printAll, save } from '../output.js'
+import { print, printAll, saverFor } from '../output.js'
 
 export function withKmers<T>(
   location: string,
@@ -20,22 +21,23 @@ export async function query(
   kmers: string[],
   flags: ResourceFlags & QueryOptions & { sequence?: string[] },
 ): Promise<void> {
-  const sources: QuerySource[] = (flags.sequence ?? []).map((sequences) => ({ sequences }))
-  if (kmers.length > 0) sources.push({ kmers: listsOf(kmers) })
-  if (sources.length === 0) throw new Error('query needs k-mers, - for stdin, or -s FILE')
-  await withKmers(location, flags, async (db) => {
-    for (const source of sources) {
-      const answer = (job = {}): Promise<void> => printAll(db.query(source, { ...flags, ...job, reuseChunks: true }))
-      await ('sequences' in source ? runPrintingJob(answer) : answer())
-    }
-  })
+  const { sequence: sequences } = flags
+  if (sequences === undefined && kmers.length === 0) throw new Error('query needs k-mers, - for stdin, or -s FILE')
+  if (sequences?.includes('-') && kmers.includes('-')) throw new Error('stdin can be read only once')
+  await withKmers(location, flags, (db) =>
+    runPrintingJob((job, onWarning) => {
+      const lists = kmers.length > 0 ? listsOf(kmers, { signal: job.signal, onWarning }) : undefined
+      const source = { sequences, kmers: lists } as QuerySource
+      return printAll(db.query(source, { ...flags, ...job, onWarning, reuseChunks: true }))
+    }),
+  )
 }
 
-async function* listsOf(kmers: string[]): AsyncGenerator<string[]> {
+async function* listsOf(kmers: string[], options: InputOptions): AsyncGenerator<string[]> {
   const dash = kmers.indexOf('-')
   yield dash < 0 ? kmers : kmers.slice(0, dash)
   if (dash < 0) return
-  yield* (await import('../../../src/genome/reader/kmer-lists.js')).readKmerLists('-')
+  yield* (await import('../../../src/genome/reader/kmer-lists.js')).readKmerLists('-', options)
   yield kmers.slice(dash + 1)
 }
 
@@ -49,10 +51,11 @@ export async function histo(
   location: string,
   flags: ResourceFlags & SpectrumOptions & { plot?: string },
 ): Promise<void> {
+  const savePlot = flags.plot === undefined ? undefined : await saverFor(flags.plot, location)
   const spectrum = await withKmers(location, flags, (db) => runJob((job) => db.histo({ ...flags, ...job })))
-  if (flags.plot !== undefined) {
+  if (savePlot) {
     const { plotSpectrum } = await import('../../../src/genome/report/spectrum.js')
-    await save(flags.plot, await plotSpectrum(spectrum))
+    await savePlot(await plotSpectrum(spectrum))
   }
   await print(spectrum.map(([count, kmers]) => `${count} ${kmers}\n`).join(''))
 }

@@ -7,19 +7,20 @@ import type { TopicStats } from '../../../src/topics/topics.js'
 import { runJob } from '../job.js'
 import { holdsTopics, withStore, withTopics } from '../open.js'
 import type { ResourceFlags } from '../options.js'
-import { print, save } from '../output.js'
+import { print, saverFor } from '../output.js'
 
 type Report = Omit<StoreStats, 'activity'> & Pick<KmerStats, 'shard'> & Partial<TopicStats>
 
 export async function stats(location: string, flags: ResourceFlags & { json?: boolean; plot?: string }): Promise<void> {
   const { threads, memory, json, plot } = flags
+  const savePlot = plot === undefined ? undefined : await saverFor(plot, location)
   const Database = readManifest(location)?.schema.layer === KMER_LAYER ? KmerLevel : LearnedLevel
   const { activity: _, ...report } = await withStore(
     location,
     'read',
     (access) => new Database(location, { ...access, threads, memory }),
     async (db) => {
-      if (plot !== undefined) await save(plot, await db.plotModels())
+      await savePlot?.(await db.plotModels())
       return runJob<StoreStats>((job) => db.stats(job))
     },
   )
