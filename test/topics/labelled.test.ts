@@ -2,6 +2,9 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import test from 'ava'
+import fc from 'fast-check'
+import Papa from 'papaparse'
+import { RowReader } from '../../src/topics/input/rows.js'
 import { readLabelled } from '../../src/topics/topics.js'
 import { scratchPath } from '../support/scratch.js'
 import { collect, fileWith, NEWS } from './fixtures.js'
@@ -113,6 +116,7 @@ const REFUSED = {
   'row numbers with no header': [lines(({ topic, text }, at) => `${at}\t${topic}\t${text}`), /nearly every row/],
   'quoted lines that may be rows': [`${tsv}sport\t"a\nfood\tb\nmusic\tc"\n`, /line 7: .* one quoted cell or rows/],
   'a JSON array that is cut short': [JSON.stringify(NEWS).slice(0, -30), /line 1: the JSON array is not closed/],
+  'a comment above JSON Lines': [`// News\n${lines((item) => JSON.stringify(item))}`, /line 1: this is not JSON/],
   'a JSON array of arrays': ['[["sport","goal"]]', /line 1: expected an object/],
   'an array inside a JSON object': [JSON.stringify({ data: NEWS }), /line 1: .*the fields are "data"/],
   'a row of a million commas': [`${csv}a${','.repeat(1e6)}\n`, /line 7: there are more than 100,000 cells/],
@@ -144,6 +148,34 @@ test('quoted cells and line numbers carry over from one chunk of a file to the n
     t.deepEqual(await read(content), Array(300).fill(`sport${' goal'.repeat(1000)}`))
     await t.throwsAsync(read(`${content}oops\n`), { message: /line 300001:/ })
   }
+})
+
+test('the rows that a CSV library writes are read back, however the lines are batched', (t) => {
+  const cell = fc.string({ unit: fc.constantFrom('a', ' ', '"', ',', '\t', '\n'), maxLength: 6 })
+  const table = fc.array(
+    fc.array(cell, { maxLength: 3 }).map((cells) => [...cells, 'z']),
+    { minLength: 1 },
+  )
+  const readsBack = (rows, delimiter, size) => {
+    const all = Papa.unparse(rows, { delimiter, newline: '\n' }).split('\n')
+    const reader = new RowReader('table', delimiter)
+    const found = []
+    for (let at = 0; at < all.length; at += size) {
+      found.push(...reader.read({ first: at + 1, lines: all.slice(at, at + size) }))
+    }
+    found.push(...reader.finish())
+    t.deepEqual(
+      found.map(({ cells }) => cells),
+      rows,
+    )
+    t.is(found.map(({ source }) => source).join('\n'), all.join('\n'))
+  }
+  fc.assert(fc.property(table, fc.constantFrom(',', '\t'), fc.integer({ min: 1, max: 9 }), readsBack), { numRuns: 500 })
+})
+
+test('a stray quotation mark in TSV does not hold back the rest of the file', (t) => {
+  const lines = ['sport\t"goal', ...Array(20_000).fill('food\tbutter')]
+  t.is([...new RowReader('table', '\t').read({ first: 1, lines })].length, lines.length)
 })
 
 test('a folder holds a folder a topic, or is one', async (t) => {

@@ -16,6 +16,9 @@ const MAX_CELLS = 100_000
 /** An unfinished row longer than this is read again only once it has doubled, which keeps the time linear. */
 const LONG_ROW = 1 << 20
 
+/** A quotation mark that may be text is taken for text once it would enclose this many lines that look like rows. */
+const MAX_ENCLOSED_ROWS = 10_000
+
 const OPEN_QUOTE = 'a quotation mark opens a cell and does not close it; inside a quoted cell, write " twice'
 
 /** A place among lines. */
@@ -92,7 +95,7 @@ export class RowReader {
       const opening = afterSpaces(lines[index], at)
       if (lines[index][opening] === '"') {
         const mayBeText = delimiter === '\t' || opening > at
-        const closing = this.closingQuote({ index, at: opening + 1 })
+        const closing = this.closingQuote({ index, at: opening + 1 }, mayBeText ? MAX_ENCLOSED_ROWS : Infinity)
         if (closing === 'later') return undefined
         if (closing) {
           cells.push(this.between({ index, at: opening + 1 }, closing).replaceAll('""', '"'))
@@ -112,16 +115,18 @@ export class RowReader {
   }
 
   /** The next quotation mark that is not doubled, if it ends a cell. */
-  private closingQuote({ index, at }: Place): Place | 'later' | undefined {
+  private closingQuote({ index, at }: Place, rowsLeft: number): Place | 'later' | undefined {
     const { lines } = this
     for (let length = 0; length <= MAX_DOCUMENT_BYTES; length += lines[index++].length + 1, at = 0) {
       if (index === lines.length) return this.ended ? undefined : 'later'
       const text = lines[index]
       at = text.indexOf('"', at)
       while (at >= 0 && text[at + 1] === '"') at = text.indexOf('"', at + 2)
-      if (at < 0) continue
-      const next = afterSpaces(text, at + 1)
-      return next === text.length || text[next] === this.delimiter ? { index, at } : undefined
+      if (at >= 0) {
+        const next = afterSpaces(text, at + 1)
+        return next === text.length || text[next] === this.delimiter ? { index, at } : undefined
+      }
+      if (text.includes(this.delimiter) && --rowsLeft === 0) break
     }
     return undefined
   }

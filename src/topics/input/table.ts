@@ -1,5 +1,6 @@
 import { findDelimiter } from './delimiter.js'
 import type { Format } from './format.js'
+import { jsonKind } from './json.js'
 import { badLine, type Lines, MAX_DOCUMENT_BYTES } from './lines.js'
 import { type Row, RowReader } from './rows.js'
 import { findLayout, type Layout, type TableOptions } from './table-layout.js'
@@ -66,6 +67,11 @@ export class Table implements Format<Row> {
   private rowsOfHead(): Row[] {
     const head = this.head!
     this.head = undefined
+    const filled = head.lines.slice(0, HEAD_LINES).filter((line) => /\S/.test(line))
+    const objects = filled.filter((line) => jsonKind(line) && line.endsWith('}'))
+    if (2 * objects.length > filled.length) {
+      throw badLine(this.file, head.first, 'this is not JSON, as the lines below it are; delete it')
+    }
     this.delimiter = findDelimiter(this.file, head.lines, this.options)
     this.rows = new RowReader(this.file, this.delimiter)
     return [...this.rows.read(head)]
