@@ -4,6 +4,9 @@ export const SLACK = 8
 /** Up to this length a loop beats a call into native code. */
 const SHORT_COPY = 256
 
+/** V8 keeps an array this short on its own heap, which is cheap, until native code or `.buffer` asks for its memory. */
+const MAX_HEAP_BYTES = 64
+
 /** A growable run of bytes. Hot code takes `(buffer, start, end)` rather than slices, which would allocate. */
 export class ByteBuffer {
   /** The bytes in use. */
@@ -81,14 +84,18 @@ export class ByteBuffer {
     return this.bytes.subarray(0, this.length)
   }
 
-  /** A copy of the range, which the caller owns. */
+  /** A copy of the range, with an `ArrayBuffer` of its own. */
   copy(start = 0, end = this.length): Buffer {
     const length = end - start
-    const result = Buffer.allocUnsafe(length)
-    const bytes = this.bytes
-    if (length > 32) bytes.copy(result, 0, start, end)
-    else for (let i = 0; i < length; i++) result[i] = bytes[start + i]
-    return result
+    const { bytes } = this
+    if (length > MAX_HEAP_BYTES) {
+      const copy = Buffer.allocUnsafeSlow(length)
+      bytes.copy(copy, 0, start, end)
+      return copy
+    }
+    const copy = Buffer.alloc(length)
+    for (let i = 0; i < length; i++) copy[i] = bytes[start + i]
+    return copy
   }
 }
 

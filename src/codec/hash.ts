@@ -17,3 +17,9 @@ export function hashBytes(view: DataView, start: number, end: number, out: Int32
   out[at] = a
   out[at + 1] = Math.imul((b + a) | 0, 0x27d4eb2f)
 }
+
+/** Spreads each bit of a word over all 32. No two words give the same result. */
+export function mix(word: number): number {
+  const spread = Math.imul(word ^ (word >>> 16), 0x85ebca6b)
+  return Math.imul(spread ^ (spread >>> 13), 0xc2b2ae35)
+}

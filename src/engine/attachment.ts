@@ -1,7 +1,7 @@
-import { seal, unseal } from '../codec/sealed.js'
+import { newFileId, placeMask, seal, unseal } from '../codec/sealed.js'
 import { disk, type OpenFile, removeGarbage } from './disk.js'
-import { type FileSpace, pathOf, takeFileNumber } from './layout.js'
-import { Counted, openListed } from './shared-file.js'
+import { pathOf } from './layout.js'
+import { closeFile, Counted, type ImmutableFile, openListed, readFrom } from './shared-file.js'
 
 /** What the manifest records of an attachment. `proto/manifest.proto` explains the fields. */
 export interface AttachmentEntry {
@@ -10,7 +10,11 @@ export interface AttachmentEntry {
   pageEnds: number[]
   summary: Uint8Array
   owners: number[]
+  id: number
 }
+
+/** A smaller attachment is kept in memory rather than open, so that a store of thousands needs no descriptor for each. */
+const MAX_KEPT_BYTES = 1 << 14
 
 /** A layer's own file of checksummed pages, published and removed together with the tables. */
 export class Attachment extends Counted {
@@ -18,7 +22,7 @@ export class Attachment extends Counted {
   readonly path: string
   /** Set once no manifest names the file, so that the last holder removes it. */
   obsolete = false
-  private file: OpenFile | undefined
+  private file: ImmutableFile | undefined
 
   constructor(folder: string, entry: AttachmentEntry) {
     super()
@@ -32,7 +36,9 @@ export class Attachment extends Counted {
 
   /** Keeps the file readable even if another process removes it. Otherwise each read opens it afresh. */
   keepOpen(): void {
-    this.file ??= openListed(this.path)
+    const { path } = this
+    const contents = this.bytes <= MAX_KEPT_BYTES ? disk.readFile(path) : undefined
+    this.file = contents ? { path, contents } : openListed(path)
   }
 
   readPage(page: number): Buffer {
@@ -40,15 +46,19 @@ export class Attachment extends Counted {
     const sealed = Buffer.allocUnsafe(this.entry.pageEnds[page] - start)
     const file = this.file ?? openListed(this.path)
     try {
-      disk.read(file, sealed, 0, sealed.length, start)
+      readFrom(file, sealed, 0, sealed.length, start)
     } finally {
-      if (file !== this.file) disk.close(file)
+      if (file !== this.file) closeFile(file)
     }
-    return unseal(sealed, this.path)
+    return unseal(sealed, this.path, placeMask(this.entry.id, start))
+  }
+
+  *pages(): Generator<Buffer> {
+    for (const page of this.entry.pageEnds.keys()) yield this.readPage(page)
   }
 
   protected dispose(): void {
-    if (this.file) disk.close(this.file)
+    if (this.file) closeFile(this.file)
     if (this.obsolete) removeGarbage(this.path)
   }
 }
@@ -58,15 +68,31 @@ export class AttachmentWriter {
   readonly entry: AttachmentEntry
   readonly file: OpenFile
 
-  constructor(space: FileSpace, name: string) {
-    this.entry = { file: takeFileNumber(space), name, pageEnds: [], summary: new Uint8Array(), owners: [] }
-    this.file = disk.create(pathOf(space.folder, this.entry.file, 'pages'))
+  constructor(folder: string, file: number, name: string) {
+    this.entry = { file, id: newFileId(), name, pageEnds: [], summary: new Uint8Array(), owners: [] }
+    this.file = disk.create(pathOf(folder, file, 'pages'))
   }
 
   addPage(page: Uint8Array): void {
-    const sealed = seal(page)
     const start = this.entry.pageEnds.at(-1) ?? 0
+    const sealed = seal(page, placeMask(this.entry.id, start))
     disk.write(this.file, sealed, start)
     this.entry.pageEnds.push(start + sealed.length)
   }
+}
+
+/** Writes a synced attachment like another, but for its number and perhaps its pages. */
+export async function writeCopy(
+  folder: string,
+  { file, name, summary, owners }: AttachmentEntry,
+  pages: Iterable<Uint8Array>,
+): Promise<AttachmentEntry> {
+  const copy = new AttachmentWriter(folder, file, name)
+  try {
+    for (const page of pages) copy.addPage(page)
+    await disk.sync(copy.file)
+  } finally {
+    disk.close(copy.file)
+  }
+  return { ...copy.entry, summary, owners }
 }

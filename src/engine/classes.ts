@@ -1,5 +1,5 @@
 import { StoreError } from '../errors.js'
-import { APPEND, PUT, UNNAMED_CLASS } from './rows.js'
+import { APPEND, DELETE } from './rows.js'
 
 export interface ClassEntry {
   id: number
@@ -25,6 +25,37 @@ function problemWith(name: unknown): string | undefined {
   return name === 'unclassified' ? 'that name is reserved' : undefined
 }
 
+/** Classes in the order of their making. Lists share one, each seeing its first so many, so adding one copies nothing. */
+class ClassLog {
+  readonly entries: ClassEntry[] = []
+  /** By tag: 1 for puts, and for appends to these classes. A list has no rows of those that came after it. */
+  liveTags = new Uint8Array(APPEND + 1).fill(1).with(DELETE, 0)
+  private readonly placeOfId = new Map<number, number>()
+  private readonly placeOfName = new Map<string, number>()
+  private indexed = 0
+
+  add(entry: ClassEntry): void {
+    const tag = APPEND + entry.id
+    if (tag >= this.liveTags.length) {
+      const shorter = this.liveTags
+      this.liveTags = new Uint8Array(2 * tag)
+      this.liveTags.set(shorter)
+    }
+    this.liveTags[tag] = 1
+    this.entries.push(entry)
+  }
+
+  placeOf(idOrName: number | string): number {
+    // Most lists, as those sent to workers, are never searched.
+    for (; this.indexed < this.entries.length; this.indexed++) {
+      const { id, name } = this.entries[this.indexed]
+      this.placeOfId.set(id, this.indexed)
+      this.placeOfName.set(name, this.indexed)
+    }
+    return (typeof idOrName === 'number' ? this.placeOfId.get(idOrName) : this.placeOfName.get(idOrName)) ?? Infinity
+  }
+}
+
 /** The rows that a read should see. */
 export class Selection {
   /** The one class selected, or -1 for all. */
@@ -43,43 +74,47 @@ export class Selection {
 
 /** The named classes of one view. */
 export class ClassList {
-  readonly entries: readonly ClassEntry[]
+  readonly count: number
   /** Puts, and appends to classes that have not been removed. */
   readonly all: Selection
-  private readonly liveTags: Uint8Array
-  private byName: Map<string, { entry: ClassEntry; selection: Selection }> | undefined
-  private byId: Map<number, ClassEntry> | undefined
+  private readonly log: ClassLog
 
-  constructor(entries: readonly ClassEntry[]) {
-    this.entries = entries
-    this.liveTags = new Uint8Array(APPEND + 1 + entries.reduce((highest, { id }) => Math.max(highest, id), 0))
-    this.liveTags[PUT] = this.liveTags[APPEND + UNNAMED_CLASS] = 1
-    for (const { id } of entries) this.liveTags[APPEND + id] = 1
-    this.all = new Selection(this.liveTags, -1)
+  constructor(entries: readonly ClassEntry[], log = new ClassLog()) {
+    for (const entry of entries) log.add(entry)
+    this.log = log
+    this.count = log.entries.length
+    this.all = new Selection(log.liveTags, -1)
+  }
+
+  /** Oldest first. */
+  get entries(): ClassEntry[] {
+    return this.log.entries.slice(0, this.count)
   }
 
   /** Undefined for the unnamed class, and for one that was removed. */
   withId(id: number): ClassEntry | undefined {
-    return (this.byId ??= new Map(this.entries.map((entry) => [entry.id, entry]))).get(id)
+    return this.at(this.log.placeOf(id))
   }
 
   find(name: string): ClassEntry | undefined {
-    return this.named(name)?.entry
+    return typeof name === 'string' ? this.at(this.log.placeOf(name)) : undefined
   }
 
   /** Throws for an unknown class. */
   get(name: string): ClassEntry {
-    return (this.named(name) ?? unknownClass(name)).entry
+    return this.find(name) ?? unknownClass(name)
   }
 
   /** One class, or all of them if none is named. Throws for an unknown class. */
   select(name: string | undefined): Selection {
-    return name === undefined ? this.all : (this.named(name) ?? unknownClass(name)).selection
+    return name === undefined ? this.all : new Selection(this.log.liveTags, this.get(name).id)
   }
 
   /** Adds the entries that are not here yet. */
   plus(entries: readonly ClassEntry[]): ClassList {
-    return new ClassList([...this.entries, ...entries.filter(({ id }) => !this.all.shows(APPEND + id))])
+    const added = entries.filter(({ id }) => !this.withId(id))
+    const isLatest = this.count === this.log.entries.length
+    return isLatest ? new ClassList(added, this.log) : new ClassList([...this.entries, ...added])
   }
 
   minus(entries: readonly ClassEntry[]): ClassList {
@@ -87,11 +122,8 @@ export class ClassList {
     return new ClassList(this.entries.filter(({ id }) => !ids.has(id)))
   }
 
-  private named(name: string): { entry: ClassEntry; selection: Selection } | undefined {
-    this.byName ??= new Map(
-      this.entries.map((entry) => [entry.name, { entry, selection: new Selection(this.liveTags, entry.id) }]),
-    )
-    return this.byName.get(name)
+  private at(place: number): ClassEntry | undefined {
+    return place < this.count ? this.log.entries[place] : undefined
   }
 }
 

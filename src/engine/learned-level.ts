@@ -82,7 +82,7 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     return destroy(location)
   }
 
-  /** Moves the writes that a crash left in the journal to where `readOnly` openers see them. Writers do so unasked. */
+  /** Moves the writes that a crash left in the journal into tables, which spares `readOnly` openers replaying them. */
   static async recover(location: string): Promise<void> {
     const { recover } = await import('./upkeep/recover.js')
     return recover(location)
@@ -129,7 +129,7 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     return this.whenOpen((store) => store.writer.removeClass(name))
   }
 
-  /** Moves all earlier writes into tables, where read-only openers see them. */
+  /** Moves all earlier writes into tables. */
   flush(): Promise<void> {
     return this.whenOpen((store) => store.writer.flush())
   }
@@ -174,10 +174,12 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     )
   }
 
-  /** Puts every entry of a LevelDB folder, or of an open abstract-level database, or none. Returns their number. */
+  /** Puts every entry of a LevelDB folder, or of an open abstract-level database, or none. Later writes wait for it. */
   import(source: string | ImportSource, options: JobOptions = {}): Promise<number> {
     return this.whenOpen((store) =>
-      store.job(options, async (job) => (await import('./upkeep/import.js')).importLevel(store, source, job)),
+      store.job(options, async (job) =>
+        store.writer.afterFlush(async () => (await import('./upkeep/import.js')).importLevel(store, source, job)),
+      ),
     )
   }
 

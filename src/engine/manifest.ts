@@ -4,7 +4,7 @@ import { FORMAT_VERSION, seal, unseal } from '../codec/sealed.js'
 import { corruption, StoreError } from '../errors.js'
 import { Attachment, type AttachmentEntry } from './attachment.js'
 import { type ClassEntry, ClassList } from './classes.js'
-import { disk, draftOf, replaceFile, writeFile } from './disk.js'
+import { disk, draftOf, removeGarbage, replaceFile, writeFile } from './disk.js'
 import { isDraft, LOCK_FOLDER, MANIFEST, MANIFEST_COPY, parseName } from './layout.js'
 import type { Cache } from './table/cache.js'
 import { Run } from './table/run.js'
@@ -74,15 +74,27 @@ export async function writeManifest(folder: string, { schema, classes, runs, ...
 
 /** A crash can leave the copy behind the manifest, and power loss can leave it torn. */
 export function refreshManifestCopy(folder: string): void {
-  const [bytes, copy] = [MANIFEST, MANIFEST_COPY].map((name) => disk.readFile(join(folder, name)))
-  if (bytes && !copy?.equals(bytes)) writeCopy(folder, bytes)
+  const bytes = disk.readFile(join(folder, MANIFEST))!
+  if (!copyEquals(folder, bytes)) writeCopy(folder, bytes)
 }
 
-/** Nothing depends on the copy, so it is not synced. */
+function copyEquals(folder: string, manifest: Buffer): boolean {
+  try {
+    return disk.readFile(join(folder, MANIFEST_COPY))?.equals(manifest) ?? false
+  } catch {
+    return false
+  }
+}
+
+/** Only repair reads the copy. So it is not synced, and a failure to write it is left for `verify` to report. */
 function writeCopy(folder: string, bytes: Buffer): void {
   const path = join(folder, MANIFEST_COPY)
-  writeFile(draftOf(path), bytes)
-  disk.rename(draftOf(path), path)
+  try {
+    writeFile(draftOf(path), bytes)
+    disk.rename(draftOf(path), path)
+  } catch {
+    removeGarbage(draftOf(path))
+  }
 }
 
 export function decodeManifest(bytes: Buffer, path: string): Stored {
@@ -103,12 +115,12 @@ export function decodeManifest(bytes: Buffer, path: string): Stored {
     nextClass,
     classes: message.classes.map(({ id, name, bulk }) => ({ id, name, bulk })),
     runs: message.runs.map(({ tables }) =>
-      tables.map(({ file, bytes, rows, firstKey, lastKey, footerBytes, checksum }) => {
-        return { file, bytes, rows, firstKey: own(firstKey), lastKey: own(lastKey), footerBytes, checksum }
+      tables.map(({ file, bytes, rows, firstKey, lastKey, footerBytes, checksum, id }) => {
+        return { file, bytes, rows, firstKey: own(firstKey), lastKey: own(lastKey), footerBytes, checksum, id }
       }),
     ),
-    attachments: message.attachments.map(({ file, name, pageEnds, summary, owners }) => {
-      return { file, name, pageEnds, summary: own(summary), owners }
+    attachments: message.attachments.map(({ file, name, pageEnds, summary, owners, id }) => {
+      return { file, name, pageEnds, summary: own(summary), owners, id }
     }),
   }
 }

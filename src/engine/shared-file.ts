@@ -1,5 +1,5 @@
 import { corruption, hasCode } from '../errors.js'
-import { disk, type OpenFile, removeGarbage } from './disk.js'
+import { disk, type OpenFile } from './disk.js'
 
 /** Something that lasts for as long as any holder does. */
 export abstract class Counted {
@@ -17,6 +17,14 @@ export abstract class Counted {
   protected abstract dispose(): void
 }
 
+export interface MemoryFile {
+  path: string
+  contents: Uint8Array
+}
+
+/** A file that never changes. It stays readable even if another process removes it. */
+export type ImmutableFile = OpenFile | MemoryFile
+
 /** Opens a file that the manifest names. Its absence is damage, not a passing I/O error. */
 export function openListed(path: string): OpenFile {
   try {
@@ -26,19 +34,13 @@ export function openListed(path: string): OpenFile {
   }
 }
 
-/** An immutable file that views share. It is held open, so a reader keeps it even if another process removes it. */
-export class SharedFile extends Counted {
-  readonly file: OpenFile
-  /** Set once no manifest names the file, so that the last holder removes it. */
-  obsolete = false
+/** Reads exactly `length` bytes into `bytes` at `at`. */
+export function readFrom(file: ImmutableFile, bytes: Uint8Array, at: number, length: number, position: number): void {
+  if ('fd' in file) return disk.read(file, bytes, at, length, position)
+  if (position + length > file.contents.length) throw corruption(file.path, 'it ends too soon')
+  bytes.set(file.contents.subarray(position, position + length), at)
+}
 
-  constructor(file: OpenFile) {
-    super()
-    this.file = file
-  }
-
-  protected dispose(): void {
-    disk.close(this.file)
-    if (this.obsolete) removeGarbage(this.file.path)
-  }
+export function closeFile(file: ImmutableFile): void {
+  if ('fd' in file) disk.close(file)
 }

@@ -3,15 +3,16 @@ import { resolve } from 'node:path'
 import { StoreError, wholeNumber } from '../errors.js'
 import { Pool } from './pool.js'
 import { Lookup } from './read/lookup.js'
+import { openReadOnly } from './read-only.js'
 import { ignore } from './serial.js'
 import { Cache } from './table/cache.js'
 import type { Job, JobOptions } from './task.js'
-import { Versions } from './versions.js'
+import type { Versions } from './versions.js'
 import { PLAIN_SCHEMA, type Schema, type View } from './view.js'
 import type { Writer } from './write/writer.js'
 
 export interface StoreOptions {
-  /** Take no lock, write nothing, and see the store as of its last flush or close. Default: false. */
+  /** Take no lock, write nothing, and see every write that had resolved on opening. Default: false. */
   readOnly?: boolean
   /** Worker threads, started when needed. With 0, all work runs on the calling thread. Default: all cores. */
   threads?: number
@@ -53,7 +54,7 @@ export class Store {
     const memory = wholeNumber('memory', options.memory ?? defaultMemory(), MIN_MEMORY)
     const pool = new Pool(wholeNumber('threads', options.threads ?? availableParallelism(), 0, 1024))
     const cache = new Cache(memory, options.memory ?? DEFAULT_LEAF_CACHE)
-    if (options.readOnly) return new Store(folder, memory, Versions.openForReading(folder, cache), pool)
+    if (options.readOnly) return new Store(folder, memory, openReadOnly(folder, cache), pool)
 
     const requested = options.writeBufferSize ?? Math.min(DEFAULT_WRITE_BUFFER, Math.floor(memory / 16))
     const writeBufferSize = Math.min(wholeNumber('writeBufferSize', requested, 1), MAX_WRITE_BUFFER)
@@ -98,7 +99,9 @@ export class Store {
 
   /** Runs work on a view that has all earlier writes in its tables, which is how workers can see them. */
   async withTables<T>(work: (view: View) => Promise<T>): Promise<T> {
-    await this.writeSide?.flush()
+    if (this.writeSide) await this.writeSide.flush()
+    else if (this.view.memtables.length > 0)
+      (await import('./write/memory-flush.js')).flushToMemory(this.folder, this.versions)
     const view = this.view.hold()
     try {
       return await work(view)
@@ -108,6 +111,7 @@ export class Store {
   }
 
   async close(): Promise<void> {
+    this.writeSide?.beginClosing()
     for (const stop of this.jobs.values()) stop.abort()
     await Promise.all(this.jobs.keys())
     try {

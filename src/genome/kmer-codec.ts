@@ -88,6 +88,11 @@ export class KmerCodec implements Codec {
   }
 }
 
+export function countOverflow(kmer: string): StoreError {
+  const problem = `the counts appended to ${kmer} add up to more than 2^53 - 1`
+  return new StoreError('LEVEL_INVALID_VALUE', `${problem}: put a smaller one, or delete it`)
+}
+
 function checkedNumber(value: unknown): number {
   if (Number.isSafeInteger(value) && (value as number) >= 0) return value as number
   throw new StoreError('LEVEL_INVALID_VALUE', `${shown(value)} is not a non-negative safe integer`)

@@ -12,13 +12,13 @@ import { Catalog, type Place, type Sequence } from './catalog.js'
 import { Classifier, type ReadClasses, type ReadClassOptions } from './classify/classifier.js'
 import type { ClassifyFilesOptions } from './classify/classify-files.js'
 import type { ReportRow } from './classify/report.js'
-import { KmerCodec } from './kmer-codec.js'
+import { countOverflow, KmerCodec } from './kmer-codec.js'
 import { encodeBases } from './reader/bases.js'
 import type { SequenceSource } from './reader/read-sequences.js'
 import type { DumpOptions } from './report/dump.js'
 import type { Spectrum, SpectrumOptions, Totals } from './report/spectrum.js'
 import type { QueryOptions, QuerySource } from './report/query.js'
-import { checkedSettings, type KmerOptions, newSchema, requirePositions } from './settings.js'
+import { checkedSettings, KMER_LAYER, type KmerOptions, newSchema, requirePositions } from './settings.js'
 import { type ShardInfo, shardInfo } from './shards/label.js'
 import { type FoundHits, type Hits, Windows } from './windows.js'
 
@@ -54,6 +54,7 @@ const BASES = ['A', 'C', 'G', 'T']
 /** A database from k-mers to their positions. */
 export class KmerLevel extends LearnedLevel<string, number[]> {
   declare protected codec: KmerCodec
+  protected override readonly layer = KMER_LAYER
   #windows!: Windows
   #classifier: Classifier | undefined
   #asked!: KmerOptions
@@ -71,7 +72,9 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
 
   /** How many times the k-mer occurs: 0 if it is absent. */
   count(kmer: string, options?: KmerReadOptions): number {
-    return this.find(kmer, options as ReadScope, 0) ? this.#windows.countFound() : 0
+    const count = this.find(kmer, options as ReadScope, 0) ? this.#windows.countFound() : 0
+    if (count > Number.MAX_SAFE_INTEGER) throw countOverflow(kmer)
+    return count
   }
 
   /** A count for each window of the read. One with an N has 0. */
@@ -151,8 +154,7 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
     mate?: string | Uint8Array | ClassifyReadOptions,
     options: ClassifyReadOptions = {},
   ): ReadClasses {
-    if (typeof mate === 'object' && !(mate instanceof Uint8Array))
-      return this.classify(read, undefined, mate ?? options)
+    if (typeof mate === 'object' && !ArrayBuffer.isView(mate)) return this.classify(read, undefined, mate ?? options)
     const moment = this.momentOf(options as ReadScope)
     if (!this.#classifier?.serves(moment, options)) this.#classifier = new Classifier(moment, options)
     return this.#classifier.classify(read, mate)

@@ -1,10 +1,15 @@
 import { KmerSettings } from '#proto/genome'
 import { MAX_K } from '../codec/strands.js'
+import { defineLayer } from '../engine/layer.js'
 import type { Schema } from '../engine/view.js'
 import { StoreError, wholeNumber } from '../errors.js'
 
 export const KMER_LAYER = 'kmers'
 const DEFAULT_K = 31
+
+defineLayer(KMER_LAYER, {
+  mergeAttachments: async (...args) => (await import('./bulk/catalog-writer.js')).mergeCatalogs(...args),
+})
 
 /** Fixed when the store is made. Reopening needs none of them, and refuses any that differs. */
 export interface KmerOptions {

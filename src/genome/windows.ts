@@ -5,7 +5,7 @@ import { type Lookup, WHOLE } from '../engine/read/lookup.js'
 import { lookupMany, type Visitor } from '../engine/read/lookup-many.js'
 import { classOf } from '../engine/rows.js'
 import type { Moment } from '../engine/view.js'
-import type { KmerCodec } from './kmer-codec.js'
+import { countOverflow, type KmerCodec } from './kmer-codec.js'
 
 /** Where the windows of a read occur. The hits of window `i` are those from `starts[i]` up to `starts[i + 1]`. */
 export interface Hits {
@@ -54,6 +54,7 @@ export class Windows {
       this.keys,
       (item, again) => {
         if (!again) count = this.countFound()
+        if (count > Number.MAX_SAFE_INTEGER) throw countOverflow(codec.readKey(this.keys.data, this.keys.starts[item]))
         counts[item] = count
       },
       0,

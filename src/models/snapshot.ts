@@ -27,7 +27,7 @@ export function encodeModel({ root, provenance }: Model, tableChecksum: number):
 /** Throws `LEVEL_CORRUPTION` unless `bytes` are a sound model for the table with this checksum. */
 export function decodeModel(bytes: Buffer, tableChecksum: number, file: string): Model {
   const snapshot = ModelSnapshot.decode(unseal(bytes, file))
-  if (snapshot.formatVersion !== FORMAT_VERSION || snapshot.tableChecksum !== tableChecksum) {
+  if (snapshot.formatVersion > FORMAT_VERSION || snapshot.tableChecksum !== tableChecksum) {
     throw corruption(file, 'it belongs to another table')
   }
   const { shift, firstCell, experts, coarse, fine } = snapshot.root as Required<NonNullable<typeof snapshot.root>>

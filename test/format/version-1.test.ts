@@ -2,9 +2,11 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'ava'
+import { readManifest } from '../../src/engine/manifest.js'
 import { KmerLevel, LearnedLevel, Topics } from '../../src/index.js'
 import { copyOf, using } from '../engine/durability/stores.js'
 import { contentsOf } from '../engine/durability/workload.js'
+import { textOf } from '../support/dna.js'
 import { scratchPath } from '../support/scratch.js'
 import { BATCHES, DOCUMENTS, FIXTURES, K, SEQUENCES } from './contents.js'
 
@@ -32,6 +34,7 @@ test('plain keys, classes and an unflushed journal', async (t) => {
     await db.removeClass('removed')
     return contentsOf(db)
   })
+  t.is(await using(join(FIXTURES, 'plain'), { readOnly: true }, contentsOf), expected)
   await using(copyOf(join(FIXTURES, 'plain')), {}, async (db) => {
     t.is(await db.get('key 5'), 'vvvvv+1+late')
     t.is(await contentsOf(db), expected)
@@ -71,4 +74,26 @@ test('topics, from their filters and from their counts', async (t) => {
   await topics.learn([{ topic: 'music', text: 'An oboe solo' }])
   for (const { topic, text } of DOCUMENTS) t.is(topics.classify(text).topic, topic)
   await topics.close()
+})
+
+test('each takes new writes and loads, and compact rewrites all its files in the new format', async (t) => {
+  const added = { name: 'third', sequence: 'GATTACAGGATCCATTAG' }
+  for (const name of ['positions', 'counts']) {
+    const db = new KmerLevel(copyOf(join(FIXTURES, name)))
+    const before = await textOf(db.dump())
+    await db.compact()
+    t.is(await textOf(db.dump()), before)
+    const { runs, attachments } = readManifest(db.location)
+    t.true([...runs.flat(), ...attachments].every(({ id }) => id !== 0))
+    await db.close()
+
+    const mixed = new KmerLevel(copyOf(join(FIXTURES, name)))
+    await mixed.index([added, SEQUENCES[0]], { class: 'new' })
+    await mixed.append('GATTACAGGAT', name === 'counts' ? 1 : [9])
+    await mixed.close()
+    await mixed.open()
+    t.deepEqual([mixed.count('GATTACAGGAT'), mixed.classesOf(WINDOWS[300].kmer)], [2, ['first', 'new']])
+    t.deepEqual((await mixed.verify()).damage, [])
+    await mixed.close()
+  }
 })

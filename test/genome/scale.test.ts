@@ -119,8 +119,8 @@ test('sizes and offsets past 2^32 survive the leaf index and the manifest', asyn
   t.deepEqual([...new LeafIndex(stored, 4, 0).offsets], [0, 2 ** 31 - 1, 2 ** 32 - 2, 2 ** 32 + 5, 2 ** 32 + 14])
 
   const [folder, key, huge] = [newFolder(), Uint8Array.of(1), 2 ** 40 + 1]
-  const table = { file: 1, bytes: huge, rows: huge, firstKey: key, lastKey: key, footerBytes: 1, checksum: 1 }
-  const attachment = { file: 2, name: 'pages', pageEnds: [huge], summary: key, owners: [] }
+  const table = { file: 1, bytes: huge, rows: huge, firstKey: key, lastKey: key, footerBytes: 1, checksum: 1, id: 7 }
+  const attachment = { file: 2, id: 8, name: 'pages', pageEnds: [huge], summary: key, owners: [] }
   await writeManifest(folder, { ...emptyStore(), runs: [[table]], attachments: [attachment] })
   const { runs, attachments } = decodeManifest(disk.readFile(`${folder}/manifest.pb`), folder)
   t.deepEqual([runs, attachments], [[[table]], [attachment]])

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs'
 import { readManifest } from '../../src/engine/manifest.js'
 import { ignore } from '../../src/engine/serial.js'
-import { recover } from '../../src/engine/upkeep/recover.js'
 import type { Topics, TopicsOptions } from '../../src/topics/topics.js'
 
 /** `read` takes no lock, `write` needs the store to exist, and `create` makes it if need be. */
@@ -17,17 +16,13 @@ interface Database {
   close(): Promise<void>
 }
 
-/**
- * Opens a store for a command, and closes it afterwards. A reading command sees every write of a writer that crashed,
- * and the last flush of one that is alive. A command that makes a store, and fails with it still empty, leaves none.
- */
+/** Opens a store for a command, and closes it afterwards. One that it makes, and leaves empty by failing, is removed. */
 export async function withStore<Db extends Database, Result>(
   location: string,
   access: Access,
   construct: (options: AccessOptions) => Db,
   use: (db: Db) => Result | Promise<Result>,
 ): Promise<Result> {
-  if (access === 'read') await recover(location)
   const hadFolder = existsSync(location)
   const isNew = access === 'create' && !readManifest(location)
   const db = construct({ readOnly: access === 'read', createIfMissing: access === 'create' })

@@ -1,18 +1,18 @@
 import { AbstractChainedBatch } from 'abstract-level'
-import type { Store } from '../store.js'
 import { type Encoder, WriteBatch } from '../write-batch.js'
+import type { Writer } from '../write/writer.js'
 import { addOperation, type Operation } from './append.js'
 import type { SyncOption } from './options.js'
 
 /** Encodes each operation as it is added. */
 export class ChainedBatch<Database, K, V> extends AbstractChainedBatch<Database, K, V> {
   readonly #batch = new WriteBatch()
-  readonly #store: Store
+  readonly #writer: () => Writer
   readonly #encoder: Encoder
 
-  constructor(db: Database, store: Store, encoder: Encoder) {
+  constructor(db: Database, writer: () => Writer, encoder: Encoder) {
     super(db)
-    this.#store = store
+    this.#writer = writer
     this.#encoder = encoder
   }
 
@@ -29,6 +29,6 @@ export class ChainedBatch<Database, K, V> extends AbstractChainedBatch<Database,
   }
 
   protected _write(options: SyncOption): Promise<void> {
-    return this.#store.writer.write(this.#batch, Boolean(options.sync))
+    return this.#writer().write(this.#batch, Boolean(options.sync))
   }
 }

@@ -15,11 +15,10 @@ export interface Codec extends Encoder {
 
 function write(data: Data, out: ByteBuffer): void {
   if (typeof data === 'string') out.appendText(data)
-  else if (data instanceof Uint8Array) out.appendArray(data)
-  else out.appendArray(asBytes(data))
+  else out.appendArray(data instanceof Uint8Array ? data : asBytes(data))
 }
 
-/** The `view` encoding lets any kind of view through. */
+/** The `view` encoding lets any kind of view through, and of any realm. */
 function asBytes(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength)
 }

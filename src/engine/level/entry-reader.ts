@@ -98,6 +98,7 @@ export class EntryReader {
       range: this.ahead,
       reverse,
       selection: this.selection,
+      values: this.options.values ? ('whole' as const) : ('none' as const),
       expectedKeys: Math.min(limit, MAX_EXPECTED_KEYS),
     }
     return (this.scan = new Scan(this.moment, options))

@@ -1,6 +1,6 @@
 import { AbstractIterator, AbstractKeyIterator, AbstractValueIterator } from 'abstract-level'
 import { aborted } from '../../errors.js'
-import type { EntryReader, IteratorOptions } from './entry-reader.js'
+import { EntryReader, type IteratorOptions } from './entry-reader.js'
 import { paced } from './pace.js'
 
 /** One `nextv` returns early once its values come to this, so that large values never pile up. */
@@ -35,16 +35,16 @@ function iteratorClass(Base: unknown, itemOf: (reader: EntryReader) => unknown):
     }
 
     _seek(target: unknown): void {
-      if (!(this.#reader instanceof Error)) this.#reader.seek(target)
+      if (this.#reader instanceof EntryReader) this.#reader.seek(target)
     }
 
     _close(): void {
-      if (!(this.#reader instanceof Error)) this.#reader.close()
+      if (this.#reader instanceof EntryReader) this.#reader.close()
     }
 
     #usableReader(): EntryReader {
-      if (this.#reader instanceof Error) throw this.#reader
-      return this.#reader
+      if (this.#reader instanceof EntryReader) return this.#reader
+      throw this.#reader
     }
 
     /** A signal that aborts just after a read was started must still reject it. */

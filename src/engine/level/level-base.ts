@@ -1,20 +1,22 @@
-import { AbstractLevel, type AbstractSublevelOptions } from 'abstract-level'
+import { AbstractLevel, type AbstractDeferOptions, type AbstractSublevelOptions } from 'abstract-level'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
 import { hasCode, StoreError } from '../../errors.js'
 import { withinShard } from '../key-range.js'
+import { WHOLE } from '../read/lookup.js'
 import { lookupMany } from '../read/lookup-many.js'
 import { DELETE, PUT } from '../rows.js'
 import { Store, type StoreOptions } from '../store.js'
 import { type Moment, PLAIN_SCHEMA, type Schema } from '../view.js'
 import { WriteBatch } from '../write-batch.js'
+import type { Writer } from '../write/writer.js'
 import { addOperation, type Operation, refuseAppendOptions } from './append.js'
 import { ChainedBatch } from './chained-batch.js'
-import { clear } from './clear.js'
 import { type Codec, type Data, PLAIN_CODEC } from './codec.js'
 import { EntryReader, type IteratorOptions } from './entry-reader.js'
 import { EntryIterator, KeyIterator, ValueIterator } from './iterators.js'
 import type { AppendExtras, DatabaseOptions, SyncOption } from './options.js'
+import { explainingFailure, withOpenFailure } from './open-failure.js'
 import { paced } from './pace.js'
 import { fillPlainBatch } from './plain-batch.js'
 import { rangeOf, type RangeOptions, type ReadOptions } from './range.js'
@@ -43,6 +45,7 @@ export type ReadScope = Pick<ReadOptions, 'class' | 'snapshot'>
 export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   readonly location: string
   protected codec: Codec = PLAIN_CODEC
+  protected readonly layer: string = PLAIN_SCHEMA.layer
   #store: Store | undefined = undefined
   #runningDeferred = false
   #batch = new WriteBatch()
@@ -59,7 +62,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   /** The engine, for the layers built on it. Not part of the stable interface. */
   get store(): Store {
     if (this.#store !== undefined) return this.#store
-    throw new StoreError('LEVEL_DATABASE_NOT_OPEN', 'Database is not open')
+    throw this.#notOpen()
   }
 
   /** The schema of a store that has to be made. */
@@ -73,7 +76,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   /** Runs a call now if the database is open, or as soon as it is. */
   protected async whenOpen<T>(call: (store: Store) => Promise<T>): Promise<T> {
     if (this.status === 'opening') return this.deferAsync(() => this.whenOpen(call))
-    if (this.status !== 'open') throw new StoreError('LEVEL_DATABASE_NOT_OPEN', 'Database is not open')
+    if (this.status !== 'open') throw this.#notOpen()
     return call(this.store)
   }
 
@@ -111,7 +114,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
       try {
         const encodings = { key: this.keyEncoding(), value: this.valueEncoding() }
         if (fillPlainBatch(this.#emptyBatch(), this.codec, encodings, operations)) {
-          return this.store.writer.write(this.#batch, Boolean(options?.sync))
+          return this.#writer().write(this.#batch, Boolean(options?.sync))
         }
       } catch (error) {
         return Promise.reject(error)
@@ -120,7 +123,15 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     return super.batch(...(args as []))
   }
 
-  protected async _open(options: StoreOptions): Promise<void> {
+  override deferAsync<T>(call: () => Promise<T>, options?: AbstractDeferOptions): Promise<T> {
+    return super.deferAsync(call, options).catch((error: unknown) => Promise.reject(withOpenFailure(this, error)))
+  }
+
+  protected _open(options: StoreOptions): Promise<void> {
+    return explainingFailure(this, () => this.#openStore(options))
+  }
+
+  async #openStore(options: StoreOptions): Promise<void> {
     const store = await Store.open(this.location, options, () => this.newSchema(options))
     try {
       this.adopt(store, options)
@@ -158,49 +169,42 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   }
 
   protected _getMany(keys: unknown[], options: ReadOptions): unknown {
-    return this.#findMany(keys, options, undefined, () => this.#foundValue(options))
+    return this.#findMany(keys, options, WHOLE, undefined, () => this.#foundValue(options))
   }
 
   protected _hasMany(keys: unknown[], options: ReadOptions): unknown {
-    return this.#findMany(keys, options, false, () => true)
+    return this.#findMany(keys, options, 0, false, () => true)
   }
 
   protected _put(key: unknown, value: unknown, options: SyncOption & AppendExtras): Promise<void> {
     refuseAppendOptions(options)
     this.#emptyBatch().add(this.codec, PUT, key, value)
-    return this.store.writer.write(this.#batch, Boolean(options.sync))
+    return this.#writer().write(this.#batch, Boolean(options.sync))
   }
 
   protected _del(key: unknown, options: SyncOption & AppendExtras): Promise<void> {
     refuseAppendOptions(options)
     this.#emptyBatch().add(this.codec, DELETE, key)
-    return this.store.writer.write(this.#batch, Boolean(options.sync))
+    return this.#writer().write(this.#batch, Boolean(options.sync))
   }
 
   protected _batch(operations: Operation[], options: SyncOption): Promise<void> {
     const batch = this.#emptyBatch()
     for (const operation of operations) addOperation(batch, this.codec, operation)
-    return this.store.writer.write(batch, Boolean(options.sync))
+    return this.#writer().write(batch, Boolean(options.sync))
   }
 
   protected _chainedBatch(): ChainedBatch<this, K, V> {
-    return new ChainedBatch(this, this.store, this.codec)
+    return new ChainedBatch(this, () => this.#writer(), this.codec)
   }
 
   protected _clear(options: RangeOptions): Promise<void> {
     refuseAppendOptions(options)
-    const { store } = this
-    const scan = { range: withinShard(store.view.schema.shard, rangeOf(this.codec, options)), reverse: options.reverse }
-    const moment = this.#fixedMoment(options)
-    const isEverything = !scan.range.from && !scan.range.to && options.limit < 0 && !options.snapshot
-    if (isEverything && moment.view.runs.length > 0) return store.writer.dropRuns()
-    return store.job({}, async () => {
-      moment.view.hold()
-      try {
-        await clear(store.writer, moment, scan, options.limit < 0 ? Infinity : options.limit)
-      } finally {
-        moment.view.release()
-      }
+    return this.#writer().clear({
+      range: withinShard(this.store.view.schema.shard, rangeOf(this.codec, options)),
+      reverse: options.reverse,
+      limit: options.limit < 0 ? Infinity : options.limit,
+      snapshot: options.snapshot ? this.momentOf(options) : undefined,
     })
   }
 
@@ -209,11 +213,11 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   }
 
   protected _keys(options: IteratorOptions): object {
-    return new KeyIterator(this, options, this.#reader(options))
+    return new KeyIterator(this, options, this.#reader({ ...options, values: false }))
   }
 
   protected _values(options: IteratorOptions): object {
-    return new ValueIterator(this, options, this.#reader(options))
+    return new ValueIterator(this, options, this.#reader({ ...options, values: true }))
   }
 
   protected _snapshot(options: object): Snapshot {
@@ -236,6 +240,17 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     }
   }
 
+  /** Upkeep suits a store of any kind, but only its own layer knows what may be written to it. */
+  #writer(): Writer {
+    const { writer, folder, view } = this.store
+    if (view.schema.layer === this.layer) return writer
+    throw new StoreError('LEVEL_NOT_SUPPORTED', `${folder} holds ${view.schema.layer}, and takes no plain keys`)
+  }
+
+  #notOpen(): unknown {
+    return withOpenFailure(this, new StoreError('LEVEL_DATABASE_NOT_OPEN', 'Database is not open'))
+  }
+
   #fixedMoment(scope: ReadScope): Moment {
     return scope.snapshot ? this.momentOf(scope) : this.store.versions.now()
   }
@@ -251,7 +266,13 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     return this.codec.readValue(data, 0, data.length, valueEncoding)
   }
 
-  #findMany(keys: unknown[], options: ReadOptions, absent: unknown, present: () => unknown): unknown {
+  #findMany(
+    keys: unknown[],
+    options: ReadOptions,
+    keepBytes: number,
+    absent: unknown,
+    present: () => unknown,
+  ): unknown {
     const moment = this.momentOf(options)
     const column = new Column()
     column.reserve(keys.length, keys.length * TYPICAL_KEY_BYTES)
@@ -261,7 +282,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     }
     const results = new Array<unknown>(keys.length).fill(absent)
     const selection = moment.view.classes.select(options.class)
-    lookupMany(this.store.lookup, moment, selection, column, (item) => (results[item] = present()))
+    lookupMany(this.store.lookup, moment, selection, column, (item) => (results[item] = present()), keepBytes)
     return paced(results, keys.length)
   }
 }

@@ -10,13 +10,15 @@ export const MAX_BATCH_BYTES = 1 << 18
 /** A range and a direction, in the form that cursors compare against. Each bound is a column of one key, or of none. */
 export class Route {
   readonly reverse: boolean
+  readonly withValues: boolean
   readonly origin: Column
   readonly limit: Column
   /** Lends its two columns to the bounds. */
   readonly batch = takeBatch()
 
-  constructor({ from, to }: KeyRange, reverse: boolean) {
+  constructor({ from, to }: KeyRange, reverse: boolean, withValues: boolean) {
     this.reverse = reverse
+    this.withValues = withValues
     this.origin = this.batch.keys
     this.limit = this.batch.values
     if (from) (reverse ? this.limit : this.origin).pushArray(from)

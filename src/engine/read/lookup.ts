@@ -1,17 +1,22 @@
+import type { ByteBuffer } from '../../codec/bytes.js'
 import type { Selection } from '../classes.js'
 import { contains, type KeyRange, outOfShard } from '../key-range.js'
 import type { Memtable } from '../memtable.js'
 import { ROW_HEADER, rowEndAt, tagAt } from '../row-log.js'
 import { resets } from '../rows.js'
 import type { LeafSource } from '../table/cache.js'
+import { LEAF_BYTES } from '../table/leaf-format.js'
 import { Leaf } from '../table/leaf.js'
-import { LATEST, type Moment } from '../view.js'
-import { isLong, type Tail, tailOf } from './long-key.js'
+import { LATEST, type Moment, PLAIN_SCHEMA } from '../view.js'
+import { historyOf, type Omitted, tailOf, weigh } from './omitted.js'
 import { Parts } from './parts.js'
 import { Probe } from './probe.js'
 
 /** As `keepBytes`: all of the value. */
 export const WHOLE = 2 ** 31 - 1
+
+/** Walking this many of a key's entries in a memtable takes about as long as finding what they weighed last time. */
+const MAX_WALKED_ENTRIES = 16
 
 /** Finds the parts of one key after another. It allocates nothing, so a result lasts until the next search. */
 export class Lookup {
@@ -28,6 +33,7 @@ export class Lookup {
   /** For `lookupMany`. */
   readonly probes: Probe[] = []
   private keepBytes = WHOLE
+  private schema = PLAIN_SCHEMA
   private readonly probe = new Probe()
 
   /**
@@ -60,6 +66,7 @@ export class Lookup {
     if (schema.shard !== undefined) checkInShard(schema.shard, probe.key, probe.start, probe.end)
     this.parts.clear()
     this.skipped = 0
+    this.schema = schema
     for (let i = memtables.length - 1; i >= 0; i--, horizon = LATEST) {
       if (this.searchMemtable(memtables[i], horizon, selection, probe)) return true
     }
@@ -69,11 +76,17 @@ export class Lookup {
   private searchMemtable(memtable: Memtable, horizon: number, selection: Selection, probe: Probe): boolean {
     const { log } = memtable
     let entry = memtable.newest(probe.hash[0], probe.key, probe.start, probe.end)
-    for (; entry >= 0; entry = memtable.older[entry]) {
+    for (let walked = 0; entry >= 0; entry = memtable.older[entry]) {
       const row = memtable.keyStarts[entry] - ROW_HEADER
       if (row >= horizon) continue
+      if (++walked > MAX_WALKED_ENTRIES && this.keepBytes === 0) {
+        const history = historyOf(this.schema, memtable, entry)
+        this.skip(history.omitted, selection)
+        this.parts.endLayer()
+        return history.resets
+      }
       const tag = tagAt(log.view, row)
-      if (selection.shows(tag)) this.parts.add(tag, log, memtable.keyEnds[entry], rowEndAt(log.view, row))
+      if (selection.shows(tag)) this.addPart(tag, log, memtable.keyEnds[entry], rowEndAt(log.view, row))
       this.parts.endLayer()
       if (resets(tag)) return true
     }
@@ -107,18 +120,26 @@ export class Lookup {
       do {
         const tag = leaf.tag(row)
         if (resets(tag)) reset = true
-        if (selection.shows(tag)) parts.add(tag, leaf.buffer, leaf.valueStart(row), leaf.valueStart(row + 1))
+        if (selection.shows(tag)) this.addPart(tag, leaf.buffer, leaf.valueStart(row), leaf.valueStart(row + 1))
       } while (++row < leaf.rows && leaf.repeatsKey(row))
       if (row < leaf.rows || !table.index.mayContinue(number, end - start)) break
-      if (parts.values.data.length - newerBytes < this.keepBytes || !isLong(table, number + 1)) continue
-      this.skip(tailOf(table, number + 1, key, start, end), selection)
+      if (parts.values.data.length - newerBytes < this.keepBytes) continue
+      // Many keys straddle two short leaves, and are not worth remembering.
+      if (number === probe.leaf && table.index.lengthOf(number + 1) <= 2 * LEAF_BYTES) continue
+      this.skip(tailOf(this.schema, table, number + 1, key, start, end), selection)
       break
     }
     table.hitStreak = streak
     return reset
   }
 
-  private skip(tail: Tail, selection: Selection): void {
+  private addPart(tag: number, source: ByteBuffer, start: number, end: number): void {
+    if (end - start <= LEAF_BYTES || this.keepBytes > 0) return this.parts.add(tag, source, start, end)
+    this.parts.add(tag, source, 0, 0)
+    this.skipped += weigh(this.schema, source, start, end)
+  }
+
+  private skip(tail: Omitted, selection: Selection): void {
     for (const [tag, count] of tail) {
       if (!selection.shows(tag)) continue
       this.parts.add(tag, this.leaf.buffer, 0, 0)

@@ -12,6 +12,7 @@ export class MemtableSource implements RowSource {
   private readonly segment: Int32Array
   private readonly horizon: number
   private readonly reverse: boolean
+  private readonly withValues: boolean
   /** The gap between entries at which reading goes on. */
   private gap: number
   /** The gap up to which rows have been fetched. */
@@ -19,11 +20,12 @@ export class MemtableSource implements RowSource {
   /** Only keeps the compiler from dropping those loads. */
   touched = 0
 
-  constructor(memtable: Memtable, segment: Int32Array, horizon: number, { origin, reverse }: Route) {
+  constructor(memtable: Memtable, segment: Int32Array, horizon: number, { origin, reverse, withValues }: Route) {
     this.memtable = memtable
     this.segment = segment
     this.horizon = horizon
     this.reverse = reverse
+    this.withValues = withValues
     let low = origin.count === 0 && reverse ? segment.length : 0
     for (let high = origin.count === 0 ? low : segment.length; low < high;) {
       const middle = (low + high) >> 1
@@ -75,7 +77,7 @@ export class MemtableSource implements RowSource {
       const entry = segment[this.reverse ? to - 1 - i : oldest + i]
       const row = keyStarts[entry] - ROW_HEADER
       out.keys.data.append(log, keyStarts[entry], keyEnds[entry])
-      out.values.data.append(log, keyEnds[entry], rowEndAt(log.view, row))
+      if (this.withValues) out.values.data.append(log, keyEnds[entry], rowEndAt(log.view, row))
       out.endRow(tagAt(log.view, row))
     }
   }

@@ -4,6 +4,11 @@ import { StoreError } from '../../errors.js'
 
 const MAX_JOINED_BYTES = 2 ** 31 - 2 ** 20
 
+export function checkJoinedSize(bytes: number): void {
+  if (bytes <= MAX_JOINED_BYTES) return
+  throw new StoreError('LEVEL_NOT_SUPPORTED', 'the parts of this value join to more than 2 GiB')
+}
+
 /** The parts of one key's value. They are found in layers, newest first, and end up in the order written. */
 export class Parts {
   /** `values.data` is the joined value. */
@@ -23,9 +28,7 @@ export class Parts {
   /** Adds a part that is newer than the others of its layer. */
   add(tag: number, source: ByteBuffer, start: number, end: number): void {
     const { values } = this
-    if (values.data.length + end - start > MAX_JOINED_BYTES) {
-      throw new StoreError('LEVEL_NOT_SUPPORTED', 'the parts of this value join to more than 2 GiB')
-    }
+    checkJoinedSize(values.data.length + end - start)
     if (values.count === this.tags.length) this.tags = withRoom(this.tags, values.count + 1)
     this.tags[values.count] = tag
     values.push(source, start, end)

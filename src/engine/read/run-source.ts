@@ -17,6 +17,7 @@ export class RunSource implements RowSource {
   private readonly tables: readonly Table[]
   private readonly cache: Cache
   private readonly reverse: boolean
+  private readonly withValues: boolean
   private readAhead: ReadAhead | undefined = undefined
   private leavesEntered = 0
   private table: number
@@ -24,10 +25,11 @@ export class RunSource implements RowSource {
   /** The gap between rows at which reading goes on, or -1 for the edge at which travel enters the leaf. */
   private gap = -1
 
-  constructor(run: Run, cache: Cache, { origin, reverse }: Route) {
+  constructor(run: Run, cache: Cache, { origin, reverse, withValues }: Route) {
     this.tables = run.tables
     this.cache = cache
     this.reverse = reverse
+    this.withValues = withValues
     const { view, length } = origin.data
     this.table = origin.count > 0 ? run.placeOf(view, 0, length) : reverse ? run.tables.length - 1 : 0
     const leafNumber = origin.count > 0 && this.table >= 0 ? run.tables[this.table].leafOf(view, 0, length) : -1
@@ -55,7 +57,7 @@ export class RunSource implements RowSource {
   private readForwards(out: Rows, count: number): void {
     const from = Math.max(0, this.gap)
     this.gap = Math.min(leaf.rows, from + count)
-    if (from < this.gap) leaf.decode(from, this.gap, out)
+    if (from < this.gap) leaf.decode(from, this.gap, out, this.withValues)
     if (this.gap === leaf.rows) this.step(1)
   }
 
@@ -64,7 +66,7 @@ export class RunSource implements RowSource {
     this.gap = Math.max(0, to - count)
     if (this.gap < to) {
       const forwards = takeBatch()
-      leaf.decode(this.gap, to, forwards)
+      leaf.decode(this.gap, to, forwards, this.withValues)
       for (let row = forwards.count - 1; row >= 0; row--) out.pushFrom(forwards, row)
       returnBatch(forwards)
     }

@@ -1,7 +1,7 @@
 import type { Selection } from '../classes.js'
 import type { KeyRange } from '../key-range.js'
 import { DELETE, resets, type Rows } from '../rows.js'
-import { LATEST, type Moment } from '../view.js'
+import { LATEST, type Moment, type Schema } from '../view.js'
 import {
   Cursor,
   FIRST_BATCH_ROWS,
@@ -13,9 +13,12 @@ import {
   takeBatch,
 } from './cursor.js'
 import { MemtableSource } from './memtable-source.js'
+import { addWeight, type Omitted, weigh } from './omitted.js'
+import { checkJoinedSize } from './parts.js'
 import { RunSource } from './run-source.js'
 
-const MAX_UNSPLIT_BYTES = 2 * MAX_BATCH_BYTES
+/** A key that carries its batch past this size is huge. */
+const HUGE_BYTES = 2 * MAX_BATCH_BYTES
 
 export interface ScanOptions {
   range?: KeyRange
@@ -26,8 +29,14 @@ export interface ScanOptions {
   selection?: Selection
   /** For rewriting: deletes that still hide something older are given too. */
   keepDeletes?: boolean
-  /** A key's rows may span batches, so memory stays bounded whatever their size. */
-  splitKeys?: boolean
+  /**
+   * How values are given. All but the default keep memory bounded, whatever a key's size.
+   * - `whole`: a key's rows are all in one batch.
+   * - `abridged`: so too, but a huge key ends its batch, with an empty row for each tag of what `omitted` weighs.
+   * - `none`: as `abridged`, with every value empty.
+   * - `streamed`: a huge key's rows span batches.
+   */
+  values?: 'whole' | 'abridged' | 'none' | 'streamed'
 }
 
 /**
@@ -39,12 +48,15 @@ export class Scan {
   rows: Rows
   from = 0
   to = 0
+  /** What was left out of the batch's last key, if anything. */
+  omitted: Omitted | undefined = undefined
+  private readonly schema: Schema
   private readonly merged = takeBatch()
   private readonly selection: Selection
   private readonly route: Route
   private readonly reverse: boolean
   private readonly keepDeletes: boolean
-  private readonly splitKeys: boolean
+  private readonly values: ScanOptions['values']
   private readonly opened: Cursor[] = []
   /** The cursors that have rows left, with the one whose row comes next in front. */
   private readonly cursors: Cursor[] = []
@@ -57,9 +69,10 @@ export class Scan {
     this.selection = options.selection ?? view.classes.all
     this.reverse = options.reverse ?? false
     this.keepDeletes = options.keepDeletes ?? false
-    this.splitKeys = options.splitKeys ?? false
+    this.values = options.values ?? 'whole'
+    this.schema = view.schema
     this.batchRows = Math.min(MAX_BATCH_ROWS, Math.max(FIRST_BATCH_ROWS, (options.expectedKeys ?? 0) + 1)) | 0
-    const route = (this.route = new Route(options.range ?? {}, this.reverse))
+    const route = (this.route = new Route(options.range ?? {}, this.reverse, this.values !== 'none'))
     const { opened } = this
     const open = (source: RowSource): number => opened.push(new Cursor(source, route, opened.length, this.batchRows))
     for (const run of view.runs) open(new RunSource(run, view.cache, route))
@@ -76,21 +89,21 @@ export class Scan {
 
   /** Returns false at the end. */
   next(): boolean {
+    this.omitted = undefined
     if (this.cursors.length === 1 && this.transparent && this.passThrough(this.cursors[0])) return true
     const { merged } = this
     merged.clear()
     this.from = this.to = 0
-    while (this.cursors.length > 0 && !this.batchIsComplete()) this.mergeRow()
+    while (this.cursors.length > 0 && !this.batchIsComplete()) {
+      const cursor = this.cursors[0]
+      if (merged.bytes >= HUGE_BYTES && !this.goesOnWithHugeKey(cursor)) break
+      if (this.isVisible(cursor)) merged.pushFrom(cursor.rows, cursor.at)
+      this.advance(0)
+    }
     this.batchRows = Math.min(4 * this.batchRows, MAX_BATCH_ROWS)
     this.rows = merged
     this.to = merged.count
     return this.to > 0
-  }
-
-  /** With `splitKeys`: whether the batch's last key has more rows in the next. */
-  get continues(): boolean {
-    const [cursor] = this.cursors
-    return cursor !== undefined && this.rows.keys.compare(this.to - 1, cursor.rows.keys, cursor.at) === 0
   }
 
   /** Hands the buffers on to the next scan. */
@@ -117,20 +130,43 @@ export class Scan {
   private batchIsComplete(): boolean {
     const { merged, cursors } = this
     const full = merged.count >= this.batchRows || merged.bytes >= MAX_BATCH_BYTES
-    if (this.splitKeys && merged.bytes >= MAX_UNSPLIT_BYTES) return true
     if (!full && !(cursors.length === 1 && this.transparent && merged.count > 0)) return false
     return merged.keys.compare(merged.count - 1, cursors[0].rows.keys, cursors[0].at) !== 0
   }
 
-  private mergeRow(): void {
+  /** Deals with a key that has more rows than a batch should hold. Returns whether they go in it all the same. */
+  private goesOnWithHugeKey({ rows, at }: Cursor): boolean {
+    if (this.values === 'whole') checkJoinedSize(this.merged.values.data.length + rows.values.width(at))
+    else if (this.values !== 'streamed') this.omitRestOfKey()
+    return this.values === 'whole'
+  }
+
+  private omitRestOfKey(): void {
+    const { merged, cursors } = this
+    const last = merged.count - 1
+    const omitted: Omitted = (this.omitted = new Map())
+    while (cursors.length > 0 && merged.keys.compare(last, cursors[0].rows.keys, cursors[0].at) === 0) {
+      const { rows, at } = cursors[0]
+      const { data, starts } = rows.values
+      if (this.isVisible(cursors[0]))
+        addWeight(omitted, rows.tags[at], weigh(this.schema, data, starts[at], starts[at + 1]))
+      this.advance(0)
+    }
+    const key = merged.keys.copy(last)
+    for (const tag of omitted.keys()) {
+      merged.keys.data.appendArray(key)
+      merged.endRow(tag)
+    }
+  }
+
+  /** Whether the reader should see the row of the first cursor. In reverse, this passes over the rows that it hides. */
+  private isVisible(cursor: Cursor): boolean {
     const { cursors } = this
-    const cursor = cursors[0]
     const tag = cursor.rows.tags[cursor.at]
     if (this.reverse && resets(tag)) {
       while (cursors.length > 1 && cursors[1].compare(cursor) === 0) this.advance(1)
     }
-    if (this.shows(tag) && (this.reverse || !this.isReplaced(cursor))) this.merged.pushFrom(cursor.rows, cursor.at)
-    this.advance(0)
+    return this.shows(tag) && (this.reverse || !this.isReplaced(cursor))
   }
 
   /** Whether a newer source has a put or a delete of the cursor's key. That would be the first of its rows. */

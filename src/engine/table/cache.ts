@@ -2,9 +2,10 @@ import { ByteBuffer } from '../../codec/bytes.js'
 import type { Leaf } from './leaf.js'
 import { LEAF_BYTES } from './leaf-format.js'
 import { CACHE_NOTE, type LeafIndex } from './leaf-index.js'
+import { loadLongLeaf, MAX_SHORT_LEAF } from './long-leaf.js'
 import type { Table } from './table.js'
 
-const SEGMENT_BYTES = 1 << 20
+const SEGMENT_BYTES = MAX_SHORT_LEAF
 /** About what comes before a leaf's keys. */
 const TYPICAL_HEADER = 56
 /** Indexes and filters may fill this much of the budget. The rest is kept for leaves. */
@@ -111,14 +112,14 @@ export class Cache implements LeafSource {
   }
 
   private read(table: Table, number: number, leaf: Leaf): void {
-    const { offsets, cached } = table.index
-    const length = offsets[number + 1] - offsets[number]
-    const segment = length > SEGMENT_BYTES ? new ByteBuffer(length) : this.segmentWithRoom(length)
-    const at = segment.length
+    const { cached } = table.index
+    const length = table.index.lengthOf(number)
     this.reads++
+    if (length > MAX_SHORT_LEAF) return loadLongLeaf(table, number, leaf)
+    const segment = this.segmentWithRoom(length)
+    const at = segment.length
     table.readLeaf(number, segment, at)
     leaf.open(segment, at)
-    if (length > SEGMENT_BYTES) return
     segment.length = (at + length) | 0
     const values = leaf.valueStart(0)
     const keyBytes = Math.max(0, Math.min(LEAF_BYTES, values - at - TYPICAL_HEADER))

@@ -1,6 +1,7 @@
 // The layout of a leaf, shared by its writer and its reader. docs/format.md draws it.
 import { crc32 } from 'node:zlib'
 import type { ByteBuffer } from '../../codec/bytes.js'
+import { placeMask } from '../../codec/sealed.js'
 
 export const MAX_LEAF_ROWS = 128
 /** A leaf takes no row that would carry it past this size, so a row's start always fits 16 bits. */
@@ -37,16 +38,17 @@ export const LISTED = 0xff
 
 export const CHECKSUM_BYTES = 4
 
+const maskBytes = Buffer.alloc(CHECKSUM_BYTES)
+
 /**
- * CRC-32 comes to this over any bytes followed by their own checksum. Each leaf's checksum starts from it and ends the
- * leaf, so one pass checks any number of consecutive leaves.
+ * The checksum of the leaves from `start` to `end` of the buffer, which lie at `position` of their table. It belongs in
+ * their last four bytes.
+ *
+ * A leaf's checksum is masked by the place at which the leaf ends. CRC-32 over any bytes and their masked checksum
+ * comes to the CRC-32 of the mask alone, and the next leaf starts from that. So one pass checks any number of leaves.
  */
-const RESIDUE = 0x2144df1c
-
-export function leafChecksum(buffer: ByteBuffer, start: number, end: number): number {
-  return crc32(new Uint8Array(buffer.view.buffer, start, end - start), RESIDUE) | 0
-}
-
-export function leavesAreSound(buffer: ByteBuffer, start: number, end: number): boolean {
-  return leafChecksum(buffer, start, end) === RESIDUE
+export function checksumOf(buffer: ByteBuffer, start: number, end: number, tableId: number, position: number): number {
+  const covered = new Uint8Array(buffer.view.buffer, start, end - start - CHECKSUM_BYTES)
+  maskBytes.writeInt32LE(placeMask(tableId, position))
+  return crc32(covered, crc32(maskBytes)) ^ placeMask(tableId, position + end - start)
 }

@@ -41,6 +41,10 @@ export class LeafIndex {
     return this.fences.keys.count
   }
 
+  lengthOf(leaf: number): number {
+    return this.offsets[leaf + 1] - this.offsets[leaf]
+  }
+
   /** Whether the rows of a key that ends `leaf` may go on in the next, whose fence is then the key's successor. */
   mayContinue(leaf: number, keyLength: number): boolean {
     const { keys } = this.fences

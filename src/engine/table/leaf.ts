@@ -137,17 +137,18 @@ export class Leaf {
     return this.values.startOf(this.buffer.view, row)
   }
 
-  /** Appends rows `from` to `to` to `out`. */
-  decode(from: number, to: number, out: Rows): void {
+  /** Appends rows `from` to `to` to `out`: with their values, or with empty ones. */
+  decode(from: number, to: number, out: Rows, withValues = true): void {
     const { buffer, prefixLength, keys, values } = this
     const { view } = buffer
     const count = to - from
     const first = out.count
     const valueStart = values.startOf(view, from)
-    const valueEnd = values.startOf(view, to)
+    const valueEnd = withValues ? values.startOf(view, to) : valueStart
     out.reserve(count, count * prefixLength + keys.startOf(view, to) - keys.startOf(view, from), valueEnd - valueStart)
 
-    values.copyEnds(view, from, to, out.values.data.length - valueStart, out.values.starts, first + 1)
+    if (withValues) values.copyEnds(view, from, to, out.values.data.length - valueStart, out.values.starts, first + 1)
+    else out.values.starts.fill(out.values.data.length, first + 1, first + count + 1)
     out.values.data.append(buffer, valueStart, valueEnd)
 
     keys.copyEnds(view, from, to, 0, out.keys.starts, first + 1)

@@ -1,6 +1,7 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { LeafSource } from './cache.js'
 import type { Leaf } from './leaf.js'
+import { loadLongLeaf, MAX_SHORT_LEAF } from './long-leaf.js'
 import type { Table } from './table.js'
 
 const MIN_SPAN = 1 << 13
@@ -20,7 +21,10 @@ export class ReadAhead implements LeafSource {
   }
 
   load(table: Table, number: number, leaf: Leaf): void {
-    if (table !== this.table || number < this.from || number >= this.to) this.read(table, number)
+    if (table !== this.table || number < this.from || number >= this.to) {
+      if (table.index.lengthOf(number) > MAX_SHORT_LEAF) return loadLongLeaf(table, number, leaf)
+      this.read(table, number)
+    }
     const { offsets } = table.index
     const at = (offsets[number] - offsets[this.from]) | 0
     leaf.open(this.buffer, at)

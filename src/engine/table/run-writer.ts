@@ -1,5 +1,5 @@
-import type { Model } from '../../models/snapshot.js'
-import { removeGarbage } from '../disk.js'
+import { encodeModel, type Model } from '../../models/snapshot.js'
+import { disk, type OpenFile, removeGarbage, writeFile } from '../disk.js'
 import { type FileSpace, pathOf, takeFileNumber } from '../layout.js'
 import type { Rows } from '../rows.js'
 import type { TableEntry } from './table.js'
@@ -27,7 +27,7 @@ export interface RunOptions {
 
 /**
  * Writes the batches that `produce` gives to `add`, in key order, as consecutive tables. Flushes, compactions and bulk
- * loads all write through here. After a failure no file is left.
+ * loads all write through here. After a failure no file is left. Syncing is for whoever publishes the tables.
  */
 export function writeRun(
   space: FileSpace,
@@ -36,12 +36,30 @@ export function writeRun(
 ): TableEntry[] {
   const entries: TableEntry[] = []
   const numbers: number[] = []
+  let file: OpenFile | undefined
   let table: TableWriter | undefined
 
+  function startTable(): TableWriter {
+    numbers.push(takeFileNumber(space))
+    const created = (file = disk.create(pathOf(space.folder, numbers.at(-1)!, 'table')))
+    return new TableWriter(
+      (bytes, at) => disk.write(created, bytes, at),
+      Math.min(expectedRows, maxRows),
+      annotator?.(),
+    )
+  }
+
   function finishTable(finished: TableWriter): void {
-    entries.push(finished.finish(inherited))
-    table = undefined
-    finished.close()
+    const entry = finished.finish(numbers.at(-1)!)
+    entries.push(entry)
+    writeFile(pathOf(space.folder, entry.file, 'model'), encodeModel(finished.fit(inherited), entry.checksum))
+    closeTable()
+  }
+
+  function closeTable(): void {
+    const open = file
+    file = table = undefined
+    if (open) disk.close(open)
   }
 
   function add(rows: Rows): void {
@@ -50,10 +68,7 @@ export function writeRun(
       // A key's rows may span leaves, but never tables.
       if (table.lastKey.compare(0, rows.keys, 0) !== 0) finishTable(table)
     }
-    if (!table) {
-      numbers.push(takeFileNumber(space))
-      table = new TableWriter(space.folder, numbers.at(-1)!, Math.min(expectedRows, maxRows), annotator?.())
-    }
+    table ??= startTable()
     table.add(rows)
   }
 
@@ -62,7 +77,7 @@ export function writeRun(
     if (table) finishTable(table)
     return entries
   } catch (error) {
-    table?.close()
+    closeTable()
     for (const number of numbers) removeTableFiles(space.folder, number)
     throw error
   }

@@ -2,14 +2,13 @@ import { crc32 } from 'node:zlib'
 import { TableFooter } from '#proto/manifest'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
-import { FORMAT_VERSION } from '../../codec/sealed.js'
+import { FORMAT_VERSION, newFileId } from '../../codec/sealed.js'
 import { fitModel } from '../../models/fit.js'
-import { encodeModel, type Model } from '../../models/snapshot.js'
-import { disk, type OpenFile, writeFile } from '../disk.js'
-import { pathOf } from '../layout.js'
+import type { Model } from '../../models/snapshot.js'
 import type { Rows } from '../rows.js'
 import { featuresOf } from './fences.js'
 import { FilterBuilder } from './filter-builder.js'
+import { CHECKSUM_BYTES, checksumOf } from './leaf-format.js'
 import { LeafIndex } from './leaf-index.js'
 import { leafEnd, writeLeaf } from './leaf-writer.js'
 import type { TableEntry } from './table.js'
@@ -32,14 +31,16 @@ export interface Annotator {
   finish(): Uint8Array
 }
 
-/** Writes one table and its model from sorted rows. The files are not synced: that is for whoever publishes them. */
+/** Takes a table's bytes, piece after piece. They are valid only during the call. */
+export type Sink = (bytes: Uint8Array, position: number) => void
+
+/** Makes one table, and its model, from sorted rows. */
 export class TableWriter {
   rows = 0
   /** Holds the last key added. */
   readonly lastKey = new Column()
-  private readonly folder: string
-  private readonly number: number
-  private readonly file: OpenFile
+  private readonly id = newFileId()
+  private readonly sink: Sink
   private readonly buffers: Buffers
   private readonly annotator: Annotator | undefined
   private readonly fences = new Column()
@@ -49,11 +50,9 @@ export class TableWriter {
   private nextSample = 0
   private written = 0
 
-  constructor(folder: string, number: number, expectedRows: number, annotator?: Annotator) {
+  constructor(sink: Sink, expectedRows: number, annotator?: Annotator) {
+    this.sink = sink
     this.annotator = annotator
-    this.folder = folder
-    this.number = number
-    this.file = disk.create(pathOf(folder, number, 'table'))
     this.buffers = spare?.deref() ?? new Buffers()
     spare = undefined
     this.buffers.filter.reset(expectedRows)
@@ -73,6 +72,8 @@ export class TableWriter {
       this.addFence(rows.keys, from)
       for (; this.nextSample < to; this.nextSample += SAMPLE_STRIDE) this.sample.pushFrom(rows.keys, this.nextSample)
       writeLeaf(rows, from, to, output)
+      const checksum = checksumOf(output, start, output.length, this.id, this.written + start)
+      output.view.setInt32(output.length - CHECKSUM_BYTES, checksum, true)
       this.leafLengths.push(output.length - start)
       if (output.length >= WRITE_BYTES) this.drain()
     }
@@ -84,8 +85,8 @@ export class TableWriter {
     this.lastKey.pushFrom(rows.keys, rows.count - 1)
   }
 
-  /** `inherited` are the models of the tables that this one replaces. */
-  finish(inherited: Model[]): TableEntry {
+  /** `file` is the table's number. */
+  finish(file: number): TableEntry {
     const { filter } = this.buffers
     this.drain()
     const leafBytes = this.written
@@ -104,24 +105,26 @@ export class TableWriter {
       classRows: filter.classRows,
       deletes: filter.deletes,
       note: this.annotator?.finish(),
+      id: this.id,
     }).finish()
     for (const section of [bits, index, footer]) this.write(section)
-    const checksum = crc32(footer)
-    writeFile(pathOf(this.folder, this.number, 'model'), encodeModel(this.fit(inherited), checksum))
+    spare = new WeakRef(this.buffers)
     return {
-      file: this.number,
+      file,
+      id: this.id,
       bytes: this.written,
       rows: this.rows,
       firstKey: new Uint8Array(this.fences.copy(0)),
       lastKey: new Uint8Array(this.lastKey.copy(0)),
       footerBytes: footer.length,
-      checksum,
+      checksum: crc32(footer),
     }
   }
 
-  close(): void {
-    spare = new WeakRef(this.buffers)
-    disk.close(this.file)
+  /** `inherited` are the models of the tables that this one replaces. */
+  fit(inherited: Model[]): Model {
+    const prefixLength = this.fences.shared(0, this.lastKey, 0)
+    return fitModel(featuresOf(this.fences, prefixLength), featuresOf(this.sample, prefixLength), inherited)
   }
 
   /** A fence is the shortest key above the last row of the leaf before. The first is the table's first key. */
@@ -134,18 +137,13 @@ export class TableWriter {
     this.fences.endItem()
   }
 
-  private fit(inherited: Model[]): Model {
-    const prefixLength = this.fences.shared(0, this.lastKey, 0)
-    return fitModel(featuresOf(this.fences, prefixLength), featuresOf(this.sample, prefixLength), inherited)
-  }
-
   private drain(): void {
     this.write(this.buffers.output.contents())
     this.buffers.output.length = 0
   }
 
   private write(bytes: Uint8Array): void {
-    disk.write(this.file, bytes, this.written)
+    this.sink(bytes, this.written)
     this.written += bytes.length
   }
 }

@@ -1,3 +1,4 @@
+import { isSharedArrayBuffer } from 'node:util/types'
 import { crc32 } from 'node:zlib'
 import { TableFooter } from '#proto/manifest'
 import { type BankShape, FilterBank } from '../../bloom/filter-bank.js'
@@ -7,12 +8,12 @@ import { corruption, hasCode } from '../../errors.js'
 import { fitCounted } from '../../models/counted.js'
 import type { Directory } from '../../models/directory.js'
 import { decodeModel, type Model } from '../../models/snapshot.js'
-import { disk, type OpenFile, removeGarbage } from '../disk.js'
+import { disk, removeGarbage } from '../disk.js'
 import { pathOf } from '../layout.js'
-import { openListed, SharedFile } from '../shared-file.js'
+import { closeFile, Counted, type ImmutableFile, openListed, readFrom } from '../shared-file.js'
 import type { Cache } from './cache.js'
 import { UNION_LANE } from './filter-builder.js'
-import { leavesAreSound } from './leaf-format.js'
+import { CHECKSUM_BYTES, checksumOf } from './leaf-format.js'
 import { LeafIndex } from './leaf-index.js'
 
 /** What the manifest records of a table. */
@@ -24,13 +25,14 @@ export interface TableEntry {
   lastKey: Uint8Array
   footerBytes: number
   checksum: number
+  id: number
 }
 
 /** An open table as it is sent to a worker. The sender keeps it open. */
 export interface TableHandle {
   folder: string
   entry: TableEntry
-  file: OpenFile
+  file: ImmutableFile
   /** The filter's bits, if they are in shared memory. */
   filter?: ArrayBufferLike
 }
@@ -40,7 +42,10 @@ const INDEX_BYTES_PER_ROW = 0.35
 const INDEX_SHARE = 1 / 100
 
 /** An immutable file of sorted rows. Each part is read, and checked, when it is first needed. */
-export class Table extends SharedFile {
+export class Table extends Counted {
+  readonly file: ImmutableFile
+  /** Set once no manifest names the file, so that the last holder removes it. */
+  obsolete = false
   readonly entry: TableEntry
   readonly folder: string
   /** About what the index takes when it is loaded. */
@@ -57,7 +62,8 @@ export class Table extends SharedFile {
   private lanes: Map<number, number> | undefined = undefined
 
   constructor({ folder, entry, file, filter }: TableHandle, cache: Cache) {
-    super(file)
+    super()
+    this.file = file
     this.folder = folder
     this.entry = entry
     this.cache = cache
@@ -72,7 +78,7 @@ export class Table extends SharedFile {
 
   get handle(): TableHandle {
     const bits = this.loadedFilter?.bits.buffer
-    const filter = bits instanceof SharedArrayBuffer ? bits : undefined
+    const filter = isSharedArrayBuffer(bits) ? bits : undefined
     return { folder: this.folder, entry: this.entry, file: this.file, filter }
   }
 
@@ -135,9 +141,14 @@ export class Table extends SharedFile {
   /** Reads leaves `from` to `to` into `buffer` at `at`. Returns whether all are sound. */
   readLeaves(from: number, to: number, buffer: ByteBuffer, at: number): boolean {
     const { offsets } = this.index
-    const length = offsets[to] - offsets[from]
-    disk.read(this.file, buffer.bytes, at, length, offsets[from])
-    return leavesAreSound(buffer, at, at + length)
+    return this.readChecked(offsets[from], offsets[to] - offsets[from], buffer, at)
+  }
+
+  /** The same for whichever leaves fill these bytes of the file. */
+  readChecked(position: number, length: number, buffer: ByteBuffer, at: number): boolean {
+    const end = at + length
+    readFrom(this.file, buffer.bytes, at, length, position)
+    return buffer.view.getInt32(end - CHECKSUM_BYTES, true) === checksumOf(buffer, at, end, this.entry.id, position)
   }
 
   readLeaf(leaf: number, buffer: ByteBuffer, at: number): void {
@@ -147,7 +158,7 @@ export class Table extends SharedFile {
 
   /** The stored snapshot, or undefined if it is lost or damaged. */
   readModel(): Model | undefined {
-    const bytes = disk.readFile(this.modelPath)
+    const bytes = 'fd' in this.file ? disk.readFile(this.modelPath) : undefined
     try {
       return bytes && decodeModel(bytes, this.entry.checksum, this.modelPath)
     } catch (error) {
@@ -163,11 +174,11 @@ export class Table extends SharedFile {
     return filter
   }
 
-  protected override dispose(): void {
-    super.dispose()
+  protected dispose(): void {
+    closeFile(this.file)
     this.cache.reserve(-this.reserved)
     this.cache.dropIndex(this)
-    if (this.obsolete) removeGarbage(this.modelPath)
+    if (this.obsolete) [this.file.path, this.modelPath].forEach(removeGarbage)
   }
 
   private get filterShape(): BankShape {
@@ -210,7 +221,7 @@ export class Table extends SharedFile {
   }
 
   private readSection(name: string, into: Uint8Array, position: number, checksum: number): void {
-    disk.read(this.file, into, 0, into.length, position)
+    readFrom(this.file, into, 0, into.length, position)
     if (crc32(into) !== checksum) throw corruption(this.file.path, `the checksum of its ${name} does not match`)
   }
 }

@@ -1,14 +1,13 @@
 import { resolve } from 'node:path'
-import { seal } from '../../codec/sealed.js'
 import { aborted, StoreError } from '../../errors.js'
-import type { Attachment } from '../attachment.js'
+import { type AttachmentEntry, writeCopy } from '../attachment.js'
 import { disk, makeDurableFolder, syncFile } from '../disk.js'
 import { checkLocation, pathOf } from '../layout.js'
 import { describe, foreignName, writeManifest } from '../manifest.js'
 import { mapConcurrently, type Pool, SMALL_TASK_BYTES } from '../pool.js'
 import { type Job, withStopFlag } from '../task.js'
 import type { View } from '../view.js'
-import { removeFiles, removeLock } from '../write/destroy.js'
+import { removeStore } from '../write/destroy.js'
 import { withLock } from '../write/lock.js'
 import { copyTask } from './table-tasks.js'
 
@@ -18,24 +17,19 @@ export async function backup(view: View, location: string, pool: Pool, job: Job)
   const isNew = disk.list(folder) === undefined
   checkEmpty(folder)
   await makeDurableFolder(folder)
-  let failed = false
-  try {
-    await withLock(folder, async () => {
-      checkEmpty(folder)
-      await copy(view, folder, pool, job).catch((error: unknown) => {
-        failed = true
-        removeFiles(folder)
-        throw error
-      })
+  await withLock(folder, async (lock) => {
+    checkEmpty(folder)
+    await copy(view, folder, pool, job).catch(async (error: unknown) => {
+      await removeStore(folder, lock, isNew)
+      throw error
     })
-  } finally {
-    if (failed) removeLock(folder, isNew)
-  }
+  })
 }
 
 async function copy(view: View, to: string, pool: Pool, job: Job): Promise<void> {
   const { tables, attachments, classes } = view
-  for (const attachment of attachments) await copyAttachment(attachment, to)
+  const copies: AttachmentEntry[] = []
+  for (const attachment of attachments) copies.push(await writeCopy(to, attachment.entry, attachment.pages()))
   let done = 0
   await withStopFlag(job.signal, (stop) =>
     mapConcurrently(tables, pool.width + 1, async ({ handle, entry }) => {
@@ -52,18 +46,7 @@ async function copy(view: View, to: string, pool: Pool, job: Job): Promise<void>
     ...attachments.flatMap(({ entry }) => entry.owners),
   ]
   const files = [...tables, ...attachments].map(({ entry }) => entry.file)
-  await writeManifest(to, describe(view, above(files), above(classIds)))
-}
-
-async function copyAttachment(attachment: Attachment, to: string): Promise<void> {
-  const { file: number, pageEnds } = attachment.entry
-  const file = disk.create(pathOf(to, number, 'pages'))
-  try {
-    pageEnds.forEach((_, page) => disk.write(file, seal(attachment.readPage(page)), pageEnds[page - 1] ?? 0))
-    await disk.sync(file)
-  } finally {
-    disk.close(file)
-  }
+  await writeManifest(to, { ...describe(view, above(files), above(classIds)), attachments: copies })
 }
 
 function checkEmpty(folder: string): void {

@@ -68,7 +68,8 @@ function load({ writer, view, pool, memory }: Store, iterator: SourceIterator, j
     const tables = written.flat()
     if (job.signal.aborted) throw aborted()
     await writer.compactor.roomForRun()
-    await writer.amend(({ runs }) => ({ runs: [...runs, ...Run.of(tables)] }), draft)
+    await draft.sync()
+    await writer.publisher.publish(({ runs }) => ({ runs: [...runs, ...Run.of(tables)] }))
     return tables.reduce((sum, { entry }) => sum + entry.rows, 0)
   })
 }

@@ -7,7 +7,7 @@ import { decodeManifest, existingManifest, filesIn, type Stored } from '../manif
 import { mapConcurrently, type Pool, SMALL_TASK_BYTES } from '../pool.js'
 import type { TableEntry } from '../table/table.js'
 import { type Job, withStopFlag } from '../task.js'
-import { readJournals } from '../write/journal-reader.js'
+import { readJournals, unflushed } from '../write/journal-reader.js'
 import { type Damage, problemWith, type VerifyReport } from './report.js'
 import { checkTask } from './table-tasks.js'
 
@@ -30,14 +30,13 @@ export interface Inspection {
 export async function inspect(folder: string, pool: Pool, job: Job): Promise<Inspection> {
   const byFile = new Map<number, Finding | undefined>()
   for (;;) {
+    const journals = readJournals(folder)
     const { stored, findings } = readManifests(folder)
     let journalRecords = 0
-    for (const { path, records, soundBytes, damage } of readJournals(folder, stored.flushedSequence)) {
-      journalRecords += records.length
+    for (const { path, records, soundBytes, damage } of unflushed(journals, stored.flushedSequence)) {
+      journalRecords += records.filter(({ rows }) => rows.length > 0).length
       if (damage) findings.push({ kind: 'journal', soundBytes, damage: at(path, corruption(path, damage).message) })
     }
-    const journalFlushed = readManifests(folder).stored.flushedSequence !== stored.flushedSequence
-    if (journalFlushed && findings.some(({ kind }) => kind === 'journal')) continue
 
     const tables = stored.runs.flat()
     const unchecked = ({ file }: { file: number }): boolean => !byFile.has(file)
@@ -77,7 +76,7 @@ function checkAttachment(folder: string, entry: AttachmentEntry): Finding | unde
   try {
     const problem = problemWith(() => {
       attachment.keepOpen()
-      entry.pageEnds.forEach((_, page) => attachment.readPage(page))
+      for (const _ of attachment.pages());
     })
     return problem ? { kind: 'pages', entry, damage: at(attachment.path, problem) } : undefined
   } finally {

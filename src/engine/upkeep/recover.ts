@@ -4,7 +4,7 @@ import { checkLocation, journalsIn } from '../layout.js'
 import { readManifest } from '../manifest.js'
 
 /**
- * Moves the writes that a crash left in the journal into tables, where read-only openers see them. It does nothing to
+ * Moves the writes that a crash left in the journal into tables, which spares read-only openers replaying them. It does nothing to
  * a store that was closed, or whose writer is alive, and waits for anyone who is recovering it already.
  */
 export async function recover(location: string): Promise<void> {

@@ -1,7 +1,8 @@
 import { join } from 'node:path'
+import { Attachment, type AttachmentEntry, writeCopy } from '../attachment.js'
 import { disk, removeGarbage, replaceFile, syncFile, writeFile } from '../disk.js'
 import { overlaps, successor } from '../key-range.js'
-import { asideOf, journalsIn, parseName, pathOf } from '../layout.js'
+import { asideOf, journalsIn, parseName, pathOf, takeFileNumber } from '../layout.js'
 import { filesIn, type Stored, writeManifest } from '../manifest.js'
 import { type Pool, SMALL_TASK_BYTES } from '../pool.js'
 import type { TableEntry } from '../table/table.js'
@@ -9,7 +10,7 @@ import { type Job, withStopFlag } from '../task.js'
 import { logOf } from '../write/journal-reader.js'
 import { fileSpaceOf } from '../write/recovery.js'
 import type { Finding, Inspection } from './inspect.js'
-import type { Damage, KeySpan } from './report.js'
+import { type Damage, type KeySpan, problemWith } from './report.js'
 import { salvageTask } from './salvage.js'
 import { modelBytes, withTable } from './table-tasks.js'
 
@@ -20,6 +21,7 @@ export async function repair(folder: string, { stored, findings }: Inspection, p
   const space = fileSpaceOf(folder, stored)
   const unnamed = findings.some(({ kind }) => kind === 'manifest') ? unnamedFiles(folder, stored) : []
   const replacements = new Map<TableEntry, TableEntry[]>()
+  const mendedPages = new Map<AttachmentEntry, AttachmentEntry[]>()
 
   async function salvage(entry: TableEntry): Promise<Outcome> {
     const { tables, lostKeys } = await withStopFlag(job.signal, (stop) =>
@@ -28,6 +30,18 @@ export async function repair(folder: string, { stored, findings }: Inspection, p
     for (const { file } of tables) await syncFile(pathOf(folder, file, 'table'))
     replacements.set(entry, tables)
     return tableOutcome(stored, entry, tables, lostKeys)
+  }
+
+  /** Damaged pages are left empty. Pages that no class owns are derived from the rows, and are all dropped. */
+  async function salvagePages(entry: AttachmentEntry): Promise<Outcome> {
+    const damaged = new Attachment(folder, entry)
+    const isSound = entry.pageEnds.map((_, page) => !problemWith(() => damaged.readPage(page)))
+    function* pages(): Generator<Uint8Array> {
+      for (const [page, sound] of isSound.entries()) yield sound ? damaged.readPage(page) : new Uint8Array()
+    }
+    const kept = entry.owners.length > 0 && isSound.includes(true)
+    mendedPages.set(entry, kept ? [await writeCopy(folder, { ...entry, file: takeFileNumber(space) }, pages())] : [])
+    return pagesOutcome(stored, entry, kept)
   }
 
   async function mend(finding: Finding): Promise<Outcome> {
@@ -44,7 +58,7 @@ export async function repair(folder: string, { stored, findings }: Inspection, p
       case 'journal':
         return { lost: true, outcome: JOURNAL_LOSS }
       case 'pages':
-        return pagesOutcome(stored, finding.entry)
+        return salvagePages(finding.entry)
     }
   }
 
@@ -63,7 +77,7 @@ export async function repair(folder: string, { stored, findings }: Inspection, p
     runs: stored.runs
       .map((run) => run.flatMap((entry) => replacements.get(entry) ?? entry))
       .filter((run) => run.length > 0),
-    attachments: stored.attachments.filter((entry) => !dropped.some((it) => 'entry' in it && it.entry === entry)),
+    attachments: stored.attachments.flatMap((entry) => mendedPages.get(entry) ?? entry),
   })
   for (const { damage } of dropped) setAside(damage.file)
   for (const { file } of replacements.keys()) removeGarbage(pathOf(folder, file, 'model'))
@@ -87,11 +101,13 @@ function tableOutcome({ runs }: Stored, entry: TableEntry, tables: TableEntry[],
   return { lost: true, lostKeys, outcome: `${lostRows} of its ${entry.rows} rows are lost${older}` }
 }
 
-function pagesOutcome({ classes }: Stored, { name, owners }: { name: string; owners: number[] }): Outcome {
+function pagesOutcome({ classes }: Stored, { name, owners }: AttachmentEntry, someKept: boolean): Outcome {
   const names = classes.filter(({ id }) => owners.includes(id)).map((entry) => entry.name)
-  // Pages that no class owns are derived from the rows.
   if (names.length === 0) return { lost: false, outcome: `dropped; its ${name} are built again from the rows` }
-  return { lost: true, outcome: `the ${name} of ${names.join(', ')} are lost; load those classes again` }
+  return {
+    lost: true,
+    outcome: `${someKept ? 'some of the' : 'the'} ${name} of ${names.join(', ')} are lost; load those classes again`,
+  }
 }
 
 function manifestOutcome(unnamed: string[]): Outcome {

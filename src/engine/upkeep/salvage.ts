@@ -3,8 +3,9 @@ import { corruption } from '../../errors.js'
 import { disk } from '../disk.js'
 import { type FileSpace, pathOf } from '../layout.js'
 import { Rows } from '../rows.js'
+import { readFrom } from '../shared-file.js'
 import { Leaf } from '../table/leaf.js'
-import { CHECKSUM_BYTES, HEADER_BYTES, leavesAreSound } from '../table/leaf-format.js'
+import { CHECKSUM_BYTES, HEADER_BYTES } from '../table/leaf-format.js'
 import { BATCH_BYTES, BATCH_ROWS, writeRun } from '../table/run-writer.js'
 import type { Table, TableEntry } from '../table/table.js'
 import { type StopFlag, task, throwIfStopped } from '../task.js'
@@ -85,19 +86,23 @@ class LeafReader {
   }
 
   read(position: number): Leaf | undefined {
-    const { buffer, leaf } = this
-    const problem = problemWith(() => {
-      this.load(position, HEADER_BYTES)
-      this.load(position, (this.length = leaf.valueStart(leaf.rows) + CHECKSUM_BYTES))
+    const { table, buffer, leaf } = this
+    let sound = false
+    problemWith(() => {
+      this.makeRoom(position, HEADER_BYTES)
+      readFrom(table.file, buffer.bytes, 0, HEADER_BYTES, position)
+      leaf.open(buffer, 0)
+      this.length = leaf.valueStart(leaf.rows) + CHECKSUM_BYTES
+      this.makeRoom(position, this.length)
+      sound = table.readChecked(position, this.length, buffer, 0)
+      leaf.open(buffer, 0)
     })
-    return !problem && leavesAreSound(buffer, 0, this.length) ? leaf : undefined
+    return sound ? leaf : undefined
   }
 
-  private load(position: number, length: number): void {
+  private makeRoom(position: number, length: number): void {
     const { file, entry } = this.table
     if (length < HEADER_BYTES || position + length > entry.bytes) throw corruption(file.path, 'a leaf does not fit')
     this.buffer.reserve(length)
-    disk.read(file, this.buffer.bytes, 0, length, position)
-    this.leaf.open(this.buffer, 0)
   }
 }

@@ -5,6 +5,7 @@ import { fitModel } from '../../models/fit.js'
 import { decodeModel, encodeModel } from '../../models/snapshot.js'
 import { disk, writeFile } from '../disk.js'
 import { pathOf } from '../layout.js'
+import { readFrom } from '../shared-file.js'
 import { Cache } from '../table/cache.js'
 import { Leaf } from '../table/leaf.js'
 import { ReadAhead } from '../table/read-ahead.js'
@@ -52,7 +53,7 @@ function copyTable({ handle, to, number = handle.entry.file, stop }: CopyInput):
     for (let position = 0; position < entry.bytes; position += COPY_BYTES) {
       const piece = bytes.subarray(0, Math.min(COPY_BYTES, entry.bytes - position))
       throwIfStopped(stop)
-      disk.read(source.file, piece, 0, piece.length, position)
+      readFrom(source.file, piece, 0, piece.length, position)
       disk.write(copy, piece, position)
     }
     // Under the original's name, since that is where any damage came from.

@@ -1,3 +1,5 @@
+import type { ByteBuffer } from '../../codec/bytes.js'
+import type { ClassEntry } from '../classes.js'
 import { pathOf } from '../layout.js'
 import type { Memtable } from '../memtable.js'
 import { Serial } from '../serial.js'
@@ -7,7 +9,7 @@ import { CLOSING_INLINE_BYTES, type Flusher } from './flusher.js'
 import type { Health } from './health.js'
 import { Journal } from './journal.js'
 import type { Publisher } from './publisher.js'
-import { RECORD_HEADER, sealRecord } from './record.js'
+import { AFTER_SYNC, emptyRecord, RECORD_HEADER, sealRecord, SYNCED } from './record.js'
 
 /** Writers wait while more full memtables than this are still to be flushed, which bounds memory. */
 const MAX_UNFLUSHED = 1
@@ -30,6 +32,7 @@ export class Committer {
   private readonly compactor: Compactor
   private readonly health: Health
   private sequence: number
+  private lastRecord: 'synced' | 'unsynced' | 'empty' = 'empty'
   private active: Generation | undefined = undefined
   /** The journals of full memtables, oldest first, and when each will have been flushed. */
   private readonly unflushed = new Map<Journal, Promise<void>>()
@@ -54,18 +57,16 @@ export class Committer {
       this.health.check()
       if (!active || active.bytes + bytes > this.flusher.bufferSize) active = await this.nextGeneration(bytes)
       if (sync) await this.syncOlderJournals()
-      const sequence = this.sequence + 1
-      await active.journal.append(sequence, sealRecord(record, sequence, sync, newClasses), sync)
+      await this.append(active.journal, record, sync, newClasses)
     } catch (error) {
       this.health.fail(error)
       return this.health.check()
     }
-    if (newClasses.length > 0) this.publisher.addClasses(newClasses, this.sequence + 1)
+    if (newClasses.length > 0) this.publisher.addClasses(newClasses, this.sequence)
     active.memtable.log.append(record, RECORD_HEADER, rowsEnd)
     active.bytes += bytes
     if (this.rowBytes < CLOSING_INLINE_BYTES && this.rowBytes + bytes >= CLOSING_INLINE_BYTES) this.flusher.prepare()
     this.rowBytes += rowsEnd - RECORD_HEADER
-    this.sequence++
   }
 
   /** Resolves when everything committed is in tables, or a failure has stopped that. */
@@ -79,6 +80,17 @@ export class Committer {
     this.flusher.inlineBytes = CLOSING_INLINE_BYTES
     await this.flush()
     for (const journal of this.unflushed.keys()) await journal.close()
+  }
+
+  /** A sync that covers earlier records is followed by an empty one, by which recovery knows that they were on disk. */
+  private async append(journal: Journal, record: ByteBuffer, sync: boolean, newClasses: ClassEntry[]): Promise<void> {
+    const flags = (sync ? SYNCED : 0) | (this.lastRecord === 'synced' ? AFTER_SYNC : 0)
+    const coversEarlier = sync && this.lastRecord === 'unsynced'
+    let sequence = this.sequence + 1
+    await journal.append(sequence, sealRecord(record, sequence, flags, newClasses), sync)
+    if (coversEarlier) await journal.append(++sequence, emptyRecord(sequence, AFTER_SYNC), false)
+    this.sequence = sequence
+    this.lastRecord = coversEarlier ? 'empty' : sync ? 'synced' : 'unsynced'
   }
 
   private async nextGeneration(bytes: number): Promise<Generation> {

@@ -1,3 +1,4 @@
+import { FORMAT_VERSION } from '../../codec/sealed.js'
 import type { ClassList } from '../classes.js'
 import { cut, type KeyRange } from '../key-range.js'
 import { APPEND } from '../rows.js'
@@ -16,8 +17,8 @@ const MIN_KEPT_BYTES = 4 << 20
 const MAX_KEPT_TABLES = 32
 
 /** Chooses runs to merge: neighbours in age, none of them `busy`. */
-export function pickRuns(runs: readonly Run[], busy: ReadonlySet<Run>): Run[] | undefined {
-  let cheapest: Run[] | undefined
+export function pickRuns<T extends { bytes: number }>(runs: readonly T[], busy: ReadonlySet<T>): T[] | undefined {
+  let cheapest: T[] | undefined
   for (let end = runs.length; end >= MIN_MERGE; end--) {
     const window = runs.slice(end - MIN_MERGE, end)
     if (window.some((run) => busy.has(run))) continue
@@ -38,7 +39,9 @@ export type Step = { keep: Table } | { range: KeyRange; rows: number; bytes: num
 /** Divides a merge into steps, in key order. Each is about a table's worth, and there are some for all `threads`. */
 export function planMerge(runs: readonly Run[], classes: ClassList, keepDeletes: boolean, threads: number): Step[] {
   const isClean = ({ footer }: Table): boolean =>
-    (keepDeletes || footer.deletes === 0) && footer.classIds.every((id) => classes.all.shows(APPEND + id))
+    footer.formatVersion === FORMAT_VERSION &&
+    (keepDeletes || footer.deletes === 0) &&
+    footer.classIds.every((id) => classes.all.shows(APPEND + id))
   const keptBytes = Math.max(MIN_KEPT_BYTES, Math.min(TABLE_BYTES / 4, bytesOf(runs) / MAX_KEPT_TABLES))
   const steps: Step[] = []
   let pending: Table[] = []

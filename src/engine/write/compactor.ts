@@ -1,8 +1,9 @@
 import { hasCode } from '../../errors.js'
 import { mapConcurrently, type Pool, SMALL_TASK_BYTES, widthWithin } from '../pool.js'
-import { Serial } from '../serial.js'
+import { ignore, Serial } from '../serial.js'
 import { Run } from '../table/run.js'
 import { type Job, withStopFlag } from '../task.js'
+import { compactAttachments, unlessClean, whenTooMany } from './attachment-compaction.js'
 import { MAX_RUNS, pickRuns, planMerge } from './compaction-plan.js'
 import type { Health } from './health.js'
 import type { Publisher } from './publisher.js'
@@ -58,6 +59,12 @@ export class Compactor {
     return this.mergeDownTo(MAX_RUNS)
   }
 
+  /** The same for attachments. A failure leaves them as they were, for the next call to try again. */
+  async limitAttachments(): Promise<void> {
+    if (this.publisher.versions.current.attachments.length <= MAX_RUNS) return
+    await this.requests.run(() => compactAttachments(this.publisher, whenTooMany)).catch(ignore)
+  }
+
   /** Merges all the runs there are now into one, which drops every row that no reader can see. */
   compactAll(job: Job): Promise<void> {
     return this.requests.run(async () => {
@@ -65,6 +72,7 @@ export class Compactor {
       const merged = this.merge(this.runs, this.pool.width, job)
       this.pauses--
       await merged
+      await compactAttachments(this.publisher, unlessClean)
     })
   }
 

@@ -36,14 +36,8 @@ export async function removeStore(folder: string, lock: Lock, withFolder: boolea
 }
 
 /** Removes all of a locked store but its lock. */
-export function removeFiles(folder: string): void {
+function removeFiles(folder: string): void {
   const rest = disk.list(folder)!.filter((name) => parseName(name) || isDraft(name) || isAside(name))
   // The manifest goes first, so that what an interruption leaves is never taken for a sound store.
   for (const name of [MANIFEST, ...rest, MANIFEST_COPY]) disk.remove(join(folder, name))
-}
-
-/** Removes a lock that has been released and, if asked, the folder that it leaves empty. */
-export function removeLock(folder: string, withFolder: boolean): void {
-  disk.remove(join(folder, LOCK_FOLDER))
-  if (withFolder) removeIfEmpty(folder)
 }

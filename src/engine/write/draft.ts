@@ -1,6 +1,6 @@
 import { Attachment, AttachmentWriter } from '../attachment.js'
 import { disk, removeGarbage, syncFile } from '../disk.js'
-import type { FileSpace } from '../layout.js'
+import { type FileSpace, takeFileNumber } from '../layout.js'
 import { ignore, Serial } from '../serial.js'
 import type { Cache } from '../table/cache.js'
 import { removeTableFiles } from '../table/run-writer.js'
@@ -36,7 +36,7 @@ export class Draft {
 
   /** Starts an attachment. Add its pages, and then give it to `finishAttachment`. */
   attach(name: string): AttachmentWriter {
-    const writer = new AttachmentWriter(this.space, name)
+    const writer = new AttachmentWriter(this.space.folder, takeFileNumber(this.space), name)
     this.writers.add(writer)
     return writer
   }

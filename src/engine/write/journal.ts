@@ -40,7 +40,10 @@ export class Journal {
     } catch (error) {
       throw ioError(this.path, error)
     }
-    if (sync) await this.syncName()
+    if (!sync) return
+    // There LevelDB's sync stops at the drive's cache, and Node's does not.
+    if (process.platform === 'darwin') await syncFile(logOf(this.path))
+    await this.syncName()
   }
 
   /** Makes every record so far durable. */
@@ -57,8 +60,8 @@ export class Journal {
 
   /** For when the manifest says that its records are flushed. */
   async discard(): Promise<void> {
-    // Removed while it is open, the log is freed by LevelDB's thread and not by ours. Windows needs the second try.
-    removeGarbage(this.path)
+    // Removed while it is open, the log is freed by LevelDB's thread and not by ours. Windows does not allow that.
+    if (process.platform !== 'win32') removeGarbage(this.path)
     await this.close()
     removeGarbage(this.path)
   }

@@ -4,6 +4,7 @@
 // The log is cut into blocks. Each write is one or more fragments, none of which crosses a block's end. A fragment's
 // header holds a checksum, which the journal's own makes redundant, a 16-bit length, and a type.
 import { MAX_VARINT, sumVarints } from '../../codec/varint.js'
+import { KEY_BYTES } from './record.js'
 
 const BLOCK_BYTES = 1 << 15
 const LENGTH = 4
@@ -16,41 +17,43 @@ const LAST = 4
 
 /** A write begins with LevelDB's sequence number, count and type. Its key and value follow, each after its length. */
 const WRITE_HEADER = 13
+const SEQUENCE_BYTES = 8
+/** What follows the sequence number in each of our writes: a count of one, "put", and the length of the key. */
+const WRITE_MARK = Buffer.of(1, 0, 0, 0, 1, KEY_BYTES)
 
 export interface LoggedPut {
   key: Buffer
   value: Buffer
-  /** The offset in the log at which it ends. */
+  /** The offset in the log of the write after it. */
   end: number
 }
 
-/**
- * Yields each put, and 'damaged' on reaching bytes that make no sense. A write that the log's end cuts short was never
- * acknowledged, or never synced, so it is not damage.
- */
-export function* putsIn(log: Buffer): Generator<LoggedPut | 'damaged'> {
-  let fragments: Buffer[] = []
-  for (let at = 0; at + FRAGMENT_HEADER <= log.length;) {
+/** The put that begins at an offset. One that the log's end cuts short was never acknowledged, or never synced. */
+export function putAt(log: Buffer, at: number): LoggedPut | 'cut short' | 'damaged' {
+  const fragments: Buffer[] = []
+  while (at + FRAGMENT_HEADER <= log.length) {
     const type = log[at + TYPE]
     const start = at + FRAGMENT_HEADER
     const end = start + log.readUInt16LE(at + LENGTH)
     const blockEnd = at - (at % BLOCK_BYTES) + BLOCK_BYTES
-    // After power loss, some file systems give zeros for what they never wrote.
-    if (type === 0 && log.subarray(at).every((byte) => byte === 0)) break
     const [ending, goingOn] = fragments.length === 0 ? [WHOLE, FIRST] : [LAST, MIDDLE]
-    if (type === ending ? end > blockEnd : type !== goingOn || end !== blockEnd) return yield 'damaged'
+    if (type === ending ? end > blockEnd : type !== goingOn || end !== blockEnd) return 'damaged'
     fragments.push(log.subarray(start, end))
     at = blockEnd - end < FRAGMENT_HEADER ? blockEnd : end
     if (type !== ending || end > log.length) continue
     const write = fragments.length === 1 ? fragments[0] : Buffer.concat(fragments)
     const { key, value, length } = split(write)
-    if (length !== write.length) return yield 'damaged'
-    fragments = []
-    yield { key, value, end }
+    return length === write.length ? { key, value, end: at } : 'damaged'
   }
   // A write states its own length, which tells one that was cut short from one whose header is damaged.
   const rest = Buffer.concat(fragments)
-  if (split(rest).length <= rest.length) yield 'damaged'
+  return split(rest).length <= rest.length ? 'damaged' : 'cut short'
+}
+
+/** The offsets after `at` at which a write seems to begin, for finding the way again after damage. */
+export function* likelyStarts(log: Buffer, at: number): Generator<number> {
+  const lead = FRAGMENT_HEADER + SEQUENCE_BYTES
+  for (let mark = at + lead; (mark = log.indexOf(WRITE_MARK, mark + 1)) >= 0;) yield mark - lead
 }
 
 /** `length` is what the whole write should have. It exceeds that of a write which is cut short. */

@@ -68,6 +68,7 @@ export class Publisher {
         this.health.fail(error)
         throw error
       }
+      for (const [id, sequence] of this.madeBy) if (sequence <= stored.flushedSequence) this.madeBy.delete(id)
       for (const file of filesOf(before)) file.obsolete = !kept.has(file)
       // Commits may have added classes and memtables meanwhile.
       versions.install(edit(versions.current))

@@ -1,7 +1,6 @@
 import { join } from 'node:path'
-import { corruption } from '../../errors.js'
 import { disk, removeGarbage } from '../disk.js'
-import { type FileSpace, isDraft, journalsIn, parseName, pathOf } from '../layout.js'
+import { type FileSpace, isDraft, parseName } from '../layout.js'
 import { filesIn, openView, existingManifest, refreshManifestCopy, type Stored } from '../manifest.js'
 import { Pool } from '../pool.js'
 import { Cache } from '../table/cache.js'
@@ -9,7 +8,7 @@ import { Versions } from '../versions.js'
 import { ClassRegistry } from './class-registry.js'
 import { Flusher } from './flusher.js'
 import { Health } from './health.js'
-import { readJournals } from './journal-reader.js'
+import { readJournals, soundRecords, unflushed } from './journal-reader.js'
 import { Publisher } from './publisher.js'
 
 /** Opens the files of a locked store. The caller closes the result's `versions`. */
@@ -58,10 +57,9 @@ async function removeLeftovers(folder: string, stored: Stored): Promise<void> {
 
 async function replayJournals(publisher: Publisher, flusher: Flusher): Promise<void> {
   const { versions, classes, space } = publisher
-  const journals = journalsIn(space.folder)
+  const journals = readJournals(space.folder)
   if (journals.length === 0) return
-  for (const { path, records, damage } of readJournals(space.folder, versions.current.flushedSequence)) {
-    if (damage) throw corruption(path, `${damage}; \`learned-level verify --repair\` keeps the writes before that`)
+  for (const records of unflushed(journals, versions.current.flushedSequence).map(soundRecords)) {
     if (records.length === 0) continue
     const { sequence } = records.at(-1)!
     const newClasses = records.flatMap((record) => record.classes)
@@ -72,6 +70,6 @@ async function replayJournals(publisher: Publisher, flusher: Flusher): Promise<v
     await flusher.flush(memtable, sequence)
   }
   // A journal beyond a gap must be gone for good before its sequence numbers are used again.
-  for (const first of journals) disk.remove(pathOf(space.folder, first, 'journal'))
+  for (const { path } of journals) disk.remove(path)
   await disk.syncFolder(space.folder)
 }

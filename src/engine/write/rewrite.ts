@@ -59,7 +59,7 @@ export const mergeTask = task(import.meta.url, mergeRuns)
 
 /** Gives `add` the rows of a view that still matter, with neighbouring parts of one class joined. */
 export function rewrite(view: View, range: KeyRange, keepDeletes: boolean, add: (rows: Rows) => void): void {
-  const scan = new Scan({ view, horizon: LATEST }, { range, keepDeletes, splitKeys: true })
+  const scan = new Scan({ view, horizon: LATEST }, { range, keepDeletes, values: 'streamed' })
   const { summed } = view.schema
   const out = new Rows()
   while (scan.next()) {
@@ -97,8 +97,11 @@ function fold(rows: Rows, row: number, out: Rows, summed: boolean): boolean {
   values.data.append(rows.values.data, rows.values.starts[row], rows.values.starts[row + 1])
   if (summed) {
     const total = sumVarints(values.data.bytes, values.starts[last], values.data.length)
-    values.data.length = values.starts[last]
-    appendVarint(values.data, total)
+    // Parts whose sum would be inexact stay as they are.
+    if (total <= Number.MAX_SAFE_INTEGER) {
+      values.data.length = values.starts[last]
+      appendVarint(values.data, total)
+    }
   }
   values.starts[last + 1] = values.data.length
   return true

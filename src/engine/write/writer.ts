@@ -10,6 +10,7 @@ import type { Versions } from '../versions.js'
 import type { Contents, Schema } from '../view.js'
 import type { WriteBatch } from '../write-batch.js'
 import type { ClassRegistry } from './class-registry.js'
+import { type ClearOptions, deleteKeys } from './clear.js'
 import { CommitQueue } from './commit-queue.js'
 import { Committer } from './committer.js'
 import { Compactor } from './compactor.js'
@@ -82,8 +83,7 @@ export class Writer {
 
   /** Resolves when the batch is in the journal, and visible. The batch is copied before this returns. */
   write(batch: WriteBatch, sync: boolean): Promise<void> {
-    this.health.check()
-    if (this.refusal !== undefined) throw this.refusal
+    this.checkWritable()
     const { shard } = this.versions.current.schema
     if (shard !== undefined) {
       const { view, length } = batch.rows
@@ -116,15 +116,29 @@ export class Writer {
     await this.afterFlush(() => this.publisher.publish(edit))
   }
 
-  /** Deletes every key at once. */
-  dropRuns(): Promise<void> {
-    return this.afterFlush(() => this.compactor.dropAll())
+  /** Deletes the keys of a range, after all earlier writes and before all later ones. */
+  clear(options: ClearOptions): Promise<void> {
+    this.checkWritable()
+    const { range: { from, to } = {}, limit, snapshot } = options
+    const isEverything = !from && !to && limit === Infinity && !snapshot
+    snapshot?.view.hold()
+    return this.queue.inTurn(async () => {
+      if (isEverything && this.versions.current.runs.length > 0) return this.flushThen(() => this.compactor.dropAll())
+      const moment = snapshot ?? this.versions.now()
+      if (!snapshot) moment.view.hold()
+      await deleteKeys(this.committer, moment, options).finally(() => moment.view.release())
+    })
   }
 
   async removeClass(name: string): Promise<void> {
     this.health.check()
     const entry = this.classes.forget(name)
     await this.amend((contents) => withoutClasses(contents, [entry]))
+  }
+
+  /** Makes openers in this process wait for the lock, where they would be refused. */
+  beginClosing(): void {
+    this.lock.beginClosing()
   }
 
   /** Flushes and unlocks. It throws any failure that no caller has seen, but only after letting go of everything. */
@@ -140,14 +154,22 @@ export class Writer {
     this.health.checkUnreported()
   }
 
-  private afterFlush(step: () => Promise<void>): Promise<void> {
-    return this.queue.inTurn(async () => {
-      await this.committer.flush()
+  private checkWritable(): void {
+    this.health.check()
+    if (this.refusal !== undefined) throw this.refusal
+  }
+
+  /** Runs a step when all earlier writes are in tables. Later ones wait for it. */
+  afterFlush<T>(step: () => Promise<T>): Promise<T> {
+    return this.queue.inTurn(() => this.flushThen(step))
+  }
+
+  private async flushThen<T>(step: () => Promise<T>): Promise<T> {
+    await this.committer.flush()
+    this.health.check()
+    return step().catch((error: unknown) => {
       this.health.check()
-      await step().catch((error: unknown) => {
-        this.health.check()
-        throw error
-      })
+      throw error
     })
   }
 }

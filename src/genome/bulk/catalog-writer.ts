@@ -1,49 +1,84 @@
+import { setImmediate } from 'node:timers/promises'
 import { CatalogPage, CatalogSummary } from '#proto/genome'
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { Column } from '../../codec/column.js'
 import type { Attachment, AttachmentWriter } from '../../engine/attachment.js'
-import type { Draft } from '../../engine/write/draft.js'
-import { CATALOG } from '../catalog.js'
+import type { ClassList } from '../../engine/classes.js'
+import { UNNAMED_CLASS } from '../../engine/rows.js'
+import { Page } from '../catalog.js'
 
 /** Small enough that reading a page for one name costs little more than the lookup before it. */
 const PAGE_SEQUENCES = 512
 
-/** Writes the names and lengths of a load's sequences, a page at a time. */
+/** Writes the names and lengths of consecutive sequences, a page at a time. */
 export class CatalogWriter {
-  private readonly draft: Draft
-  private readonly writer: AttachmentWriter
+  readonly pages: AttachmentWriter
   private readonly pageStarts: number[]
   private readonly names = new ByteBuffer()
   private nameLengths: number[] = []
   private lengths: number[] = []
   private classIds: number[] = []
+  private position: number
 
-  constructor(draft: Draft, firstPosition: number) {
-    this.draft = draft
-    this.writer = draft.attach(CATALOG)
+  constructor(pages: AttachmentWriter, firstPosition: number) {
+    this.pages = pages
     this.pageStarts = [firstPosition]
+    this.position = firstPosition
   }
 
   add(names: Column, item: number, length: number, classId: number): void {
     this.names.append(names.data, names.starts[item], names.starts[item + 1])
-    this.nameLengths.push(names.width(item))
+    this.endEntry(names.width(item), length, classId)
+  }
+
+  /** Leaves the coordinates up to this one to no sequence. */
+  skipTo(position: number): void {
+    if (position > this.position) this.endEntry(0, position - this.position, UNNAMED_CLASS)
+  }
+
+  /** Returns the attachment's summary. */
+  finish(): Uint8Array {
+    if (this.lengths.length > 0) this.endPage()
+    return new Uint8Array(CatalogSummary.encode({ pageStarts: this.pageStarts }).finish())
+  }
+
+  private endEntry(nameLength: number, length: number, classId: number): void {
+    this.nameLengths.push(nameLength)
     this.lengths.push(length)
+    this.position += length
     if (this.classIds.push(classId) === PAGE_SEQUENCES) this.endPage()
   }
 
-  finish(owners: number[]): Attachment {
-    if (this.lengths.length > 0) this.endPage()
-    const summary = new Uint8Array(CatalogSummary.encode({ pageStarts: this.pageStarts }).finish())
-    return this.draft.finishAttachment(this.writer, summary, owners)
-  }
-
   private endPage(): void {
-    const { nameLengths, lengths, classIds, pageStarts } = this
-    this.writer.addPage(CatalogPage.encode({ names: this.names.contents(), nameLengths, lengths, classIds }).finish())
-    pageStarts.push(lengths.reduce((end, length) => end + length, pageStarts.at(-1)!))
+    const { nameLengths, lengths, classIds } = this
+    this.pages.addPage(CatalogPage.encode({ names: this.names.contents(), nameLengths, lengths, classIds }).finish())
+    this.pageStarts.push(this.position)
     this.names.length = 0
     this.nameLengths = []
     this.lengths = []
     this.classIds = []
   }
+}
+
+/** Writes as one catalog the sequences of several that belong to `classes`. Returns its summary. */
+export async function mergeCatalogs(
+  sources: Attachment[],
+  classes: ClassList,
+  pages: AttachmentWriter,
+): Promise<Uint8Array> {
+  const merged = new CatalogWriter(pages, 0)
+  for (const source of sources) {
+    const { pageStarts } = CatalogSummary.decode(source.entry.summary)
+    for (const number of source.entry.pageEnds.keys()) {
+      const { names, starts, classIds } = new Page(source.readPage(number), pageStarts[number])
+      for (const [sequence, id] of classIds.entries()) {
+        if (!classes.withId(id)) continue
+        merged.skipTo(starts[sequence])
+        merged.add(names, sequence, starts[sequence + 1] - starts[sequence], id)
+      }
+      // A catalog of reads may have many thousands of pages.
+      await setImmediate()
+    }
+  }
+  return merged.finish()
 }

@@ -9,6 +9,7 @@ import type { Schema } from '../../engine/view.js'
 import type { Draft } from '../../engine/write/draft.js'
 import { withoutClasses } from '../../engine/write/writer.js'
 import { aborted } from '../../errors.js'
+import { CATALOG } from '../catalog.js'
 import { readChunks } from '../chunks.js'
 import type { SequenceBlock } from '../reader/block.js'
 import { type Settings, settingsOf, withSettings } from '../settings.js'
@@ -55,6 +56,7 @@ export async function load(store: Store, sources: IndexSources, options: IndexOp
     writer.classes.endLoad(result !== undefined)
   }
   await writer.compactor.limitRuns()
+  await writer.compactor.limitAttachments()
   return result
 }
 
@@ -77,7 +79,9 @@ class Load {
     this.draft = draft
     this.options = options
     this.settings = settingsOf(schema)
-    this.catalog = this.settings.counts ? undefined : new CatalogWriter(draft, this.settings.nextPosition)
+    this.catalog = this.settings.counts
+      ? undefined
+      : new CatalogWriter(draft.attach(CATALOG), this.settings.nextPosition)
     this.ledger = new Ledger(store.writer.classes, options, this.catalog)
     this.passes = new Passes(store, draft, this.ledger, options)
     this.shard = labelOf(schema) ?? options.shard
@@ -89,20 +93,27 @@ class Load {
     const { ledger, passes, shard, range } = this
     for (const name of new Set(sources.map(({ className }) => className))) if (name !== undefined) ledger.claim(name)
     const pieces = this.read(sources)
-    await this.publish(await (shard && !range ? this.sortNewShard(pieces, shard) : passes.sort(pieces, range)))
-    const { onWarning = (message: string): void => process.emitWarning(message) } = this.options
+    const runs = await (shard && !range ? this.sortNewShard(pieces, shard) : passes.sort(pieces, range))
     for (const [className, name] of ledger.repeatedNames) {
-      onWarning(`class ${className} has more than one sequence named ${name}; all are kept`)
+      this.warn(`class ${className} has more than one sequence named ${name}; all are kept`)
     }
+    // No callback may run after this, since one that throws fails the call.
+    await this.publish(runs)
     const { sequences, bases } = ledger
     return { classes: [...ledger.classes.keys()], sequences, bases, kmers: passes.records }
+  }
+
+  private warn(message: string): void {
+    if (this.options.onWarning) this.options.onWarning(message)
+    else process.emitWarning(message)
   }
 
   private async *read(sources: NamedSource[]): AsyncGenerator<ClassedPiece> {
     const { ledger } = this
     const { minQuality, signal, onProgress } = this.options
     const spare: SequenceBlock[] = []
-    const options = { blockBases: this.passes.budget.blockBases, shared: true, spare, minQuality, signal }
+    const onWarning = (message: string): void => this.warn(message)
+    const options = { blockBases: this.passes.budget.blockBases, shared: true, spare, minQuality, signal, onWarning }
     const classNumbers = new Map<string | undefined, number>()
     for (const [place, { source, className }] of sources.entries()) {
       const stage = sources.length > 1 ? `reading ${place + 1} of ${sources.length}` : 'reading'
@@ -135,7 +146,8 @@ class Load {
   private async publish(runs: Run[]): Promise<void> {
     const { ledger, draft } = this
     const classes = [...ledger.classes.values()]
-    const catalog = this.catalog ? [this.catalog.finish(classes.map(({ id }) => id))] : []
+    const owners = classes.map(({ id }) => id)
+    const catalog = this.catalog ? [draft.finishAttachment(this.catalog.pages, this.catalog.finish(), owners)] : []
     const schema = this.newSchema()
     await draft.sync()
     if (this.options.signal.aborted) throw aborted()

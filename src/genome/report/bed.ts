@@ -75,7 +75,7 @@ export class BedWriter {
     const { view } = this
     const scan = new Scan(
       { view, horizon: view.horizon },
-      { range: { from: key, to: successor(key) }, splitKeys: true },
+      { range: { from: key, to: successor(key) }, values: 'streamed' },
     )
     while (scan.next()) for (this.take(scan.rows, scan.from, scan.to); this.fillChunk();) yield this.takeChunk()
   }

@@ -38,7 +38,7 @@ async function* dumpCounts(
   const width = Math.max(1, Math.min(store.pool.width, Math.floor(store.memory / TASK_BUFFER_BYTES / 2)))
   let done = 0
   for await (const { memory, text } of inOrder(ranges, width + 1, dumpOne)) {
-    if (text.length > 0) yield options.reuseChunks ? text : Buffer.from(text)
+    if (text.length > 0) yield options.reuseChunks ? text : Buffer.from(new Uint8Array(text).buffer)
     spare.push(memory)
     options.onProgress?.({ stage: 'writing', done: ++done, total: ranges.length })
   }
@@ -77,7 +77,7 @@ function* dumpPositions(view: View, criteria: Criteria, options: DumpOptions): G
     for (let i = 0; i < tally.size; i++) {
       const first = tally.firstRows[i]
       bed.begin(keys.data.bytes, keys.starts[first], false)
-      if (i === 0 && tally.firstIsLong) yield* bed.writeLongKey(keys.copy(first))
+      if (i === tally.size - 1 && tally.lastIsAbridged) yield* bed.writeLongKey(keys.copy(first))
       else for (bed.take(rows, first, rows.keyEnd(first, to)); bed.fillChunk();) yield bed.takeChunk()
     }
   }

@@ -5,7 +5,7 @@ import { APPEND, type Rows } from '../../engine/rows.js'
 import { splitKeys } from '../../engine/table/run.js'
 import { LATEST, type View } from '../../engine/view.js'
 import { wholeNumber } from '../../errors.js'
-import { KmerCodec } from '../kmer-codec.js'
+import { countOverflow, KmerCodec } from '../kmer-codec.js'
 import { settingsOf } from '../settings.js'
 
 /** Which k-mers a report covers. Counts, and their bounds, are over the classes in `class`, or over all. */
@@ -49,17 +49,15 @@ export class Tally {
   size = 0
   counts = new Float64Array(0)
   firstRows = new Int32Array(0)
-  /** Whether the first k-mer has so many positions that some were in earlier batches. */
-  firstIsLong = false
+  /** Whether the last k-mer has so many positions that the batch lacks some. */
+  lastIsAbridged = false
   readonly scan: Scan
-  /** The counts so far, by tag, of a k-mer whose rows span batches. */
-  private readonly carried = new Map<number, number>()
   private readonly criteria: Criteria
   private readonly byClass: boolean
 
   constructor(view: View, range: KeyRange, criteria: Criteria) {
     this.codec = new KmerCodec(settingsOf(view.schema))
-    this.scan = new Scan({ view, horizon: LATEST }, { range, splitKeys: true })
+    this.scan = new Scan({ view, horizon: LATEST }, { range, values: 'abridged' })
     this.criteria = criteria
     this.byClass = criteria.required.length + criteria.excluded.length > 0
   }
@@ -68,8 +66,7 @@ export class Tally {
   next(): boolean {
     const { scan, codec } = this
     if (!scan.next()) return false
-    const { rows } = scan
-    let { from, to } = scan
+    const { rows, from, to, omitted } = scan
     if (this.counts.length < to - from) {
       this.counts = new Float64Array(2 * (to - from))
       this.firstRows = new Int32Array(2 * (to - from))
@@ -78,21 +75,18 @@ export class Tally {
     const { lower, upper } = this.criteria
     const { starts, data } = rows.values
     let size = 0
-    if (scan.continues) while (to > from && rows.keys.compare(to - 1, rows.keys, scan.to - 1) === 0) to--
-    if (this.carried.size > 0 && from < to) {
-      firstRows[0] = from
-      this.carry(rows, from, (from = rows.keyEnd(from, to)))
-      counts[0] = this.takeCarried()
-      size = +(counts[0] >= lower && counts[0] <= upper)
-    }
-    this.firstIsLong = size > 0
-    this.carry(rows, to, scan.to)
+    this.lastIsAbridged = false
     for (let row = from, end = 0; row < to; row = end) {
       end = rows.keyEnd(row, to)
-      const count = byClass ? this.countInClasses(rows, row, end) : codec.countOf(data, starts[row], starts[end])
+      if (byClass && !this.inRightClasses(rows.tags, row, end)) continue
+      let count = byClass ? this.countInClasses(rows, row, end) : codec.countOf(data, starts[row], starts[end])
+      const isAbridged = end === to && omitted !== undefined
+      if (isAbridged) for (const [tag, weight] of omitted) if (this.covers(tag)) count += weight
+      if (count > Number.MAX_SAFE_INTEGER) throw countOverflow(codec.readKey(rows.keys.data, rows.keys.starts[row]))
       if (count < lower || count > upper) continue
       counts[size] = count
       firstRows[size++] = row
+      this.lastIsAbridged = isAbridged
     }
     this.size = size
     return true
@@ -103,21 +97,6 @@ export class Tally {
     return this.criteria.required.length === 0 || this.criteria.required.includes(tag)
   }
 
-  private carry({ tags, values: { data, starts } }: Rows, from: number, to: number): void {
-    for (let row = from; row < to; row++) {
-      const count = this.codec.countOf(data, starts[row], starts[row + 1])
-      this.carried.set(tags[row], (this.carried.get(tags[row]) ?? 0) + count)
-    }
-  }
-
-  private takeCarried(): number {
-    const tags = Int32Array.from(this.carried.keys())
-    let total = 0
-    for (const [tag, count] of this.carried) if (this.covers(tag)) total += count
-    this.carried.clear()
-    return this.inRightClasses(tags, 0, tags.length) ? total : 0
-  }
-
   private inRightClasses(tags: Int32Array, from: number, to: number): boolean {
     const { required, excluded } = this.criteria
     for (const tag of required) if (!hasTag(tags, from, to, tag)) return false
@@ -125,9 +104,7 @@ export class Tally {
     return true
   }
 
-  /** 0 if the k-mer is not in the right classes. */
   private countInClasses({ tags, values }: Rows, from: number, to: number): number {
-    if (!this.inRightClasses(tags, from, to)) return 0
     let count = 0
     for (let row = from; row < to; row++) {
       if (this.covers(tags[row])) count += this.codec.countOf(values.data, values.starts[row], values.starts[row + 1])

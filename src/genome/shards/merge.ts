@@ -5,17 +5,17 @@ import { disk, writeFile } from '../../engine/disk.js'
 import { pathOf, takeFileNumber } from '../../engine/layout.js'
 import { existingManifest } from '../../engine/manifest.js'
 import { mapConcurrently, SMALL_TASK_BYTES, widthWithin } from '../../engine/pool.js'
+import { openReadOnly } from '../../engine/read-only.js'
 import type { Store } from '../../engine/store.js'
 import { Cache } from '../../engine/table/cache.js'
 import { Run } from '../../engine/table/run.js'
 import { removeTableFiles } from '../../engine/table/run-writer.js'
 import type { Table } from '../../engine/table/table.js'
 import { type Job, type StopFlag, throwIfStopped, withStopFlag } from '../../engine/task.js'
-import { recover } from '../../engine/upkeep/recover.js'
 import { copyTask, modelBytes } from '../../engine/upkeep/table-tasks.js'
-import { Versions } from '../../engine/versions.js'
 import type { View } from '../../engine/view.js'
 import type { Draft } from '../../engine/write/draft.js'
+import { flushToMemory } from '../../engine/write/memory-flush.js'
 import { aborted, corruption, StoreError } from '../../errors.js'
 import { type KmerOptions, withSettings } from '../settings.js'
 import { fillBlank } from './label.js'
@@ -31,7 +31,7 @@ export function merge(store: Store, locations: readonly string[], asked: KmerOpt
   return fillBlank(store, 'a merge', async () => {
     const shards: OpenShard[] = []
     try {
-      for (const location of locations) shards.push(await openShard(resolve(location)))
+      for (const location of locations) shards.push(openShard(resolve(location)))
       const set = completeSet(shards, asked)
       await store.writer.publisher.withDraft((draft) => join(store, draft, set, job))
     } finally {
@@ -40,10 +40,14 @@ export function merge(store: Store, locations: readonly string[], asked: KmerOpt
   })
 }
 
-async function openShard(folder: string): Promise<OpenShard> {
-  await recover(folder)
-  const view = Versions.openForReading(folder, new Cache(0)).current
-  const { nextClass } = existingManifest(folder)
+function openShard(folder: string): OpenShard {
+  const versions = openReadOnly(folder, new Cache(0))
+  flushToMemory(folder, versions)
+  const view = versions.current
+  const nextClass = view.classes.entries.reduce(
+    (next, { id }) => Math.max(next, id + 1),
+    existingManifest(folder).nextClass,
+  )
   return { folder, view, nextClass, contents: { schema: view.schema, classes: view.classes.entries } }
 }
 
@@ -83,7 +87,7 @@ async function adoptTable({ pool }: Store, draft: Draft, table: Table, stop: Sto
   const path = pathOf(folder, number, 'table')
   throwIfStopped(stop)
   try {
-    if (disk.link(table.file.path, path)) {
+    if ('fd' in table.file && disk.link(table.file.path, path)) {
       if (disk.size(path) !== entry.bytes) throw corruption(table.file.path, `it should have ${entry.bytes} bytes`)
       writeFile(pathOf(folder, number, 'model'), disk.readFile(table.modelPath) ?? modelBytes(table))
     } else {
@@ -97,8 +101,8 @@ async function adoptTable({ pool }: Store, draft: Draft, table: Table, stop: Sto
 }
 
 function copyAttachment(source: Attachment, draft: Draft): Attachment {
-  const { name, pageEnds, summary, owners } = source.entry
+  const { name, summary, owners } = source.entry
   const copy = draft.attach(name)
-  for (const page of pageEnds.keys()) copy.addPage(source.readPage(page))
+  for (const page of source.pages()) copy.addPage(page)
   return draft.finishAttachment(copy, summary, owners)
 }

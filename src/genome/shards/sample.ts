@@ -1,5 +1,6 @@
 // Samples of a load that depend on its contents alone, never on how it was divided among blocks and threads.
 import { withRoom } from '../../codec/column.js'
+import { mix } from '../../codec/hash.js'
 import { task } from '../../engine/task.js'
 import { FEATURE_BITS } from '../../models/root.js'
 import { type Chunk, joinedCodes, keptStrands } from '../chunks.js'
@@ -131,8 +132,3 @@ function sampleBlock(input: SampleInput): BlockSample {
 }
 
 export const sampleTask = task(import.meta.url, sampleBlock)
-
-function mix(word: number): number {
-  const spread = Math.imul(word ^ (word >>> 16), 0x85ebca6b)
-  return Math.imul(spread ^ (spread >>> 13), 0xc2b2ae35)
-}

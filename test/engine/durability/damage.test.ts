@@ -88,12 +88,52 @@ for (const name of filesOf(original)) {
 
 const text = (bytes) => Buffer.from(bytes).toString()
 
+/** A store of one table, whose leaves all have one length, and where each begins. */
+async function evenTable(letter) {
+  const folder = scratchPath()
+  const writes = Array.from({ length: 8 }, (_, i) => ({
+    type: 'put',
+    key: `key-${i}`,
+    value: `${letter}${i}`.repeat(700),
+  }))
+  await using(folder, {}, (db) => db.batch(writes))
+  const bytes = readFileSync(pathEnding(folder, '.table'))
+  return { folder, writes, bytes, leafBytes: bytes.indexOf('key-1') - bytes.indexOf('key-0') }
+}
+
+test("sound leaves are damage in each other's places, or in the same place of a like table", async (t) => {
+  const [{ folder, writes, bytes, leafBytes }, like] = [await evenTable('a'), await evenTable('b')]
+  const leaves = (source, from, to) => source.subarray(from * leafBytes, to * leafBytes)
+  const harms = {
+    swapped: { pieces: [leaves(bytes, 3, 4), leaves(bytes, 2, 3)], lostRows: 2 },
+    moved: { pieces: [leaves(bytes, 4, 7)], lostRows: 3 },
+    'one from a like table': { pieces: [leaves(like.bytes, 2, 3)], lostRows: 1 },
+    'several from a like table': { pieces: [leaves(like.bytes, 2, 6)], lostRows: 4 },
+  }
+  for (const [harm, { pieces, lostRows }] of Object.entries(harms)) {
+    const copy = copyOf(folder)
+    const harmed = Buffer.from(bytes)
+    harmed.set(Buffer.concat(pieces), 2 * leafBytes)
+    writeFileSync(pathEnding(copy, '.table'), harmed)
+    await using(copy, { readOnly: true }, async (db) => {
+      t.throws(() => db.getSync('key-2'), { code: 'LEVEL_CORRUPTION' }, harm)
+      t.is(db.getSync('key-7'), writes[7].value)
+      await t.throwsAsync(db.values().all(), { code: 'LEVEL_CORRUPTION' })
+      await t.throwsAsync(db.verify(), { code: 'LEVEL_CORRUPTION' })
+    })
+    await LearnedLevel.verify(copy, { ...THREADS, repair: true })
+    t.deepEqual(await allOf(copy), entriesOf(writes.toSpliced(2, lostRows)), harm)
+  }
+  writeFileSync(pathEnding(folder, '.table'), like.bytes)
+  await t.throwsAsync(allOf(folder), { code: 'LEVEL_CORRUPTION' })
+})
+
 test('a table whose footer is damaged loses no row', async (t) => {
   const folder = copyOf(original)
   flipByte(pathEnding(folder, '.table'), -1)
   const [{ lost, outcome }] = (await LearnedLevel.verify(folder, { repair: true })).damage
   t.deepEqual({ lost, outcome }, { lost: false, outcome: 'written again with all its rows' })
-  t.deepEqual(await allOf(folder, { readOnly: true }), [...FLUSHED])
+  t.deepEqual(await allOf(folder, { readOnly: true }), [...FLUSHED, ...entriesOf(JOURNALLED.flat())])
   t.true(readdirSync(folder).includes('000001.table.damaged'))
   await LearnedLevel.destroy(folder)
   t.throws(() => readdirSync(folder), { code: 'ENOENT' })
@@ -169,13 +209,13 @@ test('damage to the lock costs nothing', async (t) => {
 
 test('a newer format, and a folder of something else, are refused untouched', async (t) => {
   const [newer, level, documents] = [copyOf(original), scratchPath(), scratchPath()]
-  writeFileSync(join(newer, 'manifest.pb'), seal(Manifest.encode({ formatVersion: 2 }).finish()))
+  writeFileSync(join(newer, 'manifest.pb'), seal(Manifest.encode({ formatVersion: 3 }).finish()))
   const other = new Level(level)
   await other.put('a', 'b').then(() => other.close())
   mkdirSync(documents)
   writeFileSync(join(documents, 'thesis.tex'), 'days of work')
   for (const [folder, code, message] of [
-    [newer, 'LEARNED_NEWER_FORMAT', /format version 2/],
+    [newer, 'LEARNED_NEWER_FORMAT', /format version 3/],
     [level, 'LEARNED_NOT_A_STORE', /LevelDB database.*import/],
     [documents, 'LEARNED_NOT_A_STORE', /thesis\.tex/],
   ]) {

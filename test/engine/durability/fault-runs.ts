@@ -1,6 +1,6 @@
 // Each step of a scenario that touches the disk is made to fail, and is separately taken for the moment of power loss.
 import { createHash } from 'node:crypto'
-import { readdirSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { hasCode } from '../../../src/errors.js'
 import { LearnedLevel } from '../../../src/index.js'
@@ -10,7 +10,7 @@ import { FAULT, SimulatedDisk, withImage } from './simulated-disk.js'
 const STORE = join('new', 'store')
 
 export interface Scenario {
-  construct(folder: string): { open(): Promise<void>; close(): Promise<void> }
+  construct(folder: string, options?: object): { open(): Promise<void>; close(): Promise<void> }
   /** Each resolves to whether it has made itself, and all before it, safe from power loss. */
   calls: ((db) => Promise<boolean>)[]
   contentsOf(db): Promise<string>
@@ -46,10 +46,19 @@ async function run(scenario: Scenario, folder, progress) {
   }
 }
 
-async function reopened(scenario: Scenario, folder) {
-  const db = scenario.construct(folder)
+async function contentsOnOpening(scenario: Scenario, folder, options?) {
+  const db = scenario.construct(folder, options)
   await db.open()
   return scenario.contentsOf(db).finally(() => db.close())
+}
+
+/** What a writer finds. A reader must have found the same before it. */
+async function reopened(scenario: Scenario, folder) {
+  const read =
+    existsSync(join(folder, 'manifest.pb')) && (await contentsOnOpening(scenario, folder, { readOnly: true }))
+  const contents = await contentsOnOpening(scenario, folder)
+  if (read && read !== contents) throw new Error(`a reader found ${read}, and the writer ${contents}`)
+  return contents
 }
 
 function expectState({ states }: Scenario, contents, least, most) {

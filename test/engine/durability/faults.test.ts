@@ -1,6 +1,8 @@
 import './in-memory.js'
 import { join } from 'node:path'
 import test from 'ava'
+import { disk, ioError } from '../../../src/engine/disk.js'
+import { readManifest } from '../../../src/engine/manifest.js'
 import { LearnedLevel } from '../../../src/index.js'
 import { scratchPath } from '../../support/scratch.js'
 import { failInTurn, losePowerInTurn } from './fault-runs.js'
@@ -12,7 +14,7 @@ const WORKLOAD = { seed: Number(process.env.FAULT_SEED ?? 2) }
 const STEPS = 22
 
 const scenario = {
-  construct: (folder) => new LearnedLevel(folder, { threads: 0, writeBufferSize: 600 }),
+  construct: (folder, options) => new LearnedLevel(folder, { threads: 0, writeBufferSize: 600, ...options }),
   calls: Array.from({ length: STEPS }, (_, number) => (db) => perform(db, stepOf(WORKLOAD, number))),
   contentsOf,
   states: Array.from({ length: STEPS + 1 }, (_, steps) => new Model(WORKLOAD).advanceTo(steps).contents),
@@ -46,9 +48,10 @@ test.serial('a class is in no manifest before its first rows are', async (t) => 
     await db.append('key', 'part', { class: 'unflushed' })
     // As a compaction would.
     await publisher.publish(() => ({}))
-    t.deepEqual(await using(db.location, { readOnly: true }, (reader) => reader.classes()), [])
+    const named = () => readManifest(db.location).classes.map(({ name }) => name)
+    t.deepEqual(named(), [])
     await db.flush()
-    t.deepEqual(await using(db.location, { readOnly: true }, (reader) => reader.classes()), ['unflushed'])
+    t.deepEqual(named(), ['unflushed'])
   })
 })
 
@@ -70,3 +73,19 @@ test.serial('a failed flush in the background rejects the next write, or else cl
     simulated.remove()
   }
 })
+
+test.serial(
+  'a copy of the manifest that cannot be replaced fails no write, and is mended by the next open',
+  async (t) => {
+    const [folder, { rename }] = [scratchPath(), disk]
+    t.teardown(() => (disk.rename = rename))
+    disk.rename = (from, to) => {
+      if (to.endsWith('manifest-copy.pb')) throw ioError(to, new Error(FAULT))
+      rename(from, to)
+    }
+    for (const key of 'ab') await using(folder, {}, (db) => db.put(key, key).then(() => db.compact()))
+    disk.rename = rename
+    t.deepEqual(await using(folder, {}, (db) => db.keys().all()), ['a', 'b'])
+    t.deepEqual((await LearnedLevel.verify(folder)).damage, [])
+  },
+)

@@ -1,13 +1,15 @@
-import { appendFileSync, mkdirSync, readFileSync, rmSync, truncateSync } from 'node:fs'
+import { appendFileSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import test from 'ava'
 import { ByteBuffer } from '../../../src/codec/bytes.js'
 import { disk } from '../../../src/engine/disk.js'
 import { pathOf } from '../../../src/engine/layout.js'
 import { Journal } from '../../../src/engine/write/journal.js'
-import { logOf, readJournals } from '../../../src/engine/write/journal-reader.js'
-import { RECORD_HEADER, sealRecord } from '../../../src/engine/write/record.js'
+import { logOf, readJournals, unflushed } from '../../../src/engine/write/journal-reader.js'
+import { RECORD_HEADER, sealRecord, SYNCED } from '../../../src/engine/write/record.js'
+import { LearnedLevel } from '../../../src/index.js'
 import { scratchPath } from '../../support/scratch.js'
+import { allOf, copyOf, entriesOf, pathEnding, puts, using } from './stores.js'
 
 const BLOCK = 1 << 15
 
@@ -16,15 +18,15 @@ async function write(folder, first, lengths, sync = false) {
   mkdirSync(folder, { recursive: true })
   const journal = await Journal.create(pathOf(folder, first, 'journal'))
   for (const [place, length] of lengths.entries()) {
-    const record = ByteBuffer.from(Buffer.alloc(RECORD_HEADER + length, place))
-    await journal.append(first + place, sealRecord(record, first + place, sync, []), false)
+    const record = ByteBuffer.from(Buffer.alloc(RECORD_HEADER + length, place + 1))
+    await journal.append(first + place, sealRecord(record, first + place, sync ? SYNCED : 0, []), false)
   }
   await journal.close()
   return logOf(journal.path)
 }
 
 function read(folder) {
-  const journals = [...readJournals(folder, 0)]
+  const journals = unflushed(readJournals(folder), 0)
   const lengths = journals.flatMap(({ records }) => records.map(({ rows }) => rows.length))
   return { lengths, damaged: journals.some(({ damage }) => damage) }
 }
@@ -105,4 +107,69 @@ test('a gap between journals ends the records, and is damage if a later one was 
     rmSync(dirname(log), { recursive: true })
     t.deepEqual(read(folder), { lengths: [], damaged: sync })
   }
+})
+
+const PAGE = 4096
+
+/** What a crash leaves of these writes, and how long the log was when the last synced one had resolved. */
+function crashAfter(writes, isSynced) {
+  return using(scratchPath(), {}, async (db) => {
+    let syncedBytes = 0
+    for (const [place, { key, value }] of writes.entries()) {
+      await db.put(key, value, { sync: isSynced(place) })
+      if (isSynced(place)) syncedBytes = statSync(pathEnding(db.location, '.log')).size
+    }
+    return { folder: copyOf(db.location), syncedBytes }
+  })
+}
+
+function withZeros(folder, from, to) {
+  const copy = copyOf(folder)
+  const log = readFileSync(pathEnding(copy, '.log'))
+  writeFileSync(pathEnding(copy, '.log'), log.fill(0, from, Math.min(to, log.length)))
+  return copy
+}
+
+for (const valueBytes of [20, 6000]) {
+  const writes = puts(valueBytes > PAGE ? 16 : 400, 'v'.repeat(valueBytes))
+  const half = writes.length / 2
+
+  test(`zeros in any unsynced page of ${valueBytes}-byte writes cost only unsynced writes`, async (t) => {
+    const { folder, syncedBytes } = await crashAfter(writes, (place) => place === half - 1)
+    const { size } = statSync(pathEnding(folder, '.log'))
+    for (let page = syncedBytes - (syncedBytes % PAGE); page < size; page += PAGE) {
+      for (const end of [page + PAGE, size]) {
+        const copy = withZeros(folder, Math.max(page, syncedBytes), end)
+        t.deepEqual((await LearnedLevel.verify(copy, { threads: 0 })).damage, [])
+        const kept = await allOf(copy, { readOnly: true })
+        t.true(kept.length >= half && kept.length < writes.length)
+        t.deepEqual(kept, entriesOf(writes.slice(0, kept.length)))
+        t.deepEqual(await allOf(copy), kept)
+      }
+    }
+  })
+
+  test(`zeros in a page of ${valueBytes}-byte writes that were synced are damage`, async (t) => {
+    for (const isSynced of [() => true, (place) => place === writes.length - 1]) {
+      const { folder, syncedBytes } = await crashAfter(writes, isSynced)
+      for (let page = 0; page + PAGE < syncedBytes - 2 * (valueBytes + 100); page += 3 * PAGE) {
+        const { cause } = await t.throwsAsync(allOf(withZeros(folder, page, page + PAGE), { readOnly: true }))
+        t.is(cause.code, 'LEVEL_CORRUPTION')
+      }
+    }
+  })
+}
+
+test.serial("on macOS a synced write goes through Node's sync, which reaches the drive", async (t) => {
+  const [sync, platform] = [disk.sync.bind(disk), Object.getOwnPropertyDescriptor(process, 'platform')]
+  const synced = []
+  await using(scratchPath(), {}, async (db) => {
+    disk.sync = (file) => sync(file).then(() => synced.push(file.path))
+    Object.defineProperty(process, 'platform', { value: 'darwin' })
+    await db.put('a', '1', { sync: true }).finally(() => {
+      disk.sync = sync
+      Object.defineProperty(process, 'platform', platform)
+    })
+    t.deepEqual(synced, [pathEnding(db.location, '.log')])
+  })
 })

@@ -36,7 +36,10 @@ export async function killRounds(seed, rounds) {
     if (acknowledged === first) whileOpening++
     const copy = scratchPath()
     cpSync(folder, copy, { recursive: true })
-    model.explain(await contentsOnce(new LearnedLevel(copy, { threads: 0 })), acknowledged, acknowledged + IN_FLIGHT)
+    const contents = await contentsOnce(new LearnedLevel(copy, { threads: 0 }))
+    model.explain(contents, acknowledged, acknowledged + IN_FLIGHT)
+    if (model.steps > 0 && contents !== (await contentsOnce(new LearnedLevel(folder, { readOnly: true }))))
+      throw new Error('a reader does not see what the next writer does')
     await LearnedLevel.verify(copy, { threads: 0 })
     rmSync(copy, { recursive: true })
   }

@@ -1,16 +1,21 @@
-// Bulk indexing, class removal and learning happen entirely or not at all.
+// Bulk indexing, class removal, learning, merging and model swaps happen entirely or not at all.
 import './in-memory.js'
 import test from 'ava'
-import { KmerLevel, Topics } from '../../../src/index.js'
+import { Pool } from '../../../src/engine/pool.js'
+import { KmerLevel, LearnedLevel, Topics } from '../../../src/index.js'
 import { scratchPath } from '../../support/scratch.js'
 import { failInTurn, losePowerInTurn } from './fault-runs.js'
+import { puts } from './stores.js'
+
+// Retraining has threads of its own, which would not feel the simulated disk.
+Pool.prototype.run = async (task, input) => task.run(input)
 
 const STRIDE = Number(process.env.FAULT_STRIDE ?? 3)
 const published = (call) => (db) => call(db).then(() => true)
 const journalled = (call) => (db) => call(db).then(() => false)
 
 const kmers = {
-  construct: (folder) => new KmerLevel(folder, { k: 5, threads: 0 }),
+  construct: (folder, options) => new KmerLevel(folder, { k: 5, threads: 0, ...options }),
   calls: [
     journalled((db) => db.append('ACGTA', [7], { class: 'notes' })),
     published((db) => db.index([{ name: 'one', sequence: 'ACGTACGGTCA' }], { class: 'a' })),
@@ -26,8 +31,35 @@ const kmers = {
   },
 }
 
+const shards = await Promise.all(
+  [1, 2].map(async (index) => {
+    const db = kmers.construct(scratchPath())
+    await db.index([{ name: 'one', sequence: 'ACGTACGGTCATTTTAC' }], { shard: { index, count: 2 } })
+    return db.close().then(() => db.location)
+  }),
+)
+
+const merge = {
+  ...kmers,
+  calls: [published((db) => db.merge(shards)), journalled((db) => db.append('ACGTA', [7], { class: 'notes' }))],
+}
+
+/** Each table has its old model or its new one, and the same rows. */
+const retrain = {
+  construct: (folder, options) => new LearnedLevel(folder, { threads: 0, ...options }),
+  calls: [
+    journalled((db) => db.batch(puts(300, 'value'))),
+    published((db) => db.retrain({ backend: 'wasm', force: true })),
+  ],
+  async contentsOf(db) {
+    const found = await db.getMany(puts(300, 'value').map(({ key }) => key))
+    const kinds = db.store.view.tables.map(({ model }) => model.provenance.kind)
+    return JSON.stringify([found, kinds.includes('tables')])
+  },
+}
+
 const topics = {
-  construct: (folder) => new Topics(folder, { threads: 0 }),
+  construct: (folder, options) => new Topics(folder, { threads: 0, ...options }),
   calls: [
     journalled((db) =>
       db.learn([
@@ -52,12 +84,12 @@ async function withStates(scenario) {
   return { ...scenario, states }
 }
 
-for (const [name, scenario] of Object.entries({ kmers, topics })) {
-  test.serial(`a store of ${name} comes through a failure at any step`, async (t) => {
-    t.true((await failInTurn(t, await withStates(scenario), { stride: STRIDE })) > 5)
+for (const [name, scenario] of Object.entries({ kmers, topics, merge, retrain })) {
+  test.serial(`${name}: a store comes through a failure at any step`, async (t) => {
+    t.true((await failInTurn(t, await withStates(scenario), { stride: scenario.calls.length > 2 ? STRIDE : 1 })) > 5)
   })
 
-  test.serial(`a store of ${name} comes through power loss at any step`, async (t) => {
-    t.true((await losePowerInTurn(t, await withStates(scenario))) > 2)
+  test.serial(`${name}: a store comes through power loss at any step`, async (t) => {
+    t.true((await losePowerInTurn(t, await withStates(scenario))) > Math.min(2, scenario.calls.length - 1))
   })
 }

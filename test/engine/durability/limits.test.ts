@@ -75,7 +75,7 @@ testWithMount('a compaction or a backup that finds no room says why, and leaves 
   t.like(await LearnedLevel.verify(join(root, 'store')), { rows: 2900 })
 })
 
-testWithMount('on a read-only file system, commands read a closed store and refuse a crashed one', async (t) => {
+testWithMount('on a read-only file system, commands read a closed store and a crashed one', async (t) => {
   const root = smallDisk(t, '4m')
   const [closed, crashed] = [join(root, 'closed'), join(root, 'crashed')]
   await using(closed, {}, (db) => db.batch(puts(10, 'closed')))
@@ -84,9 +84,12 @@ testWithMount('on a read-only file system, commands read a closed store and refu
   t.deepEqual(await allOf(closed, { readOnly: true }), entriesOf(puts(10, 'closed')))
   t.regex((await t.throwsAsync(allOf(closed))).cause.message, /read-only file system/i)
   t.is((await cli(['backup', closed, scratchPath()])).status, 0)
-  const { status, stderr } = await cli(['backup', crashed, scratchPath()])
-  t.is(status, 1)
-  t.regex(stderr, /^learned-level: .* cannot be recovered from here: .*read-only file system.*\n$/i)
+  const copy = scratchPath()
+  t.is((await cli(['backup', crashed, copy])).status, 0)
+  t.deepEqual(await allOf(copy), entriesOf(puts(10, 'journalled')))
+  await t.throwsAsync(LearnedLevel.recover(crashed), {
+    message: /cannot be recovered from here: .*read-only file system/i,
+  })
 })
 
 test.serial('a writer that outruns flushing waits for it', async (t) => {

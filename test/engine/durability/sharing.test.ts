@@ -1,25 +1,34 @@
 // Several writers and readers, in several processes and threads, at one store.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import test from 'ava'
 import { LearnedLevel } from '../../../src/index.js'
-import { run } from '../../support/cli.js'
+import { outputOf, run } from '../../support/cli.js'
 import { scratchPath } from '../../support/scratch.js'
-import { runScript, scriptArguments } from './scripts.js'
-import { allOf, crashedStore, entriesOf, fingerprint, puts, using } from './stores.js'
-import { contentsOnce } from './workload.js'
+import { scriptArguments } from './scripts.js'
+import { allOf, copyOf, crashedStore, entriesOf, fingerprint, puts, using } from './stores.js'
+import { contentsOf, contentsOnce } from './workload.js'
 
-const OPEN = new URL('../../../tools/cli/open.js', import.meta.url).href
-
-const COUNT_AS_A_COMMAND = `const { withStore } = await import('${OPEN}')
-  const construct = (options) => new lib.LearnedLevel(input, options)
-  console.log(await withStore(input, 'read', construct, async (db) => (await db.keys().all()).length))`
-
-test('commands that start together after a crash all give the recovered answer', async (t) => {
-  const folder = await crashedStore(puts(10, 'flushed'), puts(30_000, 'journalled', 10))
-  t.is((await allOf(folder, { readOnly: true })).length, 10)
-  const outcomes = await Promise.all(Array.from({ length: 4 }, () => runScript(COUNT_AS_A_COMMAND, folder)))
-  for (const outcome of outcomes) t.deepEqual(outcome, { status: 0, stdout: '30010\n', stderr: '' })
+test('a reader, and the backup command, see what a crash left in the journal, and change nothing', async (t) => {
+  const deleted = [{ type: 'del', key: 'key-000000' }]
+  const appended = [{ type: 'put', key: 'key-000001', value: '+', append: true, class: 'late' }]
+  const folder = await crashedStore(puts(10, 'flushed'), puts(30_000, 'journalled', 10), deleted, appended)
+  const expected = await contentsOnce(new LearnedLevel(copyOf(folder)))
+  const before = fingerprint(folder)
+  const copies = [scratchPath(), scratchPath(), scratchPath()]
+  await Promise.all(copies.map((copy) => outputOf(['backup', folder, copy])))
+  await using(folder, { readOnly: true }, async (db) => {
+    t.deepEqual(await db.getMany(['key-000000', 'key-000001']), [undefined, 'flushed key-000001+'])
+    t.true((await contentsOf(db)) === expected)
+    t.deepEqual((await db.stats()).classes, [{ name: 'late', rows: 1 }])
+    t.true((await contentsOf(db)) === expected)
+  })
+  t.deepEqual(fingerprint(folder), before)
+  for (const copy of copies) {
+    t.deepEqual((await LearnedLevel.verify(copy)).damage, [])
+    t.true((await contentsOnce(new LearnedLevel(copy))) === expected)
+  }
 })
 
 test('a writer waits for a reader that is recovering', async (t) => {
@@ -28,13 +37,38 @@ test('a writer waits for a reader that is recovering', async (t) => {
   t.is(entries.length, 5010)
 })
 
-test("a command beside a live writer sees the writer's last flush", async (t) => {
+test('the backup command, beside an idle writer, copies every write that had resolved', async (t) => {
   await using(scratchPath(), {}, async (db) => {
-    await db.batch(puts(10, 'flushed'))
-    await db.flush()
-    await db.batch(puts(10, 'journalled', 10))
-    t.deepEqual(await runScript(COUNT_AS_A_COMMAND, db.location), { status: 0, stdout: '10\n', stderr: '' })
+    for (const { key, value } of puts(1000, 'journalled')) await db.put(key, value)
+    const copy = scratchPath()
+    await outputOf(['backup', db.location, copy])
+    t.deepEqual(await allOf(copy), entriesOf(puts(1000, 'journalled')))
   })
+})
+
+test('readers see every write that had resolved, beside a process that never stops writing and flushing', async (t) => {
+  const [folder, notes] = [scratchPath(), scratchPath('notes')]
+  const code = `const { openSync, writeSync } = await import('node:fs')
+    const [db, notes] = [new lib.LearnedLevel(input.folder, { threads: 0, writeBufferSize: 3000 }), openSync(input.notes, 'w')]
+    for (let count = 1; ; count++) {
+      await db.batch([{ type: 'put', key: 'count', value: String(count) }, { type: 'put', key: 'marks', value: '.', append: true }])
+      writeSync(notes, String(count).padStart(9), 0)
+      if (count === 1) console.log('ready')
+    }`
+  const writer = spawn(process.execPath, scriptArguments(code, { folder, notes }), {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
+  t.teardown(() => writer.kill('SIGKILL'))
+  await once(writer.stdout, 'data')
+  // A read that meets the write of a note may be torn, and then the next differs.
+  const noted = () => Math.min(Number(readFileSync(notes, 'utf8')), Number(readFileSync(notes, 'utf8')))
+  for (let resolved = 0; resolved < 3000 && writer.exitCode === null; await new Promise(setImmediate)) {
+    resolved = noted()
+    const [count, marks] = await using(folder, { readOnly: true }, (db) => db.getMany(['count', 'marks']))
+    t.true(Number(count) >= resolved, `${count} of ${resolved}`)
+    t.is(marks.length, Number(count))
+  }
+  t.is(writer.exitCode, null)
 })
 
 test('a read-only open writes nothing, and refuses every change', async (t) => {
@@ -117,6 +151,21 @@ test('buffers handed in or out are never shared with the store', async (t) => {
         for (const buffer of handedOut) t.true(expected.equals(buffer.slice()) && Boolean(buffer.fill(9)))
         foundKey.fill(9)
         if (round === 1) await db.flush()
+      }
+    })
+  }
+})
+
+test('a key or value that is handed out has its memory to itself', async (t) => {
+  for (const encoding of ['buffer', 'view']) {
+    await using(scratchPath(), { keyEncoding: encoding, valueEncoding: encoding }, async (db) => {
+      for (const length of [1, 3, 16, 17, 500]) {
+        const floats = Float32Array.from({ length }, (_, i) => i + 0.5)
+        const key = new Uint8Array(floats.buffer)
+        await db.put(key, key)
+        const [entry] = await db.iterator({ gte: key, limit: 1 }).all()
+        for (const { buffer } of [...entry, db.getSync(key), await db.get(key), ...(await db.getMany([key]))])
+          t.deepEqual(new Float32Array(buffer), floats)
       }
     })
   }

@@ -9,6 +9,7 @@ import { logOf } from '../../../src/engine/write/journal-reader.js'
 import { scratchPath } from '../../support/scratch.js'
 
 export const FAULT = 'simulated fault'
+const SECTOR = 512
 
 /** Only stores with `threads: 0` feel it. Call `remove` when done. */
 export class SimulatedDisk {
@@ -26,6 +27,7 @@ export class SimulatedDisk {
   constructor() {
     fs.mkdirSync(this.root)
     for (const name of ['create', 'rename', 'remove', 'makeFolder']) this.#intercept(disk, name)
+    this.#intercept(disk, 'link', { refuses: true })
     this.#intercept(disk, 'write', {
       torn: (write, file, bytes, at) => write(file, bytes.subarray(0, bytes.length >> 1), at),
     })
@@ -54,7 +56,12 @@ export class SimulatedDisk {
     if (!node.isFolder) {
       const now = contents(node)
       const unsynced = Math.floor(survival('bytes') * Math.max(0, now.length - node.synced.length))
-      return [[path, unsynced > 0 ? now.subarray(0, node.synced.length + unsynced) : node.synced]]
+      if (unsynced === 0) return [[path, node.synced]]
+      // A file may also have its whole length, but for a sector that was never written.
+      const kept = node.synced.length + unsynced
+      const sector = Math.max(node.synced.length, kept - (kept % SECTOR))
+      const sectorEnd = Math.min(now.length, kept - (kept % SECTOR) + SECTOR)
+      return [[path, survival('sector') < 0.5 ? now.subarray(0, kept) : now.fill(0, sector, sectorEnd)]]
     }
     const now = this.#entries(node)
     const children = [...new Set<string>([...node.synced.keys(), ...now.keys()])].sort().flatMap((name) => {
@@ -73,7 +80,7 @@ export class SimulatedDisk {
   #intercept(
     owner,
     name,
-    { run = (call, ...args) => call(...args), torn = (): unknown => undefined, later = false } = {},
+    { run = (call, ...args) => call(...args), torn = (): unknown => undefined, later = false, refuses = false } = {},
   ) {
     const original = owner[name]
     const fails = (target) => !String(target).includes(LOCK_FOLDER) && this.beforeStep(this.steps++)
@@ -84,6 +91,7 @@ export class SimulatedDisk {
     owner[name] = function (...args) {
       const call = original.bind(this)
       if (!fails(args[0])) return run.call(this, call, ...args)
+      if (refuses) return false
       const partial = torn.call(this, call, ...args)
       return later ? Promise.resolve(partial).then(fault) : fault()
     }

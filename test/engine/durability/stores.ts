@@ -14,7 +14,7 @@ export function puts(count, value, first = 0, step = 1) {
 
 export const entriesOf = (operations) => operations.map(({ key, value }) => [key, value])
 
-/** Of an open store, this is what a crash would leave. Reading a lock that this process holds would drop it. */
+/** Of an open store, this is what a crash would leave. */
 export function copyOf(folder, to = scratchPath()) {
   cpSync(folder, to, { recursive: true, filter: (path) => !path.includes(LOCK_FOLDER) })
   return to

@@ -1,4 +1,4 @@
-import { LearnedLevel } from '../../../src/engine/learned-level.js'
+import { LearnedLevel } from '../../../src/index.js'
 import type { Damage, VerifyError, VerifyReport } from '../../../src/engine/upkeep/report.js'
 import { runJob } from '../job.js'
 import { type Access, holdsTopics, withStore, withTopics } from '../open.js'
