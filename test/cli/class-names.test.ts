@@ -33,9 +33,11 @@ test('files that no folder tells apart are refused, and neither is dropped', asy
   }
 })
 
-test('append joins the files of one name', async (t) => {
+test('append adds files of one name to the class of that name, and otherwise keeps them apart', async (t) => {
   const db = await storeOf(t, {}, { k: 5 })
-  t.deepEqual((await db.index(filesAt('lane1/s.fa', 'lane2/s.fa'), { append: true, onWarning: () => {} })).classes, [
-    's',
-  ])
+  const appended = async (files) => (await db.index(files, { append: true, onWarning: () => {} })).classes
+  const files = filesAt('one/s.fa', 'two/s.fa')
+  t.deepEqual(await appended(files), ['one/s', 'two/s'])
+  t.deepEqual(await appended(filesAt('one/s.fa', 'one/s.fq')), ['s'])
+  t.deepEqual(await appended(files), ['s'])
 })

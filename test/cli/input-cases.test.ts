@@ -1,5 +1,5 @@
 // Sequence files as people bring them, through every command that reads them.
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import test from 'ava'
@@ -154,4 +154,26 @@ test('index with no record in any file fails, and makes no store', async (t) => 
   const db = scratchPath()
   const { status, stderr } = await cli(['index', db, '--class', 'all', fileOf(''), fileOf(gzipSync(''))])
   t.deepEqual([status, /no FASTA or FASTQ records/.test(stderr), existsSync(db)], [1, true, false], stderr)
+})
+
+test('index passes over an empty lane, but lets no empty file replace a class', async (t) => {
+  const [empty, lane, other] = [fileOf('', 'empty.fq'), fileOf('>r\nAACGT\n', 'lane.fa'), fileOf('>r\nAACGT\n')]
+  for (const flags of [['--class', 'all'], ['--class-per-sequence'], ['--counts'], ['--shard', '1/1'], []]) {
+    const db = scratchPath()
+    await outputWithWarnings(t, ['index', db, '-k', 5, ...flags, empty, lane], [empty])
+    t.is(await outputOf(['dump', db]), 'AACGT 1\n')
+    await outputOf(['verify', db])
+  }
+  const db = scratchPath()
+  await outputOf(['index', db, '-k', 5, lane])
+  writeFileSync(lane, '')
+  t.regex((await cli(['index', db, '--replace', other, lane])).stderr, /lane.fa has no .* to replace class/)
+  t.is(await outputOf(['dump', db]), 'AACGT 1\n')
+})
+
+test('index refuses a read too long to mask within its memory', async (t) => {
+  const read = fileOf(`@long\n${'N'.repeat(3 << 20)}\n+\n${'I'.repeat(3 << 20)}\n`)
+  const args = ['index', scratchPath(), read, '--memory', '16M']
+  t.regex((await cli([...args, '--min-quality', 20])).stderr, /record 1 \(long\): .*the limit is 1 MiB/)
+  await t.notThrowsAsync(outputOf(args))
 })

@@ -40,7 +40,7 @@ export class Ledger {
     const { append = false, replace } = this.options
     const existing = this.registry.find(name)
     if (existing && !append && !replace) {
-      const advice = 'use --append to add to it, or --replace to replace it'
+      const advice = 'give another name with --class, or use --append to add to it or --replace to replace it'
       throw new StoreError('LEARNED_CLASS_EXISTS', `class ${name} already exists: ${advice}`)
     }
     if (existing && append && !existing.bulk) {

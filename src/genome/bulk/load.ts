@@ -12,6 +12,7 @@ import { aborted } from '../../errors.js'
 import { CATALOG } from '../catalog.js'
 import { readChunks } from '../chunks.js'
 import type { SequenceBlock } from '../reader/block.js'
+import { recordLimit } from '../reader/read-sequences.js'
 import { type Settings, settingsOf, withSettings } from '../settings.js'
 import { InputDigest } from '../shards/digest.js'
 import { fillBlank, labelOf, makesShard, type Shard } from '../shards/label.js'
@@ -20,7 +21,7 @@ import { type ClassedPiece, Survey } from '../shards/survey.js'
 import { CatalogWriter } from './catalog-writer.js'
 import { Ledger } from './ledger.js'
 import { Passes } from './passes.js'
-import { type ClassOptions, type IndexSources, type NamedSource, nameSources } from './sources.js'
+import { type ClassOptions, type IndexSources, type NamedSource, nameSources, refuseEmptyLoad } from './sources.js'
 
 export type { IndexSources }
 
@@ -43,7 +44,7 @@ export interface IndexResult {
 
 export async function load(store: Store, sources: IndexSources, options: IndexOptions & Job): Promise<IndexResult> {
   const { writer } = store
-  const named = nameSources(sources, options)
+  const named = nameSources(sources, options, (name) => writer.classes.find(name) !== undefined)
   const run = (): Promise<IndexResult> =>
     writer.publisher.withDraft((draft) => new Load(store, draft, options).run(named))
   writer.health.check()
@@ -115,10 +116,13 @@ class Load {
     const onWarning = (message: string): void => this.warn(message)
     const options = { blockBases: this.passes.budget.blockBases, shared: true, spare, minQuality, signal, onWarning }
     const classNumbers = new Map<string | undefined, number>()
+    const maxRecordBytes = recordLimit(this.store.memory)
+    const filled = new Set<NamedSource>()
     for (const [place, { source, className }] of sources.entries()) {
       const stage = sources.length > 1 ? `reading ${place + 1} of ${sources.length}` : 'reading'
       if (!classNumbers.has(className)) classNumbers.set(className, classNumbers.size)
-      for await (const { block, chunk } of readChunks(source, this.settings.k, options)) {
+      for await (const { block, chunk } of readChunks(source, this.settings.k, { ...options, maxRecordBytes })) {
+        filled.add(sources[place])
         const { bases: position, sequences } = ledger
         const classStep = +(className === undefined)
         const firstClass = classStep ? sequences : classNumbers.get(className)!
@@ -128,6 +132,7 @@ class Load {
         yield { chunk, position, firstClass, classStep, release: () => spare.push(block) }
       }
     }
+    refuseEmptyLoad(sources, filled, ledger.replaced)
   }
 
   private async sortNewShard(pieces: AsyncIterable<ClassedPiece>, shard: Shard): Promise<Run[]> {

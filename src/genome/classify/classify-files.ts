@@ -48,7 +48,7 @@ export async function classifyFiles(
     const spare: SequenceBlock[] = []
     const maxRecordBytes = recordLimit(options.paired || options.interleaved ? store.memory / 2 : store.memory)
     const keepText = outputs.wantsText
-    const reading = { keepText, maxRecordBytes, mayBeEmpty: true, shared: true, spare, signal, onWarning }
+    const reading = { keepText, maxRecordBytes, shared: true, spare, signal, onWarning }
     const batches = batchesOf(sources, reading, store.memory, options)
     for await (const [batch, { lines, classified, tally: counts }] of labelAll(batches, labeller, maxRecordBytes)) {
       for (const [name, reads] of counts) tally.set(name, (tally.get(name) ?? 0) + reads)

@@ -1,7 +1,7 @@
 import { untilAborted } from '../../codec/abortable.js'
 import { DamagedInput } from '../../codec/gzip.js'
 import { Input, type InputOptions, warn } from '../../codec/input.js'
-import { aborted, badOption, StoreError } from '../../errors.js'
+import { aborted, badOption } from '../../errors.js'
 import type { SequenceBlock } from './block.js'
 import { SequenceParser, type ParserOptions } from './parser.js'
 import { asFasta, RECORDS_NAME, type SequenceRecord, type SequenceRecords } from './records.js'
@@ -12,10 +12,7 @@ export type SequenceSource = string | SequenceRecords
 /** Paths of FASTA or FASTQ files (`-` is stdin), or sequences in memory. */
 export type SequenceSources = string | readonly (string | SequenceRecord)[] | SequenceRecords
 
-export interface ReadOptions extends ParserOptions, Pick<InputOptions, 'signal' | 'onWarning'> {
-  /** A source with no records gets a warning, not an error. */
-  mayBeEmpty?: boolean
-}
+export interface ReadOptions extends ParserOptions, Pick<InputOptions, 'signal' | 'onWarning'> {}
 
 const MIN_RECORD_LIMIT = 1 << 20
 
@@ -50,10 +47,8 @@ export async function* readSequences(source: SequenceSource, options: ReadOption
   }
   const last = parser.finish(doubt !== undefined)
   if (doubt !== undefined) warn(options, doubt)
-  if (last) return yield withProgress(last)
-  const emptiness = `${name} has no FASTA or FASTQ records`
-  if (!options.mayBeEmpty) throw new StoreError('LEARNED_BAD_INPUT', emptiness)
-  warn(options, emptiness)
+  if (last) yield withProgress(last)
+  else warn(options, `${name} has no FASTA or FASTQ records`)
 }
 
 /** What messages call a source. */

@@ -117,7 +117,7 @@ class Query {
     for (const source of listSources(sources)) {
       const evenShare = Math.max(SMALL_BLOCK_BASES, sizeOf(source) / width)
       const blockBases = Math.ceil(Math.min(MAX_BLOCK_BASES, affordable, evenShare))
-      for await (const { block, chunk } of readChunks(source, k, { blockBases, mayBeEmpty: true, signal, onWarning })) {
+      for await (const { block, chunk } of readChunks(source, k, { blockBases, signal, onWarning })) {
         onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })
         const codes = Buffer.concat([chunk.overlap, chunk.codes])
         unanswered.add(sourceName(source), block, codes)

@@ -49,8 +49,6 @@ const REFUSED = {
   'truncated gzip': [gzipSync('>a\nAC\n>b\nGT\n').subarray(0, -4), /, record 2 \(b\): .*truncated/],
   'bgzip FASTA that stops in mid-line': [bgzipWithoutEnd('>a\nAC\n>b\nG'), /, record 2 \(b\): .*truncated/],
   'bgzip FASTQ that stops in a record': [bgzipWithoutEnd('@a\nAC\n+\nII\n@b\nGT\n'), /, record 2 \(b\): .*truncated/],
-  'an empty file': ['', / has no FASTA or FASTQ records/],
-  'comments alone': ['# nothing\n\n', / has no FASTA or FASTQ records/],
   'bases with no title': ['ACGT\n', / is not FASTA or FASTQ: it starts with 'A'/],
   'UTF-16': [Buffer.from('\ufeff>a\nAC\n', 'utf16le'), / is not FASTA or FASTQ: .*UTF-16/],
   'an endless name': [`>${'x'.repeat(70_000)}\nAC\n`, /, record 1: its name is over/],
