@@ -86,7 +86,7 @@ export class Session {
     })
   }
 
-  /** Lets readers see all earlier changes. */
+  /** Publishes the filters of all earlier changes. */
   flush(): Promise<void> {
     return this.changes.run(() => this.publish())
   }

@@ -151,7 +151,7 @@ export class Topics {
     await this.inTurn((session) => session.compact(options))
   }
 
-  /** Lets readers see all earlier changes now. They see them anyway within a second, and after `close`. */
+  /** Publishes all earlier changes now, for readers to `refresh`. That happens anyway within a second, and at `close`. */
   async flush(): Promise<void> {
     await (await this.opened()).flush()
   }

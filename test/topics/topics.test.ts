@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node
 import { join } from 'node:path'
 import test from 'ava'
 import { LearnedLevel, Topics } from '../../src/index.js'
+import { Knowledge } from '../../src/topics/store/knowledge.js'
 import { TopicStore } from '../../src/topics/store/topic-store.js'
 import { PARALLEL_BYTES } from '../../src/topics/stream.js'
 import { scratchPath } from '../support/scratch.js'
@@ -123,6 +124,26 @@ test('a reader takes up new filters on refresh, and cannot write', async (t) => 
   await reader.refresh()
   t.is(reader.classify('violin').topic, 'music')
   await t.throwsAsync(reader.learn(NEWS), { code: 'LEVEL_READONLY' })
+})
+
+test('a reader sees every change that had resolved, though the stored filters are older', async (t) => {
+  const topics = await topicsOf(t)
+  const before = answers(topics, NEWS)
+  await topics.close()
+  // A writer that has committed, and has neither flushed nor published.
+  const source = await TopicStore.open(topics.location, {})
+  t.teardown(() => source.store.close())
+  const more = [{ topic: 'music', text: 'violin goal' }]
+  await new Knowledge(source).learn(more, undefined, {})
+  const crashed = scratchPath()
+  cpSync(topics.location, crashed, { recursive: true })
+
+  const expected = await topicsOf(t, [...NEWS, ...more])
+  const view = (seen) => [seen.stats(), seen.lookup('goal'), answers(seen, [...NEWS, ...more])]
+  t.notDeepEqual(answers(expected, NEWS), before)
+  for (const location of [topics.location, crashed]) {
+    t.deepEqual(view(await reopened(t, new Topics(location), { readOnly: true })), view(expected))
+  }
 })
 
 test('opening a store uses its snapshot, and writes no other', async (t) => {
