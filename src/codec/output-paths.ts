@@ -1,6 +1,6 @@
 // Where an output's path leads, and where it must not.
 import { type BigIntStats, fstatSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs'
-import { basename, dirname, isAbsolute, join, sep } from 'node:path'
+import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path'
 import { badOption } from '../errors.js'
 
 /** Where Linux gives up too. */
@@ -63,10 +63,11 @@ export function descriptorIn(chain: string[]): { fd: number; isOwn: boolean } | 
   return undefined
 }
 
-function isInside(folder: string, path: string): boolean {
+/** Whether `path` is the folder or lies within it, by any spelling. */
+export function isInside(folder: string, path: string): boolean {
   const outer = statsOf(folder)
-  let place = destinationOf(path)
-  for (; place !== undefined && place !== dirname(place); place = dirname(place)) {
+  let place = destinationOf(path) ?? resolve(path)
+  for (; place !== dirname(place); place = dirname(place)) {
     if (isSame(statsOf(place), outer)) return true
   }
   return false

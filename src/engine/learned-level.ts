@@ -169,7 +169,9 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
   backup(location: string, options: JobOptions = {}): Promise<void> {
     return this.whenOpen((store) =>
       store.job(options, (job) =>
-        store.withTables(async (view) => (await import('./upkeep/backup.js')).backup(view, location, store.pool, job)),
+        store.withTables(async (view) =>
+          (await import('./upkeep/backup.js')).backup(store.folder, view, location, store.pool, job),
+        ),
       ),
     )
   }

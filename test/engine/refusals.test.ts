@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs'
+import { join } from 'node:path'
 import test from 'ava'
 import { Level } from 'level'
 import { KmerLevel, LearnedLevel, Topics } from '../../src/index.js'
@@ -58,4 +60,17 @@ test('calls on a store that failed to open say why, though open() was never call
   await db.put('a', 'c')
   await db.close()
   t.is((await t.throwsAsync(db.get('a'), { message: 'Database is not open' })).cause, undefined)
+})
+
+test('a backup into the folder of the store itself is refused', async (t) => {
+  await using(scratchPath(), {}, async (db) => {
+    await db.put('a', '1').then(() => db.flush())
+    const names = readdirSync(db.location)
+    for (const inside of ['copy', '000009.table', 'new/deeper'])
+      await t.throwsAsync(db.backup(join(db.location, inside)), {
+        code: 'LEARNED_BAD_OPTION',
+        message: /inside the store/,
+      })
+    t.deepEqual(readdirSync(db.location), names)
+  })
 })

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
-import { aborted, StoreError } from '../../errors.js'
+import { isInside } from '../../codec/output-paths.js'
+import { aborted, badOption, StoreError } from '../../errors.js'
 import { type AttachmentEntry, writeCopy } from '../attachment.js'
 import { disk, makeDurableFolder, syncFile } from '../disk.js'
 import { checkLocation, pathOf } from '../layout.js'
@@ -12,8 +13,9 @@ import { withLock } from '../write/lock.js'
 import { copyTask } from './table-tasks.js'
 
 /** Copies the tables of a held view to a new store. The manifest comes last, so a partial copy is never opened. */
-export async function backup(view: View, location: string, pool: Pool, job: Job): Promise<void> {
+export async function backup(source: string, view: View, location: string, pool: Pool, job: Job): Promise<void> {
   const folder = resolve(checkLocation(location))
+  if (isInside(source, folder)) throw badOption(`${folder} is inside the store ${source}; back it up somewhere else`)
   const isNew = disk.list(folder) === undefined
   checkEmpty(folder)
   await makeDurableFolder(folder)

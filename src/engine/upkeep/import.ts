@@ -1,4 +1,5 @@
 import { ClassicLevel } from 'classic-level'
+import { unlessAborted } from '../../codec/abortable.js'
 import { aborted, corruption, hasCode, StoreError } from '../../errors.js'
 import { disk } from '../disk.js'
 import { checkLocation } from '../layout.js'
@@ -82,8 +83,10 @@ async function* chunksOf(
 ): AsyncGenerator<WriteBatch> {
   let chunk = new WriteBatch()
   let previous: Buffer | undefined
-  for (let done = 0, page: Entry[]; (page = (await iterator.nextv(PAGE_ENTRIES)) as Entry[]).length > 0;) {
-    if (job.signal.aborted) throw aborted()
+  for (
+    let done = 0, page: Entry[];
+    (page = (await unlessAborted(iterator.nextv(PAGE_ENTRIES), job.signal)) as Entry[]).length > 0;
+  ) {
     for (const [key, value] of page) {
       if (previous && previous.compare(key) >= 0)
         throw corruption('the database to import', 'its keys are out of order')

@@ -1,6 +1,7 @@
 // A bulk load is a distribution sort in two passes. Workers scatter each block's k-mers to bins in scratch files while
 // the next is read; then each sorts a range of bins into tables. One change of the manifest publishes them all.
 // A new shard goes through the input once more beforehand, to learn which keys are its own.
+import { warn } from '../../codec/input.js'
 import type { KeyRange } from '../../engine/key-range.js'
 import type { Store } from '../../engine/store.js'
 import type { Run } from '../../engine/table/run.js'
@@ -96,7 +97,7 @@ class Load {
     const pieces = this.read(sources)
     const runs = await (shard && !range ? this.sortNewShard(pieces, shard) : passes.sort(pieces, range))
     for (const [className, name] of ledger.repeatedNames) {
-      this.warn(`class ${className} has more than one sequence named ${name}; all are kept`)
+      warn(this.options, `class ${className} has more than one sequence named ${name}; all are kept`)
     }
     // No callback may run after this, since one that throws fails the call.
     await this.publish(runs)
@@ -104,16 +105,10 @@ class Load {
     return { classes: [...ledger.classes.keys()], sequences, bases, kmers: passes.records }
   }
 
-  private warn(message: string): void {
-    if (this.options.onWarning) this.options.onWarning(message)
-    else process.emitWarning(message)
-  }
-
   private async *read(sources: NamedSource[]): AsyncGenerator<ClassedPiece> {
     const { ledger } = this
-    const { minQuality, signal, onProgress } = this.options
+    const { minQuality, signal, onProgress, onWarning } = this.options
     const spare: SequenceBlock[] = []
-    const onWarning = (message: string): void => this.warn(message)
     const options = { blockBases: this.passes.budget.blockBases, shared: true, spare, minQuality, signal, onWarning }
     const classNumbers = new Map<string | undefined, number>()
     const maxRecordBytes = recordLimit(this.store.memory)

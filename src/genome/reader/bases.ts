@@ -1,3 +1,4 @@
+import { isUint8Array } from 'node:util/types'
 import { StoreError } from '../../errors.js'
 
 /** The code of whatever breaks a window: N and the other IUPAC codes, gaps, masked bases, the end of a record. */
@@ -65,7 +66,7 @@ export function encodeBases(
 }
 
 export function checkedSequence(sequence: unknown): string | Uint8Array {
-  if (typeof sequence === 'string' || sequence instanceof Uint8Array) return sequence
+  if (typeof sequence === 'string' || isUint8Array(sequence)) return sequence
   throw new StoreError('LEARNED_BAD_INPUT', `A sequence must be a string or bytes, not ${typeof sequence}`)
 }
 

@@ -9,6 +9,7 @@ import { oneLine, print } from '../output.js'
 const SHOWN_KEY_BYTES = 64
 
 export function compact(location: string, flags: ResourceFlags): Promise<void> {
+  if (holdsTopics(location)) return withTopics(location, 'write', flags, (db) => runJob((job) => db.compact(job)))
   return withLevel(location, 'write', flags, (db) => runJob((job) => db.compact(job)))
 }
 
