@@ -15,9 +15,9 @@ import { copyTask } from './table-tasks.js'
 /** Copies the tables of a held view to a new store. The manifest comes last, so a partial copy is never opened. */
 export async function backup(source: string, view: View, location: string, pool: Pool, job: Job): Promise<void> {
   const folder = resolve(checkLocation(location))
+  checkEmpty(folder)
   if (isInside(source, folder)) throw badOption(`${folder} is inside the store ${source}; back it up somewhere else`)
   const isNew = disk.list(folder) === undefined
-  checkEmpty(folder)
   await makeDurableFolder(folder)
   await withLock(folder, async (lock) => {
     checkEmpty(folder)
