@@ -52,3 +52,8 @@ export function wholeNumber(name: string, value: unknown, min: number, max = Num
   const bounds = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`
   throw new StoreError('LEARNED_BAD_OPTION', `${name} must be a whole number ${bounds}, not ${String(value)}`)
 }
+
+export function checkLocation(location: unknown): string {
+  if (typeof location === 'string' && location !== '') return location
+  throw new TypeError("The first argument 'location' must be a non-empty string")
+}

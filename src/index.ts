@@ -1,23 +1,38 @@
-export { LearnedLevel, type ChainedBatch } from './engine/learned-level.js'
-export type { AppendOptions, BatchOperation, DatabaseOptions, WriteOptions } from './engine/level/options.js'
-export type { Sublevel } from './engine/level/sublevel.js'
-export type { Retraining, RetrainOptions } from './engine/retrain.js'
-export type { StoreStats, TableStats } from './engine/stats.js'
-export type { JobOptions, Progress } from './engine/task.js'
-export type { Damage, VerifyError, VerifyReport } from './engine/upkeep/report.js'
-export type { VerifyOptions } from './engine/upkeep/verify.js'
 export { type ErrorCode, StoreError } from './errors.js'
+export { UNCLASSIFIED } from './class-names.js'
+export { destroyStore, prepareOutput, readKmers, type StoreKind, storeKind } from './library.js'
+export type { JobOptions, Progress } from './runtime/job.js'
+export { BACKENDS, TRAINED_KINDS } from './models/training/options.js'
+export type {
+  Damage,
+  DestroyOptions,
+  Retraining,
+  RetrainOptions,
+  StoreStats,
+  TableStats,
+  VerifyError,
+  VerifyOptions,
+  VerifyReport,
+} from './engine/index.js'
+
+export { LearnedLevel, type ChainedBatch } from './level/learned-level.js'
+export type { AppendOptions, BatchOperation, DatabaseOptions, WriteOptions } from './level/options.js'
+export type { Sublevel } from './level/sublevel.js'
+
 export { readLabelled, Topics, type TopicsOptions, type TopicStats } from './topics/topics.js'
 export type { Classification, ClassifyOptions } from './topics/classifier.js'
 export type { Document } from './topics/document.js'
 export type { Evaluation } from './topics/evaluate.js'
 export type { LabelledOptions } from './topics/input/labelled.js'
-export type { ServeOptions } from './topics/serve.js'
+export type { ServeOptions } from './topics/consumer.js'
 export type { WordWeight } from './topics/session.js'
 export type { Learned, LearnOptions, TopicRetraining } from './topics/store/knowledge.js'
 export type { LineOptions } from './topics/stream.js'
-export type { IndexOptions, IndexResult, IndexSources } from './genome/bulk/load.js'
-export type { Place, Sequence } from './genome/catalog.js'
+
+export { MAX_K } from './genome/sequence/strands.js'
+export { plotSpectrum } from './genome/report/plot-spectrum.js'
+export type { IndexOptions, IndexResult, IndexSources } from './genome/build/load.js'
+export type { Place, Sequence } from './genome/index/catalog.js'
 export type { ReadClasses } from './genome/classify/classifier.js'
 export type { ClassifyFilesOptions } from './genome/classify/classify-files.js'
 export type { ReportRow } from './genome/classify/report.js'
@@ -32,5 +47,5 @@ export {
 export type { DumpOptions } from './genome/report/dump.js'
 export type { QueryOptions, QuerySource } from './genome/report/query.js'
 export type { Spectrum, SpectrumOptions } from './genome/report/spectrum.js'
-export type { Shard, ShardInfo } from './genome/shards/label.js'
-export type { Hits } from './genome/windows.js'
+export type { Shard, ShardInfo } from './genome/index/shard-label.js'
+export type { Hits } from './genome/index/window-lookup.js'

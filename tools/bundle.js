@@ -6,11 +6,14 @@ import { build } from 'rolldown'
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 const under = (pattern) => (file) => pattern.test(relative('dist', file).replaceAll(sep, '/'))
+const NOT_CORE = /index\.js$|level|worker\.js$|compaction|-(writer|builder)\.js$|models\/(?!training\/options)/
 
 await build({
-  input: { index: 'dist/src/index.js', cli: 'dist/tools/cli/main.js', worker: 'dist/src/engine/worker.js' },
+  input: { index: 'dist/src/index.js', cli: 'dist/tools/cli/main.js', worker: 'dist/src/runtime/worker.js' },
   platform: 'node',
   external: Object.keys(dependencies).map((name) => new RegExp(`^${name}($|/)`)),
+  // Importing a name through an `index.js` must not load all else that it exports.
+  treeshake: { moduleSideEffects: (file) => !file.endsWith('index.js') },
   optimization: { inlineConst: { mode: 'all' } },
   output: {
     dir: 'dist/bundle',
@@ -20,11 +23,11 @@ await build({
     // A group takes the modules that it names and all that they import. The rest is split where it is loaded on demand.
     codeSplitting: {
       groups: [
-        // What every thread needs. Workers have no use for abstract-level, so the classes built on it stay out.
-        { name: 'core', tags: ['$initial'], test: under(/^src\/(?!index|.*level|engine\/worker)/) },
+        // What every thread needs. Workers have no use for abstract-level, and readers none for writing tables.
+        { name: 'core', tags: ['$initial'], test: (file) => under(/^src\//)(file) && !under(NOT_CORE)(file) },
         { name: 'level', tags: ['$initial'], test: under(/^src\/.*-level\.js$/) },
-        { name: 'tables', test: under(/^src\/engine\/write\/(rewrite|draft)\.js$/) },
-        { name: 'bulk', test: under(/^src\/genome\/bulk\/(scatter|gather)\.js$/) },
+        { name: 'tables', test: under(/^src\/engine\/(compaction\/(rewrite|scratch-runs)|version\/draft)\.js$/) },
+        { name: 'sorting', test: under(/^src\/genome\/build\/sort\/(scatter|gather)\.js$/) },
       ],
     },
   },

@@ -57,7 +57,7 @@ export class FilterBank {
     return shape.blocks * BLOCK_BYTES
   }
 
-  static allocate(shape: BankShape, Memory: new (bytes: number) => ArrayBufferLike): ArrayBufferLike {
+  static allocate(shape: Pick<BankShape, 'blocks'>, Memory: new (bytes: number) => ArrayBufferLike): ArrayBufferLike {
     return new Memory(ALIGNMENT_LEAD + FilterBank.byteLength(shape) + 4)
   }
 
@@ -93,11 +93,6 @@ export class FilterBank {
   /** Starts to fetch the block of a key's first group. Use the result, or the compiler drops the load. */
   touch(low: number): number {
     return this.bits[this.blockOf(low, 0)]
-  }
-
-  /** The number of the first bit that `has` tests for lane 0. A bare loop over these overlaps the most cache misses. */
-  firstBit(low: number, high: number): number {
-    return 8 * this.blockOf(low, 0) + this.positionOf(nextProbe(high))
   }
 
   /** The lanes of a group that may hold the key: bit `n` stands for lane `group * groupWidth + n`. */

@@ -1,26 +1,25 @@
-import { LearnedLevel } from '../engine/learned-level.js'
-import type { ReadScope } from '../engine/level/level-base.js'
-import type { ClassOption, DatabaseOptions } from '../engine/level/options.js'
-import { Serial } from '../engine/serial.js'
-import type { StoreStats } from '../engine/stats.js'
-import type { Store, StoreOptions } from '../engine/store.js'
-import type { JobOptions } from '../engine/task.js'
-import type { Schema } from '../engine/view.js'
+import { ByteBuffer } from '../codec/bytes.js'
+import type { Schema, Store, StoreOptions, StoreStats } from '../engine/index.js'
 import { StoreError, wholeNumber } from '../errors.js'
-import type { IndexOptions, IndexResult, IndexSources } from './bulk/load.js'
-import { Catalog, type Place, type Sequence } from './catalog.js'
-import { Classifier, type ReadClasses, type ReadClassOptions } from './classify/classifier.js'
+import { CODEC_ENCODING } from '../level/codec.js'
+import { LearnedLevel } from '../level/learned-level.js'
+import type { ClassOption, DatabaseOptions } from '../level/options.js'
+import type { JobOptions } from '../runtime/job.js'
+import type { IndexOptions, IndexResult, IndexSources } from './build/load.js'
+import { type ReadClasses, ReadClassifier, type ReadClassOptions } from './classify/classifier.js'
 import type { ClassifyFilesOptions } from './classify/classify-files.js'
 import type { ReportRow } from './classify/report.js'
-import { countOverflow, KmerCodec } from './kmer-codec.js'
-import { encodeBases } from './reader/bases.js'
-import type { SequenceSource } from './reader/read-sequences.js'
+import { Catalog, type Place, placeIn, type Sequence } from './index/catalog.js'
+import { countOverflow, KmerCodec } from './index/kmer-codec.js'
+import { KMER_LAYER } from './index/layer.js'
+import { checkedSettings, type KmerOptions, newSchema, requirePositions } from './index/settings.js'
+import { type ShardInfo, shardInfo } from './index/shard-label.js'
+import { type FoundHits, gatherHits, type Hits, WindowLookup } from './index/window-lookup.js'
 import type { DumpOptions } from './report/dump.js'
-import type { Spectrum, SpectrumOptions, Totals } from './report/spectrum.js'
 import type { QueryOptions, QuerySource } from './report/query.js'
-import { checkedSettings, KMER_LAYER, type KmerOptions, newSchema, requirePositions } from './settings.js'
-import { type ShardInfo, shardInfo } from './shards/label.js'
-import { type FoundHits, type Hits, Windows } from './windows.js'
+import type { Spectrum, SpectrumOptions, Totals } from './report/spectrum.js'
+import { encodeBases } from './sequence/bases.js'
+import type { SequenceSource } from './sequence/read-sequences.js'
 
 export interface KmerLevelOptions
   extends KmerOptions, Omit<DatabaseOptions<string, number[]>, 'keyEncoding' | 'valueEncoding'> {}
@@ -42,12 +41,7 @@ export interface KmerStats extends StoreStats, Totals {
   shard?: ShardInfo
 }
 
-/** The codec does the encoding, straight into the store's buffers, so abstract-level has none to do. */
-const untouched = <T>(data: T): T => data
-const ENCODINGS = {
-  keyEncoding: { name: 'kmer', format: 'utf8', encode: untouched, decode: untouched },
-  valueEncoding: { name: 'positions', format: 'utf8', encode: untouched, decode: untouched },
-} as DatabaseOptions<string, number[]>
+const ENCODINGS = { keyEncoding: CODEC_ENCODING, valueEncoding: CODEC_ENCODING } as DatabaseOptions<string, number[]>
 
 const BASES = ['A', 'C', 'G', 'T']
 
@@ -55,11 +49,10 @@ const BASES = ['A', 'C', 'G', 'T']
 export class KmerLevel extends LearnedLevel<string, number[]> {
   declare protected codec: KmerCodec
   protected override readonly layer = KMER_LAYER
-  #windows!: Windows
-  #classifier: Classifier | undefined
+  #windows!: WindowLookup
+  #classifier: ReadClassifier | undefined
   #asked!: KmerOptions
-  /** Each load takes its coordinates from where the last one ended. */
-  readonly #loads = new Serial()
+  readonly #key = new ByteBuffer()
 
   constructor(location: string, options?: KmerLevelOptions) {
     super(location, { ...options, ...ENCODINGS })
@@ -72,29 +65,30 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
 
   /** How many times the k-mer occurs: 0 if it is absent. */
   count(kmer: string, options?: KmerReadOptions): number {
-    const count = this.find(kmer, options as ReadScope, 0) ? this.#windows.countFound() : 0
+    const parts = this.find(kmer, options, 0)
+    const count = parts === undefined ? 0 : this.codec.countOfParts(parts)
     if (count > Number.MAX_SAFE_INTEGER) throw countOverflow(kmer)
     return count
   }
 
   /** A count for each window of the read. One with an N has 0. */
   counts(read: string | Uint8Array, options?: KmerReadOptions): Float64Array {
-    const moment = this.momentOf(options as ReadScope)
-    return this.#windows.counts(moment, moment.view.classes.select(options?.class), encodeBases(read))
+    const snapshot = this.snapshotOf(options)
+    return this.#windows.counts(snapshot, snapshot.classes.select(options?.class), encodeBases(read))
   }
 
   /** The positions of every window of the read: the first `maxHits` of each, or all. */
   scan(read: string | Uint8Array, options?: KmerReadOptions & { maxHits?: number }): Hits {
-    const moment = this.momentOf(options as ReadScope)
+    const snapshot = this.snapshotOf(options)
     requirePositions(this.codec)
     const { maxHits = Infinity } = options ?? {}
     if (maxHits !== Infinity) wholeNumber('maxHits', maxHits, 0)
-    return this.#windows.hits(moment, moment.view.classes.select(options?.class), encodeBases(read), maxHits)
+    return this.#windows.hits(snapshot, snapshot.classes.select(options?.class), encodeBases(read), maxHits)
   }
 
   /** The stored k-mers that overlap this one by k - 1, oriented as it is. */
   neighbors(kmer: string, options?: KmerReadOptions): { next: string[]; previous: string[] } {
-    const stored = (candidate: string): boolean => this.find(candidate, options as ReadScope, 0)
+    const stored = (candidate: string): boolean => this.find(candidate, options, 0) !== undefined
     // Refuses a malformed k-mer, even if the fault is in a letter that no neighbour keeps.
     stored(kmer)
     const bases = kmer.toUpperCase().replaceAll('U', 'T')
@@ -106,42 +100,45 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
 
   /** Where the k-mer occurs in indexed sequences. */
   locate(kmer: string, options?: KmerReadOptions): Location[] {
-    const moment = this.momentOf(options as ReadScope)
+    const snapshot = this.snapshotOf(options)
     requirePositions(this.codec)
-    if (!this.find(kmer, options as ReadScope)) return []
+    this.#key.length = 0
+    const flipped = this.codec.writeKey(kmer, this.#key)
+    const parts = snapshot.find(this.#key, snapshot.classes.select(options?.class))
+    if (!parts) return []
     const found: FoundHits = { positions: [], strands: [] }
-    this.#windows.gather(moment, this.codec.flipped, Infinity, found)
-    const catalog = Catalog.of(moment.view)
+    gatherHits(parts, snapshot.classes, flipped, Infinity, found)
+    const catalog = new Catalog(snapshot)
     const locations: Location[] = []
     for (const [hit, strand] of found.strands.entries()) {
       if (strand === 0) continue
-      catalog.seekIndexed(found.positions[hit])
-      locations.push(Object.assign(catalog.placeOf(found.positions[hit]), { strand: strand > 0 ? '+' : '-' } as const))
+      const position = found.positions[hit]
+      locations.push({ ...placeIn(catalog.findIndexed(position), position), strand: strand > 0 ? '+' : '-' })
     }
     return locations
   }
 
   /** The place of a coordinate that `index` wrote, or undefined if no sequence has it. */
   resolve(position: number, options?: KmerReadOptions): Place | undefined {
-    const { view } = this.momentOf(options as ReadScope)
+    const snapshot = this.snapshotOf(options)
     requirePositions(this.codec)
-    const only = options?.class === undefined ? undefined : view.classes.get(options.class).name
-    const place = Catalog.of(view).resolve(wholeNumber('a position', position, 0))
-    return only === undefined || place?.class === only ? place : undefined
+    const only = options?.class === undefined ? undefined : snapshot.classes.get(options.class)
+    const entry = new Catalog(snapshot).find(wholeNumber('a position', position, 0))
+    return entry && (only === undefined || entry.owner === only) ? placeIn(entry, position) : undefined
   }
 
   /** The indexed sequences, in the order of their coordinates. */
   sequences(options?: KmerReadOptions): Sequence[] {
-    const { view } = this.momentOf(options as ReadScope)
+    const snapshot = this.snapshotOf(options)
     requirePositions(this.codec)
-    return Catalog.of(view).sequences(options?.class)
+    return new Catalog(snapshot).sequences(options?.class)
   }
 
   /** Loads FASTA or FASTQ files, or sequences in memory: all of them or, if it fails, none. */
   index(sources: IndexSources, options: IndexOptions = {}): Promise<IndexResult> {
     return this.whenOpen((store) =>
-      store.job(options, (job) =>
-        this.#loads.run(async () => (await import('./bulk/load.js')).load(store, sources, { ...options, ...job })),
+      store.ingest(options, async (ingest, job) =>
+        (await import('./build/load.js')).load(store, ingest, sources, { ...options, ...job }),
       ),
     )
   }
@@ -155,8 +152,8 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
     options: ClassifyReadOptions = {},
   ): ReadClasses {
     if (typeof mate === 'object' && !ArrayBuffer.isView(mate)) return this.classify(read, undefined, mate ?? options)
-    const moment = this.momentOf(options as ReadScope)
-    if (!this.#classifier?.serves(moment, options)) this.#classifier = new Classifier(moment, options)
+    const snapshot = this.snapshotOf({ snapshot: options.snapshot })
+    if (!this.#classifier?.serves(snapshot, options)) this.#classifier = new ReadClassifier(snapshot, options)
     return this.#classifier.classify(read, mate)
   }
 
@@ -166,22 +163,20 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
       store.job(options, async (job) => {
         const { classifyFiles } = await import('./classify/classify-files.js')
         const listed = typeof sources === 'string' ? [sources] : sources
-        return store.withTables((view) => classifyFiles(store, view, listed, { ...options, ...job }))
+        return store.withFlushed((snapshot) => classifyFiles(store, snapshot, listed, { ...options, ...job }))
       }),
     )
   }
 
   /** Fills this store, which must be empty, from a complete set of shards in any order. It takes on their settings. */
   merge(shards: readonly string[], options: JobOptions = {}): Promise<void> {
-    return this.whenOpen((store) =>
-      store.job(options, (job) =>
-        this.#loads.run(async () => {
-          const { merge } = await import('./shards/merge.js')
-          await merge(store, shards, this.#asked, job)
-          this.adopt(store, this.#asked)
-        }),
-      ),
-    )
+    return this.whenOpen(async (store) => {
+      await store.ingest(options, async (ingest, job) => {
+        const { mergeShards } = await import('./build/shards/merge.js')
+        await mergeShards(store, ingest, shards, this.#asked, job)
+      })
+      this.adopt(store, this.#asked)
+    })
   }
 
   /** The text of the `query` command, in chunks. */
@@ -206,7 +201,7 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
   override async stats(options: JobOptions = {}): Promise<KmerStats> {
     const [spectrum, stats] = await Promise.all([this.histo(options), super.stats(options)])
     const { totalsOf } = await import('./report/spectrum.js')
-    const shard = shardInfo(this.store.view.schema)
+    const shard = shardInfo(this.store.latest.schema)
     const { k, counts, strands } = this.codec
     return { k, canonical: strands.canonical, counts, ...(shard && { shard }), ...totalsOf(spectrum), ...stats }
   }
@@ -216,8 +211,8 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
   }
 
   protected override adopt(store: Store, options: StoreOptions & KmerOptions): void {
-    this.codec = new KmerCodec(checkedSettings(store.folder, store.view.schema, options))
-    this.#windows = new Windows(this.codec, store.lookup)
+    this.codec = new KmerCodec(checkedSettings(store.folder, store.latest.schema, options))
+    this.#windows = new WindowLookup(this.codec)
     this.#asked = options
   }
 

@@ -1,5 +1,5 @@
+import { UNCLASSIFIED } from '../class-names.js'
 import type { ByteBuffer } from '../codec/bytes.js'
-import { UNCLASSIFIED } from './document.js'
 import type { Block } from './input/lines.js'
 import type { Filters } from './model/filters.js'
 import { bestTopic, type Rule, Scorer, TIE_MARGIN } from './model/scorer.js'

@@ -3,18 +3,33 @@ import { randomUUID } from 'node:crypto'
 import { isIP } from 'node:net'
 import { hostname } from 'node:os'
 import { Redis } from 'ioredis'
+import { UNCLASSIFIED } from '../class-names.js'
 import { ByteBuffer } from '../codec/bytes.js'
-import { ignore } from '../engine/serial.js'
 import { badOption, wholeNumber } from '../errors.js'
-import { type Classifier, formatScore } from './classifier.js'
-import { UNCLASSIFIED } from './document.js'
+import { ignore } from '../runtime/serial.js'
+import { type Classifier, type ClassifyOptions, formatScore } from './classifier.js'
 import { MAX_DOCUMENT_BYTES, TOO_LONG } from './input/lines.js'
-import type { ServeOptions } from './serve.js'
 
-type Entry = [id: Buffer, fields: Buffer[] | null]
+export interface ServeOptions extends ClassifyOptions {
+  /** A `redis://` or `rediss://` URL. */
+  redis: string
+  /** The stream of texts, and the stream of results. */
+  input: string
+  output: string
+  /** Default `learned-level`. */
+  group?: string
+  /** Milliseconds after which another consumer's unanswered entries are taken over. Default 5,000. */
+  claimAfter?: number
+  /** Serving ends, once the entries in hand are answered, when this aborts. */
+  signal?: AbortSignal
+  /** Told of trouble that serving outlasts, such as a lost connection. */
+  onWarning?: (message: string) => void
+}
+
+type StreamEntry = [id: Buffer, fields: Buffer[] | null]
 
 const BATCH = 500
-/** The longest wait for entries, and so for noticing a stop or a new snapshot. */
+/** The longest wait for entries, and so for noticing a stop or new filters. */
 const BLOCK_MILLISECONDS = 250
 const SILENCE_MILLISECONDS = 30_000
 
@@ -118,12 +133,12 @@ export class Consumer {
   }
 
   /** Entries that a dead consumer left, or else new ones. */
-  async take(): Promise<Entry[]> {
+  async take(): Promise<StreamEntry[]> {
     const { redis, group, name, claimAfter } = this
     const { input } = this.options
     if (performance.now() >= this.claimAt) {
       const claim = [input, group, name, claimAfter, this.claimFrom, 'COUNT', BATCH]
-      const [next, claimed] = (await redis.callBuffer('XAUTOCLAIM', claim)) as [Buffer, (Entry | null)[]]
+      const [next, claimed] = (await redis.callBuffer('XAUTOCLAIM', claim)) as [Buffer, (StreamEntry | null)[]]
       this.claimFrom = next.toString()
       if (this.claimFrom === '0-0') {
         this.claimAt = performance.now() + claimAfter / 4
@@ -132,11 +147,11 @@ export class Consumer {
       return claimed.filter((entry) => entry !== null)
     }
     const read = ['GROUP', group, name, 'COUNT', BATCH, 'BLOCK', BLOCK_MILLISECONDS, 'STREAMS', input, '>']
-    const streams = (await redis.callBuffer('XREADGROUP', read)) as [name: Buffer, Entry[]][] | null
+    const streams = (await redis.callBuffer('XREADGROUP', read)) as [name: Buffer, StreamEntry[]][] | null
     return streams?.[0][1] ?? []
   }
 
-  async answer(entries: Entry[], classifier: Classifier): Promise<void> {
+  async answer(entries: StreamEntry[], classifier: Classifier): Promise<void> {
     if (entries.length === 0) return
     const script = [ANSWER, 2, this.options.input, this.options.output, this.group, this.name]
     for (const [id, fields] of entries) script.push(id.toString(), ...this.resultOf(fields ?? [], classifier))

@@ -1,4 +1,4 @@
-import { checkClassName } from '../engine/classes.js'
+import { checkClassName } from '../class-names.js'
 import { StoreError } from '../errors.js'
 import { normalized } from './text/normalize.js'
 
@@ -9,8 +9,6 @@ export interface Document {
 }
 
 export type Documents = Iterable<Document> | AsyncIterable<Document>
-
-export const UNCLASSIFIED = 'unclassified'
 
 /** The name as it is stored: composed, and with no space around it. */
 export function topicName(label: string): string {

@@ -1,17 +1,17 @@
 import Papa from 'papaparse'
+import { UNCLASSIFIED } from '../class-names.js'
 import { badOption } from '../errors.js'
 import { formatScore, type Verdict } from './classifier.js'
-import { UNCLASSIFIED } from './document.js'
 import type { ColumnOptions } from './input/columns.js'
-import { type Format, mapRecords, readRecords } from './input/format.js'
+import { mapRecords, readRecords, type RecordFormat } from './input/format.js'
 import { depthChange, forEachMark, jsonKind, type JsonRecord, jsonRecords, textOf } from './input/json.js'
 import { nameOf, type TextSource } from './input/lines.js'
 import type { Row } from './input/rows.js'
-import { Table } from './input/table.js'
+import { TextTable } from './input/table.js'
 import type { LineOptions } from './stream.js'
 
 /** A piece of the output: fixed, or a record that is written once its text has been classified. */
-type Piece = string | { text: string; write: (verdict: Verdict) => string }
+type OutputPiece = string | { text: string; write: (verdict: Verdict) => string }
 
 const ADDED = ['topic', 'score']
 
@@ -24,11 +24,11 @@ export async function* answerRecords(
   classify: (text: string) => Verdict | Promise<Verdict>,
   { textColumn, header, json, signal }: LineOptions,
 ): AsyncGenerator<string> {
-  const formatOf = (firstLine: string): Format<Piece> => {
+  const formatOf = (firstLine: string): RecordFormat<OutputPiece> => {
     const kind = jsonKind(firstLine)
     if (kind) return jsonPieces(nameOf(source), kind, { textColumn })
     if (json) throw badOption(`${nameOf(source)} is a table, which has no place for the scores that --json adds`)
-    return tablePieces(new Table(nameOf(source), { textColumn, header, labelled: false }))
+    return tablePieces(new TextTable(nameOf(source), { textColumn, header, labelled: false }))
   }
   for await (const pieces of readRecords(source, formatOf, signal)) {
     let output = ''
@@ -37,12 +37,12 @@ export async function* answerRecords(
   }
 }
 
-function tablePieces(table: Table): Format<Piece> {
+function tablePieces(table: TextTable): RecordFormat<OutputPiece> {
   let started = false
-  const piecesOf = (rows: Row[]): Piece[] => {
+  const piecesOf = (rows: Row[]): OutputPiece[] => {
     if (!table.layout) return []
     const { header, width } = table.layout
-    const pieces = rows.map((row): Piece => {
+    const pieces = rows.map((row): OutputPiece => {
       const write = ({ topic = UNCLASSIFIED, score }: Verdict): string =>
         tableLine(row, fitted(row.cells, width, table.delimiter), [topic, formatScore(score)], table.delimiter)
       return { text: table.textOf(row), write }
@@ -69,9 +69,9 @@ function fitted(cells: string[], width: number | undefined, delimiter: string): 
   return [...Array.from({ length: width - 1 }, (_, at) => cells[at] ?? ''), last]
 }
 
-function jsonPieces(file: string, kind: 'lines' | 'array', options: ColumnOptions): Format<Piece> {
+function jsonPieces(file: string, kind: 'lines' | 'array', options: ColumnOptions): RecordFormat<OutputPiece> {
   let count = 0
-  const records = mapRecords(jsonRecords(file, kind), (record): Piece => {
+  const records = mapRecords(jsonRecords(file, kind), (record): OutputPiece => {
     const [before, after] = kind === 'lines' ? ['', '\n'] : [count++ === 0 ? '[\n' : ',\n', '']
     return { text: textOf(record, file, options), write: (verdict) => before + jsonWith(record, verdict) + after }
   })

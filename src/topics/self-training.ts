@@ -25,7 +25,7 @@ export class SelfTraining {
   private seen = 0
 
   constructor(session: Session, options: ClassifyOptions) {
-    session.source.store.writer.health.check()
+    session.source.store.checkWritable()
     const { topics } = session.source.readCatalog()
     const small = topics.find(({ documents }) => documents < MIN_LABELLED)
     this.obstacle =

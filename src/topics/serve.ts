@@ -1,23 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { StoreError } from '../errors.js'
-import type { Classifier, ClassifyOptions } from './classifier.js'
-import { Consumer } from './consumer.js'
-
-export interface ServeOptions extends ClassifyOptions {
-  /** A `redis://` or `rediss://` URL. */
-  redis: string
-  /** The stream of texts, and the stream of results. */
-  input: string
-  output: string
-  /** Default `learned-level`. */
-  group?: string
-  /** Milliseconds after which another consumer's unanswered entries are taken over. Default 5,000. */
-  claimAfter?: number
-  /** Serving ends, once the entries in hand are answered, when this aborts. */
-  signal?: AbortSignal
-  /** Told of trouble that serving outlasts, such as a lost connection. */
-  onWarning?: (message: string) => void
-}
+import type { Classifier } from './classifier.js'
+import { Consumer, type ServeOptions } from './consumer.js'
 
 const RETRY_MILLISECONDS = 250
 

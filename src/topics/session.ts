@@ -1,10 +1,10 @@
-import { ignore, Serial } from '../engine/serial.js'
-import type { StoreOptions } from '../engine/store.js'
-import type { JobOptions } from '../engine/task.js'
-import { Classifier } from './classifier.js'
+import type { StoreOptions } from '../engine/index.js'
+import type { JobOptions } from '../runtime/job.js'
+import { ignore, Serial } from '../runtime/serial.js'
 import { notOpen } from './checks.js'
+import { Classifier } from './classifier.js'
 import { filterBytes } from './model/filters.js'
-import type { Snapshot } from './model/snapshot.js'
+import type { SavedFilters } from './model/saved-filters.js'
 import type { Knowledge } from './store/knowledge.js'
 import { TopicStore } from './store/topic-store.js'
 import { prepare } from './text/prepare.js'
@@ -24,7 +24,7 @@ export class Session {
   closed = false
   private knowledge: Knowledge | undefined
   /** Undefined from a change until the filters are next needed. */
-  private snapshot: Snapshot | undefined
+  private saved: SavedFilters | undefined
   private latest: Classifier | undefined
   private published: boolean
   private publishedAt = -Infinity
@@ -33,15 +33,15 @@ export class Session {
 
   private constructor(source: TopicStore) {
     this.source = source
-    this.snapshot = source.readSnapshot()
-    this.published = this.snapshot !== undefined || source.store.readOnly || source.readCatalog().generation === 0
+    this.saved = source.readFilters()
+    this.published = this.saved !== undefined || source.store.readOnly || source.readCatalog().generation === 0
   }
 
   static async open(location: string, options: StoreOptions & { language?: string }): Promise<Session> {
     const source = await TopicStore.open(location, options)
     try {
       const session = new Session(source)
-      if (!session.snapshot) await session.loadKnowledge()
+      if (!session.saved) await session.loadKnowledge()
       return session
     } catch (error) {
       await source.store.close()
@@ -50,13 +50,13 @@ export class Session {
   }
 
   get classifier(): Classifier {
-    const { filters } = this.currentSnapshot()
+    const { filters } = this.currentFilters()
     if (this.latest?.filters !== filters) this.latest = new Classifier(filters, this.source.language, this.latest)
     return this.latest
   }
 
   get filterBytes(): number {
-    return filterBytes(this.currentSnapshot().filters)
+    return filterBytes(this.currentFilters().filters)
   }
 
   lookup(word: string): WordWeight[] {
@@ -77,7 +77,7 @@ export class Session {
   change<T>(work: (knowledge: Knowledge) => Promise<T>): Promise<T> {
     if (this.closed) return Promise.reject(notOpen())
     return this.changes.run(async () => {
-      this.source.store.writer.health.check()
+      this.source.store.checkWritable()
       const knowledge = await this.loadKnowledge()
       const { generation } = knowledge.catalog
       const result = await work(knowledge)
@@ -95,12 +95,13 @@ export class Session {
   compact(options: JobOptions): Promise<void> {
     return this.changes.run(async () => {
       await this.publish()
-      await this.source.compact(options)
+      await this.source.store.compact(options)
     })
   }
 
   async close(): Promise<void> {
     this.closed = true
+    this.source.store.beginClosing()
     try {
       await this.flush()
     } finally {
@@ -109,7 +110,7 @@ export class Session {
   }
 
   private async noteChange(): Promise<void> {
-    this.snapshot = undefined
+    this.saved = undefined
     this.published = false
     const wait = this.publishedAt + PUBLISH_MILLISECONDS - performance.now()
     // The change is committed, so it must not be reported as failed. `close` publishes again, and reports that.
@@ -121,13 +122,13 @@ export class Session {
     clearTimeout(this.timer)
     this.timer = undefined
     if (this.published) return
-    await this.source.publish(this.currentSnapshot())
+    await this.source.publish(this.currentFilters())
     this.published = true
     this.publishedAt = performance.now()
   }
 
-  private currentSnapshot(): Snapshot {
-    return (this.snapshot ??= this.knowledge!.buildSnapshot())
+  private currentFilters(): SavedFilters {
+    return (this.saved ??= this.knowledge!.buildSavedFilters())
   }
 
   private async loadKnowledge(): Promise<Knowledge> {

@@ -1,4 +1,5 @@
 import { badOption, wholeNumber } from '../errors.js'
+import { Input } from '../io/input.js'
 import { type ClassifyOptions, formatLine, type Verdict } from './classifier.js'
 import { type Block, lineBlocks, linesOf, nameOf, type TextSource } from './input/lines.js'
 import { TableWatch } from './input/table-watch.js'
@@ -16,7 +17,7 @@ export interface LineOptions extends ClassifyOptions {
   lines?: boolean
   /** Learn from confident answers. */
   selfTrain?: boolean
-  /** Told why, if self-training cannot start. */
+  /** Is told of doubtful input, and why if self-training cannot start. */
   onWarning?: (message: string) => void
   signal?: AbortSignal
 }
@@ -26,11 +27,12 @@ export const PARALLEL_BYTES = 256 << 20
 
 /** Reads no further until its consumer asks for more, which gives back-pressure. */
 export async function* answerLines(
-  source: TextSource,
+  text: string | TextSource,
   session: () => Session,
   options: LineOptions,
 ): AsyncGenerator<string> {
   const { textColumn, lines } = options
+  const source = typeof text === 'string' ? new Input(text, { ...options, reuseChunks: true }) : text
   if (typeof textColumn === 'number') wholeNumber('textColumn', textColumn, 1)
   if (textColumn !== undefined && lines) throw badOption('give --text-column or --lines, not both')
   if (options.selfTrain) yield* answerAndLearn(source, session(), options)
@@ -54,10 +56,10 @@ async function* answerBlocks(source: TextSource, session: () => Session, options
 }
 
 async function* answerAndLearn(source: TextSource, session: Session, options: LineOptions): AsyncGenerator<string> {
-  const pupil = new SelfTraining(session, options)
-  if (pupil.obstacle) options.onWarning?.(pupil.obstacle)
+  const selfTraining = new SelfTraining(session, options)
+  if (selfTraining.obstacle) options.onWarning?.(selfTraining.obstacle)
   const classify = async (text: string): Promise<Verdict> => {
-    const answer = await pupil.classify(text)
+    const answer = await selfTraining.classify(text)
     return options.json ? answer : { topic: answer.topic, score: answer.score }
   }
   try {
@@ -70,7 +72,7 @@ async function* answerAndLearn(source: TextSource, session: Session, options: Li
       yield output
     }
   } finally {
-    if (!session.closed) await pupil.finish()
+    if (!session.closed) await selfTraining.finish()
   }
 }
 

@@ -1,16 +1,16 @@
-import { untilAborted } from '../codec/abortable.js'
-import { ignore, Serial } from '../engine/serial.js'
-import type { StoreOptions } from '../engine/store.js'
-import type { JobOptions } from '../engine/task.js'
-import { aborted, wholeNumber } from '../errors.js'
+import type { StoreOptions } from '../engine/index.js'
+import { aborted, checkLocation, wholeNumber } from '../errors.js'
+import { untilAborted } from '../runtime/abortable.js'
+import type { JobOptions } from '../runtime/job.js'
+import { ignore, Serial } from '../runtime/serial.js'
 import { checked, checkShare, checkText, notOpen } from './checks.js'
 import type { Classification, ClassifyOptions } from './classifier.js'
+import type { ServeOptions } from './consumer.js'
 import type { Document, Documents } from './document.js'
 import type { Evaluation } from './evaluate.js'
 import type { LabelledOptions } from './input/labelled.js'
 import type { TextSource } from './input/lines.js'
 import type { SelfTraining } from './self-training.js'
-import type { ServeOptions } from './serve.js'
 import type { Session, WordWeight } from './session.js'
 import type { Knowledge, Learned, LearnOptions, TopicRetraining } from './store/knowledge.js'
 import type { TopicTotals } from './store/topic.js'
@@ -40,7 +40,7 @@ export class Topics {
   private readonly lifecycle = new Serial()
 
   constructor(location: string, options: TopicsOptions = {}) {
-    if (typeof location !== 'string' || location === '') throw new TypeError('location must be a non-empty string')
+    checkLocation(location)
     if (options.keep !== undefined) wholeNumber('keep', options.keep, 0, 2 ** 31)
     this.location = location
     this.options = options
@@ -104,10 +104,10 @@ export class Topics {
   }
 
   /**
-   * For each line of the source, a line of `topic<TAB>score` or of JSON, yielded as soon as that line has arrived. With
+   * For each line of a file (`-` is stdin) or a stream, a line of `topic<TAB>score` or of JSON, yielded as soon as that line has arrived. With
    * `textColumn`, the source's records with their answers added.
    */
-  async *classifyLines(source: TextSource, options: LineOptions = {}): AsyncGenerator<string> {
+  async *classifyLines(source: string | TextSource, options: LineOptions = {}): AsyncGenerator<string> {
     const signal = this.orClosing(options.signal)
     await this.opened()
     const { answerLines } = await import('./stream.js')

@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url'
 import { Worker } from 'node:worker_threads'
 import test from 'ava'
 import { ClassicLevel } from 'classic-level'
-import { atGate, Lock, unlessLocked } from '../../src/engine/write/lock.js'
+import { withRecoveryLock, Lock, unlessLocked } from '../../src/engine/fs/lock.js'
 import { LearnedLevel } from '../../src/index.js'
 import { MAIN, run } from '../support/cli.js'
 import { failingLocks, testWithStrace } from '../support/platform.js'
@@ -159,7 +159,7 @@ test('the recovery gate is shared with version 0.1.0', async (t) => {
   const released = releasedLock(folder, 'recovery')
   await released.open()
   const order = []
-  const passed = atGate(folder, async () => order.push(await outcomeOf(released)))
+  const passed = withRecoveryLock(folder, async () => order.push(await outcomeOf(released)))
   t.is(await fromProcess(folder), 'opened')
   order.push('released')
   await released.close()
@@ -211,7 +211,7 @@ test('an opener waits for a lock that starts closing just after it was refused',
 
 test('a lock that is being removed is never held twice', async (t) => {
   const folder = await emptyStore()
-  const code = `const { Lock, unlessLocked } = await import(new URL('engine/write/lock.js', '${LIBRARY}'))
+  const code = `const { Lock, unlessLocked } = await import(new URL('engine/fs/lock.js', '${LIBRARY}'))
     const fs = await import('node:fs')
     for (let held = 0; held < 200; ) {
       const lock = await Lock.acquire(input).catch(unlessLocked)

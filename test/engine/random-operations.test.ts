@@ -228,8 +228,7 @@ function join(parts = [], only) {
 /** Far quicker than `deepEqual` on thousands of buffers. */
 function same(t, actual, expected) {
   const wrong = expected.findIndex((item, i) => (item && actual[i] ? !item.equals(actual[i]) : item !== actual[i]))
-  if (wrong >= 0 || actual.length !== expected.length) throw new Error(`item ${wrong} of ${expected.length} differs`)
-  t.pass()
+  t.deepEqual({ wrong, length: actual.length }, { wrong: -1, length: expected.length })
 }
 
 const SETTINGS = {

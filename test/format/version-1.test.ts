@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'ava'
-import { readManifest } from '../../src/engine/manifest.js'
+import { readManifest } from '../../src/engine/version/manifest.js'
 import { KmerLevel, LearnedLevel, Topics } from '../../src/index.js'
 import { copyOf, using } from '../engine/durability/stores.js'
 import { contentsOf } from '../engine/durability/workload.js'

@@ -4,22 +4,19 @@ import test from 'ava'
 import { FilterBank } from '../../src/bloom/filter-bank.js'
 import { ByteBuffer } from '../../src/codec/bytes.js'
 import { Column } from '../../src/codec/column.js'
-import { PositionReader } from '../../src/codec/positions.js'
-import { disk } from '../../src/engine/disk.js'
-import { decodeManifest, emptyStore, writeManifest } from '../../src/engine/manifest.js'
-import { APPEND } from '../../src/engine/rows.js'
-import { Cache } from '../../src/engine/table/cache.js'
+import { PositionReader } from '../../src/genome/index/positions.js'
+import { disk } from '../../src/engine/fs/disk.js'
+import { decodeManifest, emptyStore, writeManifest } from '../../src/engine/version/manifest.js'
+import { APPEND, borrowSnapshot } from '../../src/engine/index.js'
 import { LeafIndex } from '../../src/engine/table/leaf-index.js'
 import { Table } from '../../src/engine/table/table.js'
-import { LATEST, View } from '../../src/engine/view.js'
-import { Lookup } from '../../src/engine/read/lookup.js'
-import { gatherBins } from '../../src/genome/bulk/gather.js'
-import { budgetFor, divideBins } from '../../src/genome/bulk/plan.js'
-import { BINS, MAX_LOAD_BASES } from '../../src/genome/bulk/records.js'
-import { scatterBlock } from '../../src/genome/bulk/scatter.js'
-import { SpillFiles } from '../../src/genome/bulk/spill.js'
-import { withSettings } from '../../src/genome/settings.js'
-import { encodeBases } from '../../src/genome/reader/bases.js'
+import { gatherBins } from '../../src/genome/build/sort/gather.js'
+import { planSort, divideBins } from '../../src/genome/build/sort/plan.js'
+import { BINS, MAX_LOAD_BASES } from '../../src/genome/build/sort/records.js'
+import { scatterBlock } from '../../src/genome/build/sort/scatter.js'
+import { SpillFiles } from '../../src/genome/build/sort/spill.js'
+import { newSchema, withSettings } from '../../src/genome/index/settings.js'
+import { encodeBases } from '../../src/genome/sequence/bases.js'
 import { KmerLevel } from '../../src/index.js'
 import { outputOf } from '../support/cli.js'
 import { LAMBDA, randomBases, referenceIndex, textOf } from '../support/dna.js'
@@ -44,7 +41,7 @@ for (const edge of [2 ** 27, 2 ** 31, 2 ** 32, 2 ** 34, 2 ** 48]) {
     const first = edge - 100
     const db = open(t, { k: 21, canonical: true })
     await db.open()
-    await db.store.writer.amend(({ schema }) => ({ schema: withSettings(schema, { nextPosition: first }) }))
+    await db.store.ingest({}, async (ingest) => (ingest.schema = withSettings(ingest.schema, { nextPosition: first })))
     await db.index([{ name: 's', sequence: bases }])
     await db.close()
     await db.open()
@@ -59,7 +56,7 @@ for (const edge of [2 ** 27, 2 ** 31, 2 ** 32, 2 ** 34, 2 ** 48]) {
 }
 
 for (const edge of [2 ** 30, 2 ** 31, 2 ** 32, MAX_LOAD_BASES - 200]) {
-  test(`a block ${edge} bases into its load, spilled as far into sparse files`, (t) => {
+  test(`a block ${edge} bases into its load, spilled as far into sparse files`, async (t) => {
     const bases = randomBases(100, 2).repeat(2)
     const position = edge - 90
     const space = { folder: newFolder(), nextFile: new Int32Array([1]) }
@@ -71,26 +68,26 @@ for (const edge of [2 ** 30, 2 ** 31, 2 ** 32, MAX_LOAD_BASES - 200]) {
     const binSizes = Float64Array.from({ length: BINS }, (_, bin) => block.binStarts[bin + 1] - block.binStarts[bin])
     const classes = { classStarts: Float64Array.of(0, 2 * edge), classTags: Int32Array.of(APPEND + 1, APPEND + 2) }
     const format = { keyBytes: 8, positionBytes: 7, firstPosition: 0, ...classes }
-    const settings = { k: 32, canonical: false, counts: false, nextPosition: 0 }
-    const limits = { settings, maxRecords: 1000, maxTableRows: 1000, stop: new Int32Array(1) }
+    const schema = newSchema({ k: 32 })
+    const limits = { schema, maxRecords: 1000, maxTableRows: 1000, stop: new Int32Array(1) }
     const [entry] = gatherBins({ space, spill: files.spill, format, firstBin: 0, binSizes, blocks: [block], ...limits })
     files.freeBelow(BINS)
 
-    const schema = { layer: '', settings: new Uint8Array(), summed: false }
-    const table = Table.open(space.folder, entry, new Cache(0))
-    const view = View.borrow(
-      { schema, classes: [1, 2].map((id) => ({ id, name: `${id}`, bulk: true })), runs: [[table.handle]] },
-      0,
-    )
-    const [lookup, reader] = [new Lookup(), new PositionReader()]
+    const snapshot = await borrowSnapshot({
+      schema,
+      classes: [1, 2].map((id) => ({ id, name: `${id}`, ingested: true })),
+      runs: [[Table.open(space.folder, entry).handle]],
+      logs: [],
+    })
+    const reader = new PositionReader()
     for (const [kmer, offsets] of referenceIndex([bases], 32, false)) {
       const key = new ByteBuffer()
       key.view.setBigUint64(
         0,
         Array.from<string>(kmer).reduce((sum, base) => 4n * sum + BigInt('ACGT'.indexOf(base)), 0n),
       )
-      lookup.find({ view, horizon: LATEST }, view.classes.all, key.view, 0, 8)
-      const { tags, values } = lookup.parts
+      key.length = 8
+      const { tags, values } = snapshot.find(key)
       reader.at = 0
       t.deepEqual(
         offsets.map((_, part) => [reader.next(values.data.bytes), tags[part] - APPEND]),
@@ -139,7 +136,7 @@ test('a filter of more than 2^32 bits uses all of them', (t) => {
 })
 
 test('the plan for a trillion k-mers covers every bin, in a bounded number of shares', (t) => {
-  const bounds = divideBins(new Float64Array(BINS).fill(2 ** 28), budgetFor(2 ** 34, 2, 3))
+  const bounds = divideBins(new Float64Array(BINS).fill(2 ** 28), planSort({ threads: 2, bytesEach: 2 ** 33 }, 3))
   t.deepEqual(
     bounds,
     Array.from({ length: 257 }, (_, share) => 16 * share),
@@ -198,7 +195,7 @@ test('indexes that do not fit are dropped, and read again when needed', async (t
   const db = open(t, { k: 21, threads: 0, memory: 1 << 20 })
   const bases = randomBases(2_000_000, 3)
   await db.index([{ sequence: bases }])
-  const { tables } = db.store.view
+  const { tables } = db.store.versions.current
   // As if each index took 20 MB.
   for (const table of tables) Object.assign(table, { indexBytes: 20 << 20 })
   t.true(tables.length > 2)

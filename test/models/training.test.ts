@@ -4,7 +4,7 @@ import { fitModel, measure } from '../../src/models/fit.js'
 import { useBackend } from '../../src/models/training/backend.js'
 import { trainRmi } from '../../src/models/training/rmi.js'
 import { trainRoot } from '../../src/models/training/train.js'
-import { lesson, tableFeatures } from '../support/features.js'
+import { trainingRun, tableFeatures } from '../support/features.js'
 
 const { fences, sample, heldOut } = tableFeatures(3000)
 const small = tableFeatures(40)
@@ -15,7 +15,7 @@ test.before(() => useBackend('wasm'))
 test.serial(
   'trained tables beat counted ones on keys they have not seen, and their experts fit another table',
   async (t) => {
-    const trained = measure(await trainRoot('tables', fences, sample, lesson()), made, fences, heldOut)
+    const trained = measure(await trainRoot('tables', fences, sample, trainingRun()), made, fences, heldOut)
     t.true(trained.provenance.cost < 0.85 * fitModel(fences, heldOut).provenance.cost)
 
     const other = tableFeatures(3500, 2)
@@ -28,14 +28,14 @@ test.serial(
 )
 
 test.serial('a seed decides the result', async (t) => {
-  const train = (seed) => trainRoot('tables', small.fences, small.sample, lesson(seed))
+  const train = (seed) => trainRoot('tables', small.fences, small.sample, trainingRun(seed))
   t.deepEqual(await train(1), await train(1))
   t.notDeepEqual(await train(1), await train(2))
 })
 
 test.serial("the thesis's model learns the CDF", async (t) => {
   const skew = (feature) => (feature / 2 ** 30) ** 3 * 2 ** 30
-  const rmi = await trainRmi(Uint32Array.from(sample.subarray(0, 20_000), skew), 15, lesson())
+  const rmi = await trainRmi(Uint32Array.from(sample.subarray(0, 20_000), skew), 15, trainingRun())
   const sorted = heldOut.map(skew).sort()
   const error = (cdf) => sorted.reduce((sum, key, rank) => sum + Math.abs(cdf(key) - rank / sorted.length), 0)
   t.true(error((key) => rmi.cdf(key)) < 0.4 * error((key) => key / 2 ** 30))
@@ -43,14 +43,14 @@ test.serial("the thesis's model learns the CDF", async (t) => {
 
 for (const kind of ['tables', 'rmi']) {
   test.serial(`${kind}: a table of one key trains`, async (t) => {
-    t.true((await trainRoot(kind, Int32Array.of(5), Int32Array.of(5), lesson())).isMonotone())
+    t.true((await trainRoot(kind, Int32Array.of(5), Int32Array.of(5), trainingRun())).isMonotone())
   })
 
   test.serial(`${kind}: training that is stopped leaves no tensor behind`, async (t) => {
     const stop = () => {
       throw new Error('stopped')
     }
-    await t.throwsAsync(trainRoot(kind, small.fences, small.sample, lesson(1, stop)), { message: 'stopped' })
+    await t.throwsAsync(trainRoot(kind, small.fences, small.sample, trainingRun(1, stop)), { message: 'stopped' })
     t.is(tf.memory().numTensors, 0)
   })
 
@@ -59,7 +59,7 @@ for (const kind of ['tables', 'rmi']) {
       for (const variable of Object.values(tf.engine().registeredVariables))
         variable.assign(tf.fill(variable.shape, NaN))
     }
-    t.is(await trainRoot(kind, small.fences, small.sample, lesson(1, poison)), undefined)
+    t.is(await trainRoot(kind, small.fences, small.sample, trainingRun(1, poison)), undefined)
   })
 }
 

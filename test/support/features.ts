@@ -10,6 +10,6 @@ export function tableFeatures(leaves, seed = 1) {
   return { fences: keys.filter((_, i) => i % 64 === 0), sample: sample(), heldOut: sample() }
 }
 
-export function lesson(seed = 1, onStep = (_share) => {}) {
+export function trainingRun(seed = 1, onStep = (_share) => {}) {
   return { random: seededRandom(seed), onStep }
 }

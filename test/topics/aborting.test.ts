@@ -60,10 +60,10 @@ test('a store that is opened again takes async sources again', async (t) => {
 
 test('self-training cannot write to a closed store', async (t) => {
   const topics = await topicsOf(t, Array(5).fill(NEWS).flat())
-  const pupil = await topics.selfTraining()
-  await pupil.classify('goal match offside')
+  const selfTraining = await topics.selfTraining()
+  await selfTraining.classify('goal match offside')
   await topics.close()
-  await t.throwsAsync(pupil.finish(), { code: 'LEVEL_DATABASE_NOT_OPEN' })
+  await t.throwsAsync(selfTraining.finish(), { code: 'LEVEL_DATABASE_NOT_OPEN' })
 })
 
 test('reading a folder can be aborted', async (t) => {

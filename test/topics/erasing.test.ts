@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'ava'
-import { disk } from '../../src/engine/disk.js'
+import { disk } from '../../src/engine/fs/disk.js'
 import { LearnedLevel, Topics } from '../../src/index.js'
 import { TopicStore } from '../../src/topics/store/topic-store.js'
 import { scratchPath } from '../support/scratch.js'
@@ -38,9 +38,9 @@ async function using(db, work) {
 }
 
 async function selfTrained(topics, text) {
-  const pupil = await topics.selfTraining()
-  await pupil.classify(text)
-  await pupil.finish()
+  const selfTraining = await topics.selfTraining()
+  await selfTraining.classify(text)
+  await selfTraining.finish()
   await topics.flush()
 }
 
@@ -109,7 +109,7 @@ test.serial('the next writer finishes an erasure that was cut short', async (t) 
 test.serial('compact replaces stored filters that still name a removed topic', async (t) => {
   const topics = await topicsOf(t)
   const stale = await TopicStore.open(topics.location, { readOnly: true })
-  const snapshot = stale.readSnapshot()
+  const snapshot = stale.readFilters()
   await stale.store.close()
   await topics.remove('space')
   await topics.close()

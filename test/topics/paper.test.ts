@@ -48,10 +48,10 @@ test('words are selected by their weight in a text, in learning and in classifyi
 
 test('it learns from a text only when P is above 0.5 and there is no tie', async (t) => {
   const topics = await topicsOf(t, Array(5).fill(NEWS).flat())
-  const pupil = await topics.selfTraining({ rule })
-  for (const text of ['goal match offside', 'goal referee', 'today today weather']) await pupil.classify(text)
-  await pupil.finish()
-  t.is(pupil.learned, 1)
+  const selfTraining = await topics.selfTraining({ rule })
+  for (const text of ['goal match offside', 'goal referee', 'today today weather']) await selfTraining.classify(text)
+  await selfTraining.finish()
+  t.is(selfTraining.learned, 1)
   t.deepEqual(
     ['offside', 'referee', 'weather'].map((word) => topics.classify(word, { rule }).topic),
     ['sport', undefined, undefined],

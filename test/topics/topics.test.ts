@@ -152,7 +152,7 @@ test('opening a store uses its snapshot, and writes no other', async (t) => {
   await topics.close()
   t.deepEqual(filesOf(topics), before)
   const source = await TopicStore.open(topics.location, { readOnly: true })
-  t.deepEqual(source.readSnapshot().filters.topics, ['food', 'space', 'sport'])
+  t.deepEqual(source.readFilters().filters.topics, ['food', 'space', 'sport'])
   await source.store.close()
 })
 
@@ -240,10 +240,10 @@ test('self-training improves a small model, and can be dropped', async (t) => {
 
 test('self-training waits for ten labelled documents a topic', async (t) => {
   const topics = await topicsOf(t)
-  const pupil = await topics.selfTraining()
-  t.is((await pupil.classify('goal penalty striker offside')).topic, 'sport')
-  await pupil.finish()
-  t.regex(pupil.obstacle, /10 labelled documents a topic, and food has 2/)
+  const selfTraining = await topics.selfTraining()
+  t.is((await selfTraining.classify('goal penalty striker offside')).topic, 'sport')
+  await selfTraining.finish()
+  t.regex(selfTraining.obstacle, /10 labelled documents a topic, and food has 2/)
   t.deepEqual(topics.lookup('offside'), [])
 })
 

@@ -1,6 +1,6 @@
 import { fstatSync } from 'node:fs'
 import type { SingleBar } from 'cli-progress'
-import type { JobOptions, Progress } from '../../src/engine/task.js'
+import type { JobOptions, Progress } from '../../src/index.js'
 import { interrupt, oneLine, warn } from './output.js'
 
 /** `onWarning` prints a warning clear of the bar. */

@@ -1,7 +1,5 @@
 import { existsSync } from 'node:fs'
-import { readManifest } from '../../src/engine/manifest.js'
-import { ignore } from '../../src/engine/serial.js'
-import type { Topics, TopicsOptions } from '../../src/topics/topics.js'
+import { destroyStore, storeKind, Topics, type TopicsOptions } from '../../src/index.js'
 
 /** `read` takes no lock, `write` needs the store to exist, and `create` makes it if need be. */
 export type Access = 'read' | 'write' | 'create'
@@ -24,7 +22,7 @@ export async function withStore<Db extends Database, Result>(
   use: (db: Db) => Result | Promise<Result>,
 ): Promise<Result> {
   const hadFolder = existsSync(location)
-  const isNew = access === 'create' && !readManifest(location)
+  const isNew = access === 'create' && !storeKind(location)
   const db = construct({ readOnly: access === 'read', createIfMissing: access === 'create' })
   await db.open()
   let result: Result
@@ -32,8 +30,8 @@ export async function withStore<Db extends Database, Result>(
     result = await use(db)
   } catch (error) {
     // The first failure is the cause, and the one to report.
-    await db.close().catch(ignore)
-    if (isNew) await (await import('../../src/engine/write/destroy.js')).unmake(location, !hadFolder).catch(ignore)
+    await db.close().catch(() => {})
+    if (isNew) await destroyStore(location, { onlyIfUnused: true, keepFolder: hadFolder }).catch(() => {})
     throw error
   }
   await db.close()
@@ -41,16 +39,14 @@ export async function withStore<Db extends Database, Result>(
 }
 
 export function holdsTopics(location: string): boolean {
-  return readManifest(location)?.schema.layer === 'topics'
+  return storeKind(location) === 'topics'
 }
 
-/** `withStore` for a store of topics. Commands on other stores never load their code. */
-export async function withTopics<Result>(
+export function withTopics<Result>(
   location: string,
   access: Access,
   options: TopicsOptions,
   use: (topics: Topics) => Result | Promise<Result>,
 ): Promise<Result> {
-  const { Topics } = await import('../../src/topics/topics.js')
   return withStore(location, access, (opening) => new Topics(location, { ...options, ...opening }), use)
 }

@@ -1,32 +1,32 @@
-import { once } from 'node:events'
-import { unlessAborted } from '../../src/codec/abortable.js'
+import { addAbortListener } from 'node:events'
+import { prepareOutput, StoreError } from '../../src/index.js'
 
 /** Aborted by Ctrl-C while a job runs. It also ends any wait for the reader of stdout. */
 export const interrupt = new AbortController()
 
 /** Writes to stdout, and waits while its reader is behind. */
 export async function print(data: string | Uint8Array): Promise<void> {
-  if (!process.stdout.write(data)) await unlessAborted(once(process.stdout, 'drain'), interrupt.signal)
+  if (!process.stdout.write(data)) await unlessInterrupted((done) => process.stdout.once('drain', done))
 }
 
 /** Writes chunks to stdout, each in full before the next is asked for, so that their maker may reuse its buffers. */
 export async function printAll(chunks: AsyncIterable<Uint8Array>): Promise<void> {
-  for await (const chunk of chunks) {
-    await unlessAborted(new Promise((resolve) => process.stdout.write(chunk, resolve)), interrupt.signal)
-  }
+  for await (const chunk of chunks) await unlessInterrupted((done) => process.stdout.write(chunk, done))
+}
+
+function unlessInterrupted(start: (done: () => void) => void): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const listener = addAbortListener(interrupt.signal, () => reject(new StoreError('LEVEL_ABORTED', 'interrupted')))
+    start(() => {
+      listener[Symbol.dispose]()
+      resolve()
+    })
+  })
 }
 
 /** Checks the path of a small output before any work is done, and returns what writes it. `-` is stdout. */
 export async function saverFor(path: string, store: string): Promise<(text: string) => Promise<void>> {
-  if (path === '-') return print
-  const { checkOutputs } = await import('../../src/codec/output-paths.js')
-  const { OutputFile } = await import('../../src/codec/output.js')
-  checkOutputs([path], store)
-  return async (text) => {
-    const file = await OutputFile.create(path)
-    await file.write(Buffer.from(text))
-    await file.finish()
-  }
+  return path === '-' ? print : prepareOutput(path, store)
 }
 
 export function warn(message: string): void {

@@ -1,11 +1,11 @@
 import type { Column } from '../../codec/column.js'
-import type { KeyRange } from '../key-range.js'
-import { Rows } from '../rows.js'
+import type { KeyRange } from '../rows/key-range.js'
+import { Rows } from '../rows/rows.js'
 
 /** Batches start small, so that a seek is cheap, and grow, so that a scan is. */
-export const FIRST_BATCH_ROWS = 4
-export const MAX_BATCH_ROWS = 2048
-export const MAX_BATCH_BYTES = 1 << 18
+export const FIRST_SCAN_ROWS = 4
+export const MAX_SCAN_ROWS = 2048
+export const MAX_SCAN_BYTES = 1 << 18
 
 /** A range and a direction, in the form that cursors compare against. Each bound is a column of one key, or of none. */
 export class Route {
@@ -39,7 +39,7 @@ export function takeBatch(): Rows {
 }
 
 export function returnBatch(rows: Rows): void {
-  const small = rows.keys.data.bytes.length + rows.values.data.bytes.length <= 4 * MAX_BATCH_BYTES
+  const small = rows.keys.data.bytes.length + rows.values.data.bytes.length <= 4 * MAX_SCAN_BYTES
   rows.clear()
   if (small && spareBatches.length < MAX_SPARE_BATCHES) spareBatches.push(rows)
 }
@@ -79,7 +79,7 @@ export class Cursor {
     this.at = 0
     if (this.ended) return false
     this.source.read(rows, this.batchRows)
-    this.batchRows = Math.min(4 * this.batchRows, MAX_BATCH_ROWS)
+    this.batchRows = Math.min(4 * this.batchRows, MAX_SCAN_ROWS)
     let count = rows.count
     while (count > 0 && route.isPast(rows.keys, count - 1)) count--
     if (count < rows.count) {

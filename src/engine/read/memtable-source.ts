@@ -1,8 +1,8 @@
 import { compareBytes } from '../../codec/bytes.js'
-import type { Memtable } from '../memtable.js'
-import { ROW_HEADER, rowEndAt, tagAt } from '../row-log.js'
-import { resets, type Rows } from '../rows.js'
-import { MAX_BATCH_BYTES, type Route, type RowSource } from './cursor.js'
+import type { Memtable } from '../memtable/memtable.js'
+import { ROW_HEADER, rowEndAt, tagAt } from '../rows/row-log.js'
+import { resets, type Rows } from '../rows/rows.js'
+import { MAX_SCAN_BYTES, type Route, type RowSource } from './cursor.js'
 
 const TOUCH_BATCH = 256
 
@@ -39,7 +39,7 @@ export class MemtableSource implements RowSource {
 
   read(out: Rows, count: number): void {
     const { length } = this.segment
-    while (out.count < count && out.bytes < MAX_BATCH_BYTES && this.gap !== (this.reverse ? 0 : length)) {
+    while (out.count < count && out.bytes < MAX_SCAN_BYTES && this.gap !== (this.reverse ? 0 : length)) {
       if (this.reverse ? this.gap <= this.touchedTo : this.gap >= this.touchedTo) this.touchAhead(count - out.count)
       let from = this.reverse ? this.gap - 1 : this.gap
       let to = from + 1

@@ -1,6 +1,7 @@
 import type { ByteBuffer } from '../../codec/bytes.js'
 import { Column, withRoom } from '../../codec/column.js'
 import { StoreError } from '../../errors.js'
+import { addWeight, type Omitted } from './omitted.js'
 
 const MAX_JOINED_BYTES = 2 ** 31 - 2 ** 20
 
@@ -9,11 +10,13 @@ export function checkJoinedSize(bytes: number): void {
   throw new StoreError('LEVEL_NOT_SUPPORTED', 'the parts of this value join to more than 2 GiB')
 }
 
-/** The parts of one key's value. They are found in layers, newest first, and end up in the order written. */
+/** The parts of one key's value. They are found in layers, such as runs, newest first, and end up in the order written. */
 export class Parts {
   /** `values.data` is the joined value. */
   values = new Column()
   tags: Int32Array = new Int32Array(16)
+  /** What was left out of an abridged value, if anything. */
+  omitted: Omitted | undefined = undefined
   private spareValues = new Column()
   private spareTags: Int32Array = new Int32Array(16)
   private layerEnds: Int32Array = new Int32Array(16)
@@ -22,6 +25,7 @@ export class Parts {
 
   clear(): void {
     this.values.clear()
+    this.omitted = undefined
     this.layers = this.layered = 0
   }
 
@@ -34,6 +38,11 @@ export class Parts {
     values.push(source, start, end)
   }
 
+  omit(tag: number, weight: number): void {
+    if (!this.omitted?.has(tag)) this.add(tag, this.values.data, 0, 0)
+    addWeight((this.omitted ??= new Map()), tag, weight)
+  }
+
   endLayer(): void {
     const { count } = this.values
     if (count === this.layered) return
@@ -41,10 +50,10 @@ export class Parts {
     this.layerEnds[this.layers++] = this.layered = count
   }
 
-  /** Returns whether there is any part. */
-  finish(): boolean {
+  /** Undefined if there is no part. */
+  finish(): this | undefined {
     if (this.layers > 1) this.reverseLayers()
-    return this.layers > 0
+    return this.layers > 0 ? this : undefined
   }
 
   private reverseLayers(): void {

@@ -1,12 +1,12 @@
 import { hashBytes } from '../../codec/hash.js'
-import { UNNAMED_CLASS } from '../rows.js'
-import type { Cache } from '../table/cache.js'
-import { UNION_LANE } from '../table/filter-builder.js'
+import { UNNAMED_CLASS } from '../rows/rows.js'
+import type { LeafCache } from '../table/leaf-cache.js'
 import type { Run } from '../table/run.js'
 import type { Table } from '../table/table.js'
+import { ANY_CLASS, eitherClass, NO_CLASS } from '../table/table-filter.js'
 
 /** After this many hits in a row, a table's filter is a cache miss that saves nothing. The next miss brings it back. */
-const TRUSTED_STREAK = 32
+export const TRUSTED_STREAK = 32
 
 /**
  * One key on its way down the runs, from the newest. Its steps are separate so that many keys can take each together,
@@ -16,7 +16,7 @@ export class Probe {
   key: DataView = new DataView(new ArrayBuffer(0))
   start = 0
   end = 0
-  /** After `aim`: the run whose filter let the key through, or -1 if none is left, and the leaf to search there. */
+  /** After `nextRun`: the run whose filter let the key through, or -1 if none is left, and the leaf to search there. */
   run = 0
   leaf = 0
   /** For each run, the table that could hold the key. */
@@ -44,20 +44,25 @@ export class Probe {
   }
 
   /** Starts to fetch the key's block of each filter. Like `touchLeaf`, it returns something for the caller to keep. */
-  touchFilters(): number {
+  touchFilters(evenIfTrusted = false): number {
     let touched = 0
     for (let run = 0; run < this.run; run++) {
       const table = this.tables[run]
-      if (table.hitStreak < TRUSTED_STREAK) touched ^= table.loadedFilter?.touch(this.hash[0]) ?? 0
+      if (evenIfTrusted || table.hitStreak < TRUSTED_STREAK) touched ^= table.loadedFilter?.touch(this.hash) ?? 0
     }
     return touched
   }
 
-  /** Moves on to the next older run that may hold the key. `classId` is as in `Selection`. */
-  aim(classId: number): void {
+  /** The next older run whose filter lets the key through, or -1. `classId` is as in `Selection`. */
+  passingRun(classId: number): number {
     let run = this.run - 1
     while (run >= 0 && !this.passesFilter(this.tables[run], classId)) this.tables[run--].hitStreak = 0
-    this.run = run
+    return run
+  }
+
+  /** Moves on to that run, and finds the leaf to search there. */
+  nextRun(classId: number): void {
+    const run = (this.run = this.passingRun(classId))
     if (run < 0) return
     const { key, start, end } = this
     const table = this.tables[run]
@@ -65,21 +70,25 @@ export class Probe {
     this.share = table.index.fences.shareOf(this.leaf, key, start, end)
   }
 
-  touchLeaf(cache: Cache): number {
+  touchLeaf(cache: LeafCache): number {
     return this.run < 0 ? 0 : cache.touch(this.tables[this.run].index, this.leaf, this.share)
+  }
+
+  /** What the filters of all runs say of the key, as `TableFilter.soleClass`. Call `findTables` first. */
+  soleClass(wanted: Uint8Array): number {
+    let sole = NO_CLASS
+    for (let run = 0; run < this.run; run++) {
+      sole = eitherClass(sole, this.tables[run].filter?.soleClass(this.hash, wanted) ?? ANY_CLASS)
+    }
+    return sole
   }
 
   /** A read of one class must also see the puts and deletes that hide it, and they are in the unnamed class. */
   private passesFilter(table: Table, classId: number): boolean {
-    if (classId < 0) return table.hitStreak >= TRUSTED_STREAK || this.passesLane(table, UNION_LANE)
-    return this.passesLane(table, table.laneOf(classId)) || this.passesLane(table, table.laneOf(UNNAMED_CLASS))
-  }
-
-  private passesLane(table: Table, lane: number): boolean {
-    if (lane < 0) return false
+    if (classId < 0 && table.hitStreak >= TRUSTED_STREAK) return true
     const { filter } = table
     if (filter === undefined) return true
     const { hash } = this
-    return filter.has(hash[0], hash[1], lane)
+    return classId < 0 ? filter.mayHold(hash) : filter.mayHoldIn(hash, classId) || filter.mayHoldIn(hash, UNNAMED_CLASS)
   }
 }

@@ -1,10 +1,10 @@
-import type { Rows } from '../rows.js'
-import type { Cache } from '../table/cache.js'
+import type { Rows } from '../rows/rows.js'
 import { Leaf } from '../table/leaf.js'
+import type { LeafCache } from '../table/leaf-cache.js'
 import { ReadAhead } from '../table/read-ahead.js'
 import type { Run } from '../table/run.js'
 import type { Table } from '../table/table.js'
-import { MAX_BATCH_BYTES, returnBatch, type Route, type RowSource, takeBatch } from './cursor.js'
+import { MAX_SCAN_BYTES, returnBatch, type Route, type RowSource, takeBatch } from './cursor.js'
 
 /** A short range is likely to be read again, so its leaves go through the cache. A long one would only flush it. */
 const CACHED_LEAVES = 8
@@ -15,7 +15,7 @@ const leaf = new Leaf()
 /** The rows of a run, from a route's origin onwards. */
 export class RunSource implements RowSource {
   private readonly tables: readonly Table[]
-  private readonly cache: Cache
+  private readonly cache: LeafCache
   private readonly reverse: boolean
   private readonly withValues: boolean
   private readAhead: ReadAhead | undefined = undefined
@@ -25,7 +25,7 @@ export class RunSource implements RowSource {
   /** The gap between rows at which reading goes on, or -1 for the edge at which travel enters the leaf. */
   private gap = -1
 
-  constructor(run: Run, cache: Cache, { origin, reverse, withValues }: Route) {
+  constructor(run: Run, cache: LeafCache, { origin, reverse, withValues }: Route) {
     this.tables = run.tables
     this.cache = cache
     this.reverse = reverse
@@ -38,13 +38,14 @@ export class RunSource implements RowSource {
     } else {
       this.leaf = leafNumber
       cache.load(run.tables[this.table], leafNumber, leaf)
-      this.gap = leaf.lowerBound(view, 0, length)
+      const row = leaf.find(view, 0, length)
+      this.gap = row < 0 ? ~row : row
     }
   }
 
   read(out: Rows, count: number): void {
     const { reverse, tables } = this
-    while (out.count < count && out.bytes < MAX_BATCH_BYTES && this.table >= 0 && this.table < tables.length) {
+    while (out.count < count && out.bytes < MAX_SCAN_BYTES && this.table >= 0 && this.table < tables.length) {
       const table = tables[this.table]
       const useCache = this.leavesEntered < CACHED_LEAVES || (!this.readAhead && this.cache.holds(table, this.leaf))
       const source = useCache ? this.cache : (this.readAhead ??= new ReadAhead(reverse))

@@ -1,24 +1,25 @@
-import type { Selection } from '../classes.js'
-import type { KeyRange } from '../key-range.js'
-import { DELETE, resets, type Rows } from '../rows.js'
-import { LATEST, type Moment, type Schema } from '../view.js'
+import type { Selection } from '../rows/classes.js'
+import type { KeyRange } from '../rows/key-range.js'
+import type { MergeOperator } from '../rows/merge-operator.js'
+import { DELETE, resets, type Rows } from '../rows/rows.js'
+import { LATEST, type Version } from '../version/version.js'
 import {
   Cursor,
-  FIRST_BATCH_ROWS,
-  MAX_BATCH_BYTES,
-  MAX_BATCH_ROWS,
+  FIRST_SCAN_ROWS,
+  MAX_SCAN_BYTES,
+  MAX_SCAN_ROWS,
   returnBatch,
   Route,
   type RowSource,
   takeBatch,
 } from './cursor.js'
 import { MemtableSource } from './memtable-source.js'
-import { addWeight, type Omitted, weigh } from './omitted.js'
+import { addWeight, type Omitted } from './omitted.js'
 import { checkJoinedSize } from './parts.js'
 import { RunSource } from './run-source.js'
 
 /** A key that carries its batch past this size is huge. */
-const HUGE_BYTES = 2 * MAX_BATCH_BYTES
+const HUGE_BYTES = 2 * MAX_SCAN_BYTES
 
 export interface ScanOptions {
   range?: KeyRange
@@ -32,7 +33,7 @@ export interface ScanOptions {
   /**
    * How values are given. All but the default keep memory bounded, whatever a key's size.
    * - `whole`: a key's rows are all in one batch.
-   * - `abridged`: so too, but a huge key ends its batch, with an empty row for each tag of what `omitted` weighs.
+   * - `abridged`: so too, but a huge key ends its batch, and is abridged as `omitted.ts` says.
    * - `none`: as `abridged`, with every value empty.
    * - `streamed`: a huge key's rows span batches.
    */
@@ -40,7 +41,7 @@ export interface ScanOptions {
 }
 
 /**
- * Merges the runs and memtables of a view into the rows that a reader should see. Iterators, flushes and compactions
+ * Merges the runs and memtables of a version into the rows that a reader should see. Iterators, flushes and compactions
  * all read through here. Each `next()` leaves a batch in `rows`, from `from` up to `to`, with whole keys in the order
  * of travel; in reverse, a key's rows come newest first.
  */
@@ -50,7 +51,7 @@ export class Scan {
   to = 0
   /** What was left out of the batch's last key, if anything. */
   omitted: Omitted | undefined = undefined
-  private readonly schema: Schema
+  private readonly operator: MergeOperator
   private readonly merged = takeBatch()
   private readonly selection: Selection
   private readonly route: Route
@@ -64,20 +65,20 @@ export class Scan {
   /** Whether no row has been hidden yet. While so, a lone cursor's batches are passed on without a copy. */
   private transparent = true
 
-  constructor({ view, horizon }: Moment, options: ScanOptions = {}) {
+  constructor(version: Version, horizon: number, options: ScanOptions = {}) {
     this.rows = this.merged
-    this.selection = options.selection ?? view.classes.all
+    this.selection = options.selection ?? version.classes.all
     this.reverse = options.reverse ?? false
     this.keepDeletes = options.keepDeletes ?? false
     this.values = options.values ?? 'whole'
-    this.schema = view.schema
-    this.batchRows = Math.min(MAX_BATCH_ROWS, Math.max(FIRST_BATCH_ROWS, (options.expectedKeys ?? 0) + 1)) | 0
+    this.operator = version.operator
+    this.batchRows = Math.min(MAX_SCAN_ROWS, Math.max(FIRST_SCAN_ROWS, (options.expectedKeys ?? 0) + 1)) | 0
     const route = (this.route = new Route(options.range ?? {}, this.reverse, this.values !== 'none'))
     const { opened } = this
     const open = (source: RowSource): number => opened.push(new Cursor(source, route, opened.length, this.batchRows))
-    for (const run of view.runs) open(new RunSource(run, view.cache, route))
-    for (const memtable of view.memtables) {
-      const visibleBytes = memtable === view.memtables.at(-1) ? horizon : LATEST
+    for (const run of version.runs) open(new RunSource(run, version.cache.leaves, route))
+    for (const memtable of version.memtables) {
+      const visibleBytes = memtable === version.memtables.at(-1) ? horizon : LATEST
       for (const segment of memtable.sortedSegments()) open(new MemtableSource(memtable, segment, visibleBytes, route))
     }
     for (const cursor of opened) {
@@ -100,7 +101,7 @@ export class Scan {
       if (this.isVisible(cursor)) merged.pushFrom(cursor.rows, cursor.at)
       this.advance(0)
     }
-    this.batchRows = Math.min(4 * this.batchRows, MAX_BATCH_ROWS)
+    this.batchRows = Math.min(4 * this.batchRows, MAX_SCAN_ROWS)
     this.rows = merged
     this.to = merged.count
     return this.to > 0
@@ -129,7 +130,7 @@ export class Scan {
 
   private batchIsComplete(): boolean {
     const { merged, cursors } = this
-    const full = merged.count >= this.batchRows || merged.bytes >= MAX_BATCH_BYTES
+    const full = merged.count >= this.batchRows || merged.bytes >= MAX_SCAN_BYTES
     if (!full && !(cursors.length === 1 && this.transparent && merged.count > 0)) return false
     return merged.keys.compare(merged.count - 1, cursors[0].rows.keys, cursors[0].at) !== 0
   }
@@ -149,7 +150,7 @@ export class Scan {
       const { rows, at } = cursors[0]
       const { data, starts } = rows.values
       if (this.isVisible(cursors[0]))
-        addWeight(omitted, rows.tags[at], weigh(this.schema, data, starts[at], starts[at + 1]))
+        addWeight(omitted, rows.tags[at], this.operator.weigh(data, starts[at], starts[at + 1]))
       this.advance(0)
     }
     const key = merged.keys.copy(last)

@@ -1,7 +1,8 @@
 import { FilterBank } from '../../bloom/filter-bank.js'
 import { type Column, withRoom } from '../../codec/column.js'
 import { hashBytes } from '../../codec/hash.js'
-import { classOf, DELETE, type Rows } from '../rows.js'
+import { classOf, DELETE, type Rows } from '../rows/rows.js'
+import { UNION_LANE } from './table-filter.js'
 
 /** About 1% errors. */
 const BITS_PER_ENTRY = 10
@@ -11,9 +12,6 @@ const PROBES = 5
 const GROUP_WIDTH = 8
 /** The blocks of this many keys are fetched together, so that their cache misses overlap. */
 const TOUCH_BATCH = 128
-
-/** Holds every key of a table. In a table of one class it is that class's lane too. */
-export const UNION_LANE = 0
 
 /** Gathers the hashes of a table's keys, since the filter's size is known only at the end. */
 export class FilterBuilder {

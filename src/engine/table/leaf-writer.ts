@@ -1,7 +1,7 @@
 import { type ByteBuffer, copyBytes, copyEight, SLACK } from '../../codec/bytes.js'
 import type { Column } from '../../codec/column.js'
 import { featureAt } from '../../models/root.js'
-import type { Rows } from '../rows.js'
+import type { Rows } from '../rows/rows.js'
 import * as format from './leaf-format.js'
 
 /** Ending a leaf early for a longer shared prefix pays once it saves a byte on this many rows. */

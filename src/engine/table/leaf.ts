@@ -1,7 +1,7 @@
 import { ByteBuffer, compareBytes, copyBytes, copyEight, sharedLength, SLACK } from '../../codec/bytes.js'
 import type { Column } from '../../codec/column.js'
 import { featureAt } from '../../models/root.js'
-import type { Rows } from '../rows.js'
+import type { Rows } from '../rows/rows.js'
 import * as format from './leaf-format.js'
 
 /** Where the items of one of a leaf's columns lie. */
@@ -61,9 +61,7 @@ class Extents {
 export class Leaf {
   buffer = new ByteBuffer(0)
   rows = 0
-  /** Whether the last `lowerBound` found the key itself. */
-  matched = false
-  /** How many rows `lowerBound` has compared so far. */
+  /** How many rows `find` has compared so far. */
   comparisons = 0
   private start = 0
   private flags = 0
@@ -91,22 +89,22 @@ export class Leaf {
     this.tagsAt = at
   }
 
-  /** The first row whose key is not below the given one. */
-  lowerBound(key: DataView, start: number, end: number): number {
+  /** The first row of the key or, if there is none, `~row` of the first row above it. */
+  find(key: DataView, start: number, end: number): number {
     const { view } = this.buffer
     const { prefixLength } = this
     const prefixAt = this.start + format.HEADER_BYTES
     const bucketsAt = prefixAt + prefixLength
-    this.matched = false
     if (end - start < prefixLength || sharedLength(view, prefixAt, key, start, prefixLength) < prefixLength) {
-      return compareBytes(view, prefixAt, bucketsAt, key, start, end) > 0 ? 0 : this.rows
+      return compareBytes(view, prefixAt, bucketsAt, key, start, end) > 0 ? ~0 : ~this.rows
     }
     start += prefixLength
     const bucket = this.bucketOf(featureAt(key, start, end))
-    if (bucket < 0) return 0
-    if (bucket >= view.getUint8(this.start + format.BUCKETS)) return this.rows
+    if (bucket < 0) return ~0
+    if (bucket >= view.getUint8(this.start + format.BUCKETS)) return ~this.rows
     let low = bucket === 0 ? 0 : view.getUint8(bucketsAt + bucket - 1)
     let high = view.getUint8(bucketsAt + bucket)
+    let matched = false
     while (low < high) {
       const middle = (low + high) >> 1
       const order = this.compareSuffix(middle, key, start, end)
@@ -114,10 +112,10 @@ export class Leaf {
       if (order < 0) low = middle + 1
       else high = middle
       if (order !== 0) continue
-      this.matched = true
+      matched = true
       if ((this.flags & format.REPEATS) === 0) return middle
     }
-    return low
+    return matched ? low : ~low
   }
 
   /** Whether a row has the same key as the one before it. */

@@ -1,8 +1,6 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import type { LeafSource } from './cache.js'
 import type { Leaf } from './leaf.js'
-import { loadLongLeaf, MAX_SHORT_LEAF } from './long-leaf.js'
-import type { Table } from './table.js'
+import { type LeafSource, type Leaves, loadLongLeaf, MAX_SHORT_LEAF } from './leaf-source.js'
 
 const MIN_SPAN = 1 << 13
 const MAX_SPAN = 1 << 18
@@ -11,7 +9,7 @@ const MAX_SPAN = 1 << 18
 export class ReadAhead implements LeafSource {
   private readonly buffer = new ByteBuffer(0)
   private readonly reverse: boolean
-  private table: Table | undefined = undefined
+  private table: Leaves | undefined = undefined
   private from = 0
   private to = 0
   private span = MIN_SPAN
@@ -20,7 +18,7 @@ export class ReadAhead implements LeafSource {
     this.reverse = reverse
   }
 
-  load(table: Table, number: number, leaf: Leaf): void {
+  load(table: Leaves, number: number, leaf: Leaf): void {
     if (table !== this.table || number < this.from || number >= this.to) {
       if (table.index.lengthOf(number) > MAX_SHORT_LEAF) return loadLongLeaf(table, number, leaf)
       this.read(table, number)
@@ -30,7 +28,7 @@ export class ReadAhead implements LeafSource {
     leaf.open(this.buffer, at)
   }
 
-  private read(table: Table, number: number): void {
+  private read(table: Leaves, number: number): void {
     const { offsets, leaves } = table.index
     let from = number
     let to = number + 1
@@ -38,9 +36,9 @@ export class ReadAhead implements LeafSource {
     else while (to < leaves && offsets[to + 1] - offsets[from] <= this.span) to++
     this.table = undefined
     this.buffer.reserve(offsets[to] - offsets[from])
-    if (!table.readLeaves(from, to, this.buffer, 0)) {
+    if (!table.file.readLeaves(offsets[from], offsets[to] - offsets[from], this.buffer, 0)) {
       // The damage may be in a leaf that nobody will ask for.
-      table.readLeaf(number, this.buffer, 0)
+      table.file.readLeaf(table.index, number, this.buffer, 0)
       from = number
       to = number + 1
     }

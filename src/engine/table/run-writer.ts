@@ -1,8 +1,9 @@
 import { encodeModel, type Model } from '../../models/snapshot.js'
-import { disk, type OpenFile, removeGarbage, writeFile } from '../disk.js'
-import { type FileSpace, pathOf, takeFileNumber } from '../layout.js'
-import type { Rows } from '../rows.js'
-import type { TableEntry } from './table.js'
+import { disk, type OpenFile, writeFile } from '../fs/disk.js'
+import { type FileSpace, pathOf, takeFileNumber } from '../fs/file-names.js'
+import type { Rows } from '../rows/rows.js'
+import { removeTableFiles } from './table.js'
+import type { TableEntry } from './table-file.js'
 import { type Annotator, TableWriter } from './table-writer.js'
 
 /** Work is divided so that tables come out about this size. One table's filter then builds within the L3 cache. */
@@ -15,7 +16,7 @@ const OVERSHOOT = 2
 export const BATCH_ROWS = 8192
 export const BATCH_BYTES = 1 << 19
 
-export interface RunOptions {
+export interface TableWriteOptions {
   expectedRows: number
   /** A table is cut once it has this many rows, for each of which its writer keeps some 12 bytes. */
   maxRows?: number
@@ -29,9 +30,9 @@ export interface RunOptions {
  * Writes the batches that `produce` gives to `add`, in key order, as consecutive tables. Flushes, compactions and bulk
  * loads all write through here. After a failure no file is left. Syncing is for whoever publishes the tables.
  */
-export function writeRun(
+export function writeTables(
   space: FileSpace,
-  { expectedRows, maxRows = rowLimitFor(expectedRows), inherited = [], annotator }: RunOptions,
+  { expectedRows, maxRows = rowLimitFor(expectedRows), inherited = [], annotator }: TableWriteOptions,
   produce: (add: (rows: Rows) => void) => void,
 ): TableEntry[] {
   const entries: TableEntry[] = []
@@ -85,9 +86,4 @@ export function writeRun(
 
 function rowLimitFor(expectedRows: number): number {
   return Math.max(OVERSHOOT * TABLE_ROWS, Math.min(expectedRows, 4 * TABLE_ROWS))
-}
-
-export function removeTableFiles(folder: string, number: number): void {
-  removeGarbage(pathOf(folder, number, 'table'))
-  removeGarbage(pathOf(folder, number, 'model'))
 }

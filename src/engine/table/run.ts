@@ -2,7 +2,7 @@ import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
 import { fitCounted } from '../../models/counted.js'
 import type { Directory } from '../../models/directory.js'
-import { contains, type KeyRange, overlaps } from '../key-range.js'
+import { contains, type KeyRange, overlaps } from '../rows/key-range.js'
 import { Fences } from './fences.js'
 import type { Table } from './table.js'
 

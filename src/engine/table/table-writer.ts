@@ -5,13 +5,13 @@ import { Column } from '../../codec/column.js'
 import { FORMAT_VERSION, newFileId } from '../../codec/sealed.js'
 import { fitModel } from '../../models/fit.js'
 import type { Model } from '../../models/snapshot.js'
-import type { Rows } from '../rows.js'
+import type { Rows } from '../rows/rows.js'
 import { featuresOf } from './fences.js'
 import { FilterBuilder } from './filter-builder.js'
 import { CHECKSUM_BYTES, checksumOf } from './leaf-format.js'
 import { LeafIndex } from './leaf-index.js'
 import { leafEnd, writeLeaf } from './leaf-writer.js'
-import type { TableEntry } from './table.js'
+import type { TableEntry } from './table-file.js'
 
 const WRITE_BYTES = 1 << 19
 /** Prime, so that the sample falls evenly over the places in a leaf. */
@@ -27,12 +27,13 @@ class Buffers {
 
 /** Sees the rows of one table go by, and makes the note for its footer. */
 export interface Annotator {
-  add(rows: Rows): void
+  /** `resumes` says that the first row has the key of the last batch's last. */
+  add(rows: Rows, resumes: boolean): void
   finish(): Uint8Array
 }
 
 /** Takes a table's bytes, piece after piece. They are valid only during the call. */
-export type Sink = (bytes: Uint8Array, position: number) => void
+export type TableSink = (bytes: Uint8Array, position: number) => void
 
 /** Makes one table, and its model, from sorted rows. */
 export class TableWriter {
@@ -40,7 +41,7 @@ export class TableWriter {
   /** Holds the last key added. */
   readonly lastKey = new Column()
   private readonly id = newFileId()
-  private readonly sink: Sink
+  private readonly sink: TableSink
   private readonly buffers: Buffers
   private readonly annotator: Annotator | undefined
   private readonly fences = new Column()
@@ -50,7 +51,7 @@ export class TableWriter {
   private nextSample = 0
   private written = 0
 
-  constructor(sink: Sink, expectedRows: number, annotator?: Annotator) {
+  constructor(sink: TableSink, expectedRows: number, annotator?: Annotator) {
     this.sink = sink
     this.annotator = annotator
     this.buffers = spare?.deref() ?? new Buffers()
@@ -78,7 +79,7 @@ export class TableWriter {
       if (output.length >= WRITE_BYTES) this.drain()
     }
     filter.add(rows)
-    this.annotator?.add(rows)
+    this.annotator?.add(rows, this.rows > 0 && this.lastKey.compare(0, rows.keys, 0) === 0)
     this.rows += rows.count
     this.nextSample -= rows.count
     this.lastKey.clear()

@@ -1,27 +1,28 @@
 import { ClassicLevel } from 'classic-level'
-import { unlessAborted } from '../../codec/abortable.js'
-import { aborted, corruption, hasCode, StoreError } from '../../errors.js'
-import { disk } from '../disk.js'
-import { checkLocation } from '../layout.js'
-import { PLAIN_CODEC } from '../level/codec.js'
-import { mapConcurrently, SMALL_TASK_BYTES } from '../pool.js'
-import { PUT } from '../rows.js'
-import type { Store } from '../store.js'
-import { Run } from '../table/run.js'
-import type { Job } from '../task.js'
-import { openUnlessHeld } from '../write/leveldb-lock.js'
-import { flushTask } from '../write/rewrite.js'
-import { WriteBatch } from '../write-batch.js'
+import { checkLocation, corruption, hasCode, StoreError } from '../../errors.js'
+import { unlessAborted } from '../../runtime/abortable.js'
+import { mapConcurrently } from '../../runtime/concurrency.js'
+import { type Job, throwIfStopped } from '../../runtime/job.js'
+import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
+import { flushTask } from '../compaction/rewrite.js'
+import { disk } from '../fs/disk.js'
+import { openUnlessHeld } from '../fs/leveldb-lock.js'
+import { PUT } from '../rows/rows.js'
+import { BYTES_ENCODER, WriteBatch } from '../rows/write-batch.js'
+import type { Version } from '../version/version.js'
+import type { Ingest } from '../write/ingest.js'
 import { checkFolder, checkOpenDatabase } from './leveldb/check.js'
 
-/** Each table is made from a sixteenth of the store's memory in rows, within these bounds. */
+/** Each table is made from a chunk of rows within these bounds. */
 const MIN_CHUNK_BYTES = 4 << 20
 const MAX_CHUNK_BYTES = 32 << 20
+/** One is being filled while two are written, each with its sorted order and its copy in a worker. */
+const CHUNKS_IN_MEMORY = 16
 const PAGE_ENTRIES = 4096
 /** A scan of everything would only flush LevelDB's cache. */
 const SCAN = { keyEncoding: 'buffer', valueEncoding: 'buffer', highWaterMarkBytes: 1 << 20, fillCache: false }
 
-type Entry = [key: Buffer, value: Buffer]
+type SourceEntry = [key: Buffer, value: Buffer]
 
 /** What `import` needs of an abstract-level database. */
 export interface ImportSource {
@@ -31,48 +32,40 @@ export interface ImportSource {
 type SourceIterator = ReturnType<ImportSource['iterator']>
 
 /** Puts every entry of a database into a plain store, all of them or none. Returns how many there were. */
-export async function importLevel(store: Store, source: string | ImportSource, job: Job): Promise<number> {
-  const { writer, view } = store
-  const { layer } = view.schema
-  if (layer !== '') {
-    throw new StoreError(
-      'LEVEL_NOT_SUPPORTED',
-      `${store.folder} holds ${layer}, and import needs a store of plain keys`,
-    )
-  }
-  writer.health.check()
+export async function importLevel(
+  ingest: Ingest,
+  version: Version,
+  source: string | ImportSource,
+  pool: Pool,
+  job: Job,
+): Promise<number> {
   if (typeof source === 'object') {
     // Made first, the iterator fixes what is imported and keeps its tables on disk for the check.
     const iterator = source.iterator(SCAN)
     return checkOpenDatabase(source as object, job)
-      .then(() => load(store, iterator, job))
+      .then(() => load(ingest, version, iterator, pool, job))
       .finally(() => iterator.close())
   }
   const level = await openChecked(checkLocation(source), job)
-  return load(store, level.iterator(SCAN), job).finally(() => level.close())
+  return load(ingest, version, level.iterator(SCAN), pool, job).finally(() => level.close())
 }
 
 /** The entries arrive in key order, so each chunk becomes a table of one run, and none passes through the journal. */
-function load({ writer, view, pool, memory }: Store, iterator: SourceIterator, job: Job): Promise<number> {
-  const chunkBytes = Math.max(MIN_CHUNK_BYTES, Math.min(MAX_CHUNK_BYTES, memory / 16))
-  const { schema } = view
-  return writer.publisher.withDraft(async (draft) => {
-    const spare: WriteBatch[] = []
-    const written = await mapConcurrently(chunksOf(iterator, chunkBytes, spare, job), 2, async (chunk) => {
-      const { view, length } = chunk.rows
-      const input = { space: draft.space, log: view.buffer, length, schema, classes: [], keepDeletes: false }
-      const tables = draft.adopt(await pool.run(flushTask, input, length < SMALL_TASK_BYTES))
-      chunk.clear()
-      spare.push(chunk)
-      return tables
-    })
-    const tables = written.flat()
-    if (job.signal.aborted) throw aborted()
-    await writer.compactor.roomForRun()
-    await draft.sync()
-    await writer.publisher.publish(({ runs }) => ({ runs: [...runs, ...Run.of(tables)] }))
-    return tables.reduce((sum, { entry }) => sum + entry.rows, 0)
+async function load(ingest: Ingest, version: Version, iterator: SourceIterator, pool: Pool, job: Job): Promise<number> {
+  const { bytesEach } = version.cache.memory.lease(job, { threads: 1, mostEach: CHUNKS_IN_MEMORY * MAX_CHUNK_BYTES })
+  const chunkBytes = Math.max(MIN_CHUNK_BYTES, bytesEach / CHUNKS_IN_MEMORY)
+  const run = ingest.newRun()
+  const spare: WriteBatch[] = []
+  let entries = 0
+  await mapConcurrently(chunksOf(iterator, chunkBytes, spare, job), 2, async (chunk) => {
+    const input = { space: ingest.space, version: version.handle([], [chunk.rows]), keepDeletes: false }
+    const tables = await pool.run(flushTask, input, chunk.rows.length < SMALL_TASK_BYTES)
+    run.add(tables)
+    for (const { rows } of tables) entries += rows
+    chunk.clear()
+    spare.push(chunk)
   })
+  return entries
 }
 
 async function* chunksOf(
@@ -84,13 +77,13 @@ async function* chunksOf(
   let chunk = new WriteBatch()
   let previous: Buffer | undefined
   for (
-    let done = 0, page: Entry[];
-    (page = (await unlessAborted(iterator.nextv(PAGE_ENTRIES), job.signal)) as Entry[]).length > 0;
+    let done = 0, page: SourceEntry[];
+    (page = (await unlessAborted(iterator.nextv(PAGE_ENTRIES), job.signal)) as SourceEntry[]).length > 0;
   ) {
     for (const [key, value] of page) {
       if (previous && previous.compare(key) >= 0)
         throw corruption('the database to import', 'its keys are out of order')
-      chunk.add(PLAIN_CODEC, PUT, (previous = key), value)
+      chunk.add(BYTES_ENCODER, PUT, (previous = key), value)
     }
     job.onProgress?.({ stage: 'importing', done: (done += page.length) })
     if (chunk.rows.length < bytes) continue
@@ -106,7 +99,7 @@ async function openChecked(folder: string, job: Job): Promise<ClassicLevel> {
     throw new StoreError('LEARNED_BAD_INPUT', `${folder} is not a LevelDB database: it has no CURRENT file`)
   }
   await checkFolder(folder, job)
-  if (job.signal.aborted) throw aborted()
+  throwIfStopped(job.stop)
   const level = new ClassicLevel(folder, { createIfMissing: false })
   const opened = await openUnlessHeld(level).catch((error: Error) => {
     throw hasCode(error, 'LEVEL_CORRUPTION') ? corruption(folder, (error.cause as Error).message) : error

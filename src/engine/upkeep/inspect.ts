@@ -1,13 +1,14 @@
 import { join } from 'node:path'
 import { corruption } from '../../errors.js'
-import { Attachment, type AttachmentEntry } from '../attachment.js'
-import { disk } from '../disk.js'
-import { MANIFEST, MANIFEST_COPY, pathOf } from '../layout.js'
-import { decodeManifest, existingManifest, filesIn, type Stored } from '../manifest.js'
-import { mapConcurrently, type Pool, SMALL_TASK_BYTES } from '../pool.js'
-import type { TableEntry } from '../table/table.js'
-import { type Job, withStopFlag } from '../task.js'
-import { readJournals, unflushed } from '../write/journal-reader.js'
+import { mapStage } from '../../runtime/concurrency.js'
+import type { Job } from '../../runtime/job.js'
+import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
+import { disk } from '../fs/disk.js'
+import { MANIFEST, MANIFEST_COPY, pathOf } from '../fs/file-names.js'
+import { readJournals, unflushed } from '../journal/journal-reader.js'
+import type { TableEntry } from '../table/table-file.js'
+import { Attachment, type AttachmentEntry } from '../version/attachment.js'
+import { decodeManifest, existingManifest, filesIn, type Stored } from '../version/manifest.js'
 import { type Damage, problemWith, type VerifyReport } from './report.js'
 import { checkTask } from './table-tasks.js'
 
@@ -91,19 +92,12 @@ async function checkTables(
   job: Job,
   byFile: Map<number, Finding | undefined>,
 ): Promise<void> {
-  let done = 0
-  await withStopFlag(job.signal, (stop) =>
-    mapConcurrently(entries, pool.width, async (entry) => {
-      job.onProgress?.({ stage: 'verifying', done: done++, total: entries.length })
-      const problems = await pool.run(checkTask, { folder, entry, stop }, entry.bytes < SMALL_TASK_BYTES)
-      const kind = problems.table ? 'table' : 'model'
-      const problem = problems[kind]
-      byFile.set(
-        entry.file,
-        problem ? { kind, entry, damage: at(pathOf(folder, entry.file, kind), problem) } : undefined,
-      )
-    }),
-  )
+  await mapStage(job, 'verifying', entries, pool.width, async (entry) => {
+    const problems = await pool.run(checkTask, { folder, entry, stop: job.stop }, entry.bytes < SMALL_TASK_BYTES)
+    const kind = problems.table ? 'table' : 'model'
+    const problem = problems[kind]
+    byFile.set(entry.file, problem ? { kind, entry, damage: at(pathOf(folder, entry.file, kind), problem) } : undefined)
+  })
 }
 
 function at(file: string, problem: string): Damage {

@@ -1,20 +1,21 @@
 import { join } from 'node:path'
-import { Attachment, type AttachmentEntry, writeCopy } from '../attachment.js'
-import { disk, removeGarbage, replaceFile, syncFile, writeFile } from '../disk.js'
-import { overlaps, successor } from '../key-range.js'
-import { asideOf, journalsIn, parseName, pathOf, takeFileNumber } from '../layout.js'
-import { filesIn, type Stored, writeManifest } from '../manifest.js'
-import { type Pool, SMALL_TASK_BYTES } from '../pool.js'
-import type { TableEntry } from '../table/table.js'
-import { type Job, withStopFlag } from '../task.js'
-import { logOf } from '../write/journal-reader.js'
-import { fileSpaceOf } from '../write/recovery.js'
+import { mapStage } from '../../runtime/concurrency.js'
+import type { Job } from '../../runtime/job.js'
+import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
+import { disk, removeGarbage, replaceFile, syncFile, writeFile } from '../fs/disk.js'
+import { asideOf, journalsIn, parseName, pathOf, takeFileNumber } from '../fs/file-names.js'
+import { logOf } from '../journal/journal-reader.js'
+import { fileSpaceOf } from '../recovery/recovery.js'
+import { overlaps, successor } from '../rows/key-range.js'
+import type { TableEntry } from '../table/table-file.js'
+import { Attachment, type AttachmentEntry, writeCopy } from '../version/attachment.js'
+import { filesIn, type Stored, writeManifest } from '../version/manifest.js'
 import type { Finding, Inspection } from './inspect.js'
 import { type Damage, type KeySpan, problemWith } from './report.js'
 import { salvageTask } from './salvage.js'
 import { modelBytes, withTable } from './table-tasks.js'
 
-type Outcome = Pick<Damage, 'outcome' | 'lost' | 'lostKeys'>
+type Mending = Pick<Damage, 'outcome' | 'lost' | 'lostKeys'>
 
 /** Mends a locked store, and notes on each piece of damage what became of it. Damaged files are set aside. */
 export async function repair(folder: string, { stored, findings }: Inspection, pool: Pool, job: Job): Promise<void> {
@@ -23,17 +24,16 @@ export async function repair(folder: string, { stored, findings }: Inspection, p
   const replacements = new Map<TableEntry, TableEntry[]>()
   const mendedPages = new Map<AttachmentEntry, AttachmentEntry[]>()
 
-  async function salvage(entry: TableEntry): Promise<Outcome> {
-    const { tables, lostKeys } = await withStopFlag(job.signal, (stop) =>
-      pool.run(salvageTask, { space, entry, stop }, entry.bytes < SMALL_TASK_BYTES),
-    )
+  async function salvage(entry: TableEntry): Promise<Mending> {
+    const input = { space, entry, stop: job.stop }
+    const { tables, lostKeys } = await pool.run(salvageTask, input, entry.bytes < SMALL_TASK_BYTES)
     for (const { file } of tables) await syncFile(pathOf(folder, file, 'table'))
     replacements.set(entry, tables)
     return tableOutcome(stored, entry, tables, lostKeys)
   }
 
   /** Damaged pages are left empty. Pages that no class owns are derived from the rows, and are all dropped. */
-  async function salvagePages(entry: AttachmentEntry): Promise<Outcome> {
+  async function salvagePages(entry: AttachmentEntry): Promise<Mending> {
     const damaged = new Attachment(folder, entry)
     const isSound = entry.pageEnds.map((_, page) => !problemWith(() => damaged.readPage(page)))
     function* pages(): Generator<Uint8Array> {
@@ -44,7 +44,7 @@ export async function repair(folder: string, { stored, findings }: Inspection, p
     return pagesOutcome(stored, entry, kept)
   }
 
-  async function mend(finding: Finding): Promise<Outcome> {
+  async function mend(finding: Finding): Promise<Mending> {
     switch (finding.kind) {
       case 'table':
         return salvage(finding.entry)
@@ -62,11 +62,7 @@ export async function repair(folder: string, { stored, findings }: Inspection, p
     }
   }
 
-  const outcomes: Outcome[] = []
-  for (const finding of findings) {
-    job.onProgress?.({ stage: 'repairing', done: outcomes.length, total: findings.length })
-    outcomes.push(await mend(finding))
-  }
+  const outcomes = await mapStage(job, 'repairing', findings, 1, mend)
   // Nothing is lost before here. From here on, even a failure must say what may be.
   findings.forEach(({ damage }, place) => Object.assign(damage, outcomes[place]))
   const dropped = findings.filter((finding) => finding.kind === 'table' || finding.kind === 'pages')
@@ -87,7 +83,7 @@ export async function repair(folder: string, { stored, findings }: Inspection, p
 
 const JOURNAL_LOSS = 'the writes from there on are lost, so the keys that they changed have their older values'
 
-function tableOutcome({ runs }: Stored, entry: TableEntry, tables: TableEntry[], lostKeys: KeySpan[]): Outcome {
+function tableOutcome({ runs }: Stored, entry: TableEntry, tables: TableEntry[], lostKeys: KeySpan[]): Mending {
   const lostRows = tables.reduce((rest, { rows }) => rest - rows, entry.rows)
   if (lostRows === 0) return { lost: false, outcome: 'written again with all its rows' }
   const age = runs.findIndex((run) => run.includes(entry))
@@ -101,7 +97,7 @@ function tableOutcome({ runs }: Stored, entry: TableEntry, tables: TableEntry[],
   return { lost: true, lostKeys, outcome: `${lostRows} of its ${entry.rows} rows are lost${older}` }
 }
 
-function pagesOutcome({ classes }: Stored, { name, owners }: AttachmentEntry, someKept: boolean): Outcome {
+function pagesOutcome({ classes }: Stored, { name, owners }: AttachmentEntry, someKept: boolean): Mending {
   const names = classes.filter(({ id }) => owners.includes(id)).map((entry) => entry.name)
   if (names.length === 0) return { lost: false, outcome: `dropped; its ${name} are built again from the rows` }
   return {
@@ -110,7 +106,7 @@ function pagesOutcome({ classes }: Stored, { name, owners }: AttachmentEntry, so
   }
 }
 
-function manifestOutcome(unnamed: string[]): Outcome {
+function manifestOutcome(unnamed: string[]): Mending {
   if (unnamed.length === 0) return { lost: false, outcome: 'restored from its copy' }
   const doubt = `which does not name ${unnamed.length} of the files, so newer writes may have given way to older values`
   return { lost: true, outcome: `restored from its copy, ${doubt}` }

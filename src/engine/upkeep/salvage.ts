@@ -1,14 +1,16 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { corruption } from '../../errors.js'
-import { disk } from '../disk.js'
-import { type FileSpace, pathOf } from '../layout.js'
-import { Rows } from '../rows.js'
-import { readFrom } from '../shared-file.js'
+import { type StopFlag, throwIfStopped } from '../../runtime/job.js'
+import { task } from '../../runtime/task.js'
+import { disk } from '../fs/disk.js'
+import { type FileSpace, pathOf } from '../fs/file-names.js'
+import { readFrom } from '../fs/immutable-file.js'
+import { Rows } from '../rows/rows.js'
 import { Leaf } from '../table/leaf.js'
 import { CHECKSUM_BYTES, HEADER_BYTES } from '../table/leaf-format.js'
-import { BATCH_BYTES, BATCH_ROWS, writeRun } from '../table/run-writer.js'
-import type { Table, TableEntry } from '../table/table.js'
-import { type StopFlag, task, throwIfStopped } from '../task.js'
+import { BATCH_BYTES, BATCH_ROWS, writeTables } from '../table/run-writer.js'
+import type { Table } from '../table/table.js'
+import type { TableEntry } from '../table/table-file.js'
 import { type KeySpan, problemWith } from './report.js'
 import { withTable } from './table-tasks.js'
 
@@ -30,7 +32,7 @@ function salvageTable({ space, entry, stop }: SalvageInput): Salvaged {
   if (!disk.size(pathOf(space.folder, entry.file, 'table'))) return { tables: [], lostKeys: [whole] }
   const lostKeys: KeySpan[] = []
   const tables = withTable(space.folder, entry, (table) =>
-    writeRun(space, { expectedRows: entry.rows }, (add) => {
+    writeTables(space, { expectedRows: entry.rows }, (add) => {
       const rows = new Rows()
       let lastSound = whole.first
       let loss: KeySpan | undefined
@@ -90,19 +92,19 @@ class LeafReader {
     let sound = false
     problemWith(() => {
       this.makeRoom(position, HEADER_BYTES)
-      readFrom(table.file, buffer.bytes, 0, HEADER_BYTES, position)
+      readFrom(table.file.source, buffer.bytes, 0, HEADER_BYTES, position)
       leaf.open(buffer, 0)
       this.length = leaf.valueStart(leaf.rows) + CHECKSUM_BYTES
       this.makeRoom(position, this.length)
-      sound = table.readChecked(position, this.length, buffer, 0)
+      sound = table.file.readLeaves(position, this.length, buffer, 0)
       leaf.open(buffer, 0)
     })
     return sound ? leaf : undefined
   }
 
   private makeRoom(position: number, length: number): void {
-    const { file, entry } = this.table
-    if (length < HEADER_BYTES || position + length > entry.bytes) throw corruption(file.path, 'a leaf does not fit')
+    const { path, entry } = this.table
+    if (length < HEADER_BYTES || position + length > entry.bytes) throw corruption(path, 'a leaf does not fit')
     this.buffer.reserve(length)
   }
 }

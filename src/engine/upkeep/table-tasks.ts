@@ -3,14 +3,15 @@ import { ByteBuffer } from '../../codec/bytes.js'
 import { corruption } from '../../errors.js'
 import { fitModel } from '../../models/fit.js'
 import { decodeModel, encodeModel } from '../../models/snapshot.js'
-import { disk, writeFile } from '../disk.js'
-import { pathOf } from '../layout.js'
-import { readFrom } from '../shared-file.js'
-import { Cache } from '../table/cache.js'
+import { type StopFlag, throwIfStopped } from '../../runtime/job.js'
+import { task } from '../../runtime/task.js'
+import { disk, writeFile } from '../fs/disk.js'
+import { pathOf } from '../fs/file-names.js'
+import { readFrom } from '../fs/immutable-file.js'
 import { Leaf } from '../table/leaf.js'
 import { ReadAhead } from '../table/read-ahead.js'
-import { Table, type TableEntry, type TableHandle } from '../table/table.js'
-import { type StopFlag, task, throwIfStopped } from '../task.js'
+import { Table, type TableHandle } from '../table/table.js'
+import type { TableEntry } from '../table/table-file.js'
 import { problemWith } from './report.js'
 
 const COPY_BYTES = 1 << 20
@@ -46,18 +47,18 @@ interface CopyInput {
 /** Copies an open table, and its model, to another folder. It checks the copy, so that damage is never passed on. */
 function copyTable({ handle, to, number = handle.entry.file, stop }: CopyInput): void {
   const { entry } = handle
-  const source = new Table(handle, new Cache(0))
+  const source = new Table(handle)
   const copy = disk.create(pathOf(to, number, 'table'))
   try {
     const { bytes } = new ByteBuffer(Math.min(COPY_BYTES, entry.bytes))
     for (let position = 0; position < entry.bytes; position += COPY_BYTES) {
       const piece = bytes.subarray(0, Math.min(COPY_BYTES, entry.bytes - position))
       throwIfStopped(stop)
-      readFrom(source.file, piece, 0, piece.length, position)
+      readFrom(handle.source, piece, 0, piece.length, position)
       disk.write(copy, piece, position)
     }
     // Under the original's name, since that is where any damage came from.
-    readWhole(new Table({ ...handle, file: { fd: copy.fd, path: source.file.path } }, new Cache(0)), stop)
+    readWhole(new Table({ ...handle, source: { fd: copy.fd, path: source.path } }), stop)
   } finally {
     disk.close(copy)
   }
@@ -77,7 +78,7 @@ export function modelBytes(table: Table): Buffer {
 
 /** Opens a table afresh, so that nothing is taken from memory. */
 export function withTable<T>(folder: string, entry: TableEntry, use: (table: Table) => T): T {
-  const table = Table.open(folder, entry, new Cache(0)).hold()
+  const table = Table.open(folder, entry).hold()
   try {
     return use(table)
   } finally {
@@ -93,6 +94,6 @@ function readWhole(table: Table, stop: StopFlag): void {
     throwIfStopped(stop)
     source.load(table, number, leaf)
   }
-  table.readFilter()
-  if (rows !== table.entry.rows) throw corruption(table.file.path, `it has ${rows} rows, not ${table.entry.rows}`)
+  table.file.readFilter()
+  if (rows !== table.entry.rows) throw corruption(table.path, `it has ${rows} rows, not ${table.entry.rows}`)
 }

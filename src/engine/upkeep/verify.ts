@@ -1,9 +1,8 @@
-import { availableParallelism } from 'node:os'
 import { resolve } from 'node:path'
-import { wholeNumber } from '../../errors.js'
-import { checkLocation } from '../layout.js'
-import { Pool } from '../pool.js'
-import type { Job, JobOptions } from '../task.js'
+import { checkLocation } from '../../errors.js'
+import { type Job, type JobOptions, withJob } from '../../runtime/job.js'
+import { Pool } from '../../runtime/pool.js'
+import { withLock, withRecoveryLock } from '../fs/lock.js'
 import { inspect, readManifests } from './inspect.js'
 import { damageFound, type VerifyReport } from './report.js'
 
@@ -17,23 +16,20 @@ export interface VerifyOptions extends JobOptions {
 /** Checks the store in a folder, which need not be fit to open. Damage rejects, unless it is repaired. */
 export async function verify(location: string, options: VerifyOptions): Promise<VerifyReport> {
   const folder = resolve(checkLocation(location))
-  const pool = new Pool(wholeNumber('threads', options.threads ?? availableParallelism(), 0, 1024))
-  const job = { signal: options.signal ?? new AbortController().signal, onProgress: options.onProgress }
-  try {
-    if (options.repair) return await verifyAndRepair(folder, pool, job)
+  const pool = new Pool(options.threads)
+  return withJob(options, async (job) => {
+    if (options.repair) return verifyAndRepair(folder, pool, job)
     const { report } = await inspect(folder, pool, job)
     if (report.damage.length > 0) throw damageFound(report)
     return report
-  } finally {
-    await pool.close()
-  }
+  }).finally(() => pool.close())
 }
 
 async function verifyAndRepair(folder: string, pool: Pool, job: Job): Promise<VerifyReport> {
-  const [{ atGate, withLock }, { repair }] = await Promise.all([import('../write/lock.js'), import('./repair.js')])
+  const { repair } = await import('./repair.js')
   // Locking writes to the folder, so anything but a store is refused first.
   readManifests(folder)
-  return atGate(folder, () =>
+  return withRecoveryLock(folder, () =>
     withLock(folder, async () => {
       const inspection = await inspect(folder, pool, job)
       const { report } = inspection

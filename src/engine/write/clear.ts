@@ -1,10 +1,10 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { Scan, type ScanOptions } from '../read/scan.js'
-import { ROW_HEADER, writeRowHeader } from '../row-log.js'
-import { DELETE } from '../rows.js'
-import type { Moment } from '../view.js'
+import { RECORD_HEADER } from '../journal/record.js'
+import type { ScanOptions } from '../read/scan.js'
+import type { Snapshot } from '../read/snapshot.js'
+import { ROW_HEADER, writeRowHeader } from '../rows/row-log.js'
+import { DELETE } from '../rows/rows.js'
 import type { Committer } from './committer.js'
-import { RECORD_HEADER } from './record.js'
 
 /** Keeps the event loop's wait between two commits to a few milliseconds. */
 const RECORD_BYTES = 1 << 19
@@ -13,12 +13,12 @@ export interface ClearOptions extends Pick<ScanOptions, 'range' | 'reverse'> {
   /** The most keys to delete. */
   limit: number
   /** Delete the keys that were there then, and not those that are there now. */
-  snapshot?: Moment
+  snapshot?: Snapshot
 }
 
 /** Deletes the keys that a scan finds, in several records. The caller has the commit queue's turn. */
-export async function deleteKeys(committer: Committer, moment: Moment, options: ClearOptions): Promise<void> {
-  const scan = new Scan(moment, { range: options.range, reverse: options.reverse, values: 'none' })
+export async function deleteKeys(committer: Committer, snapshot: Snapshot, options: ClearOptions): Promise<void> {
+  const scan = snapshot.scan({ range: options.range, reverse: options.reverse, values: 'none' })
   const record = new ByteBuffer()
   const commit = async (): Promise<void> => {
     await committer.commit({ record, newClasses: [], sync: false })

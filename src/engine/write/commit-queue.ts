@@ -1,9 +1,9 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import type { ClassEntry } from '../classes.js'
-import { Serial } from '../serial.js'
-import type { WriteBatch } from '../write-batch.js'
-import type { ClassRegistry } from './class-registry.js'
-import { RECORD_HEADER } from './record.js'
+import type { ClassEntry } from '../rows/classes.js'
+import { Serial } from '../../runtime/serial.js'
+import type { WriteBatch } from '../rows/write-batch.js'
+import type { ClassRegistry } from '../version/class-registry.js'
+import { RECORD_HEADER } from '../journal/record.js'
 
 /** Larger groups gain nothing. A buffer that has outgrown this by far is not kept. */
 const GROUP_BYTES = 1 << 20

@@ -1,25 +1,25 @@
-import type { ClassEntry } from '../classes.js'
-import { makeDurableFolder } from '../disk.js'
-import { emptyStore, noSuchStore, readManifest, type Stored, storeExists, writeManifest } from '../manifest.js'
-import { Pool } from '../pool.js'
-import { checkInShard } from '../read/lookup.js'
-import { keyEndAt, ROW_HEADER, rowEndAt } from '../row-log.js'
-import { APPEND } from '../rows.js'
+import type { Job } from '../../runtime/job.js'
+import { Pool } from '../../runtime/pool.js'
+import { Serial } from '../../runtime/serial.js'
+import { Compactor } from '../compaction/compactor.js'
+import { Flusher } from '../compaction/flusher.js'
+import { makeDurableFolder } from '../fs/disk.js'
+import { afterRecovery, Lock } from '../fs/lock.js'
+import { Snapshot } from '../read/snapshot.js'
+import { openPublisher, recoverFiles } from '../recovery/recovery.js'
+import { checkInShard } from '../rows/key-range.js'
+import { keyEndAt, ROW_HEADER, rowEndAt } from '../rows/row-log.js'
+import type { WriteBatch } from '../rows/write-batch.js'
 import type { Cache } from '../table/cache.js'
-import type { Versions } from '../versions.js'
-import type { Contents, Schema } from '../view.js'
-import type { WriteBatch } from '../write-batch.js'
-import type { ClassRegistry } from './class-registry.js'
+import type { Health } from '../version/health.js'
+import type { Schema } from '../version/layer.js'
+import { emptyStore, noSuchStore, readManifest, type Stored, storeExists, writeManifest } from '../version/manifest.js'
+import { type Publisher, withoutClasses } from '../version/publisher.js'
+import type { VersionSet } from '../version/version-set.js'
 import { type ClearOptions, deleteKeys } from './clear.js'
 import { CommitQueue } from './commit-queue.js'
 import { Committer } from './committer.js'
-import { Compactor } from './compactor.js'
-import type { Draft } from './draft.js'
-import { Flusher } from './flusher.js'
-import type { Health } from './health.js'
-import { Lock, pastGate } from './lock.js'
-import type { Edit, Publisher } from './publisher.js'
-import { openPublisher, recoverFiles } from './recovery.js'
+import { Ingest } from './ingest.js'
 
 export interface WriterOptions {
   createIfMissing: boolean
@@ -34,12 +34,12 @@ const BACKGROUND_NICENESS = process.platform === 'linux' ? 5 : 0
 
 /** The write side of an open store. Only it needs LevelDB, so readers never load it. */
 export class Writer {
-  readonly versions: Versions
-  readonly classes: ClassRegistry
-  readonly publisher: Publisher
-  readonly compactor: Compactor
-  readonly committer: Committer
-  readonly health: Health
+  readonly versions: VersionSet
+  private readonly publisher: Publisher
+  private readonly compactor: Compactor
+  private readonly committer: Committer
+  private readonly health: Health
+  private readonly ingests = new Serial()
   private readonly lock: Lock
   private readonly background: Pool
   private readonly queue: CommitQueue
@@ -49,13 +49,12 @@ export class Writer {
     this.lock = lock
     this.publisher = publisher
     this.versions = publisher.versions
-    this.classes = publisher.classes
     this.health = publisher.health
     this.background = new Pool(threads, BACKGROUND_NICENESS)
     this.compactor = new Compactor(publisher, this.background)
     const flusher = new Flusher(publisher, this.background, options.writeBufferSize)
     this.committer = new Committer(publisher, flusher, this.compactor)
-    this.queue = new CommitQueue(this.classes, (group) => this.committer.commit(group))
+    this.queue = new CommitQueue(publisher.classes, (group) => this.committer.commit(group))
   }
 
   /** Locks the store, making it if need be, and recovers it from any crash. */
@@ -65,7 +64,7 @@ export class Writer {
     if (!found && !options.createIfMissing) throw noSuchStore(folder)
     const schema = found?.schema ?? options.newSchema()
     if (!found) await makeDurableFolder(folder)
-    return pastGate(folder, async () => {
+    return afterRecovery(folder, async () => {
       const lock = await Lock.acquire(folder)
       let publisher: Publisher | undefined
       try {
@@ -94,15 +93,8 @@ export class Writer {
     return this.queue.write(batch, sync)
   }
 
-  /** For work that changes which keys the store takes. Earlier writes are flushed first, and later ones refused. */
-  async withoutWrites<T>(refusal: Error, work: () => Promise<T>): Promise<T> {
-    this.refusal = refusal
-    try {
-      await this.flush()
-      return await work()
-    } finally {
-      this.refusal = undefined
-    }
+  get activity(): { journalBytes: number; tableBytes: number } {
+    return { journalBytes: this.committer.rowBytes, tableBytes: this.publisher.tableBytes }
   }
 
   /** Moves all earlier writes into tables. */
@@ -110,10 +102,35 @@ export class Writer {
     return this.afterFlush(async () => {})
   }
 
-  /** Publishes a change in its turn among the writes, once the earlier ones, and the files of `draft`, are on disk. */
-  async amend(edit: Edit, draft?: Draft): Promise<void> {
-    if (draft) await draft.sync()
-    await this.afterFlush(() => this.publisher.publish(edit))
+  async compact(job: Job): Promise<void> {
+    await this.flush()
+    await this.compactor.compactAll(job)
+  }
+
+  /** Ingests run one at a time. Writes go on beside one, and it takes its place among them when its work ends. */
+  ingest<T>(job: Job, work: (ingest: Ingest) => Promise<T>): Promise<T> {
+    return this.ingests.run(async () => {
+      this.health.check()
+      const result = await Ingest.run(this.publisher, job, work, (publish) => this.afterFlush(publish)).finally(
+        () => (this.refusal = undefined),
+      )
+      await this.compactor.limitFiles()
+      return result
+    })
+  }
+
+  /** For an ingest that decides which keys the store takes. Earlier writes are flushed, and later ones get the error. */
+  refuseWritesUntilIngested(refusal: Error): Promise<void> {
+    this.refusal = refusal
+    return this.flush()
+  }
+
+  /** An ingest that takes its place among the writes now, so that later ones wait. It is for plain stores, which have no other. */
+  ingestInTurn<T>(job: Job, work: (ingest: Ingest) => Promise<T>): Promise<T> {
+    return this.afterFlush(async () => {
+      await this.compactor.roomForRun()
+      return Ingest.run(this.publisher, job, work, (publish) => publish())
+    })
   }
 
   /** Deletes the keys of a range, after all earlier writes and before all later ones. */
@@ -121,19 +138,19 @@ export class Writer {
     this.checkWritable()
     const { range: { from, to } = {}, limit, snapshot } = options
     const isEverything = !from && !to && limit === Infinity && !snapshot
-    snapshot?.view.hold()
+    snapshot?.hold()
     return this.queue.inTurn(async () => {
       if (isEverything && this.versions.current.runs.length > 0) return this.flushThen(() => this.compactor.dropAll())
-      const moment = snapshot ?? this.versions.now()
-      if (!snapshot) moment.view.hold()
-      await deleteKeys(this.committer, moment, options).finally(() => moment.view.release())
+      const { current } = this.versions
+      const keys = snapshot ?? new Snapshot(current, current.horizon).hold()
+      await deleteKeys(this.committer, keys, options).finally(() => keys.release())
     })
   }
 
   async removeClass(name: string): Promise<void> {
     this.health.check()
-    const entry = this.classes.forget(name)
-    await this.amend((contents) => withoutClasses(contents, [entry]))
+    const entry = this.publisher.classes.forget(name)
+    await this.afterFlush(() => this.publisher.publish((contents) => withoutClasses(contents, [entry])))
   }
 
   /** Makes openers in this process wait for the lock, where they would be refused. */
@@ -145,7 +162,7 @@ export class Writer {
   async close(): Promise<void> {
     try {
       await this.queue.inTurn(() => this.committer.close())
-      await this.compactor.limitRuns()
+      await this.compactor.limitFiles()
     } finally {
       await this.compactor.pause()
       this.versions.close()
@@ -154,13 +171,13 @@ export class Writer {
     this.health.checkUnreported()
   }
 
-  private checkWritable(): void {
+  checkWritable(): void {
     this.health.check()
     if (this.refusal !== undefined) throw this.refusal
   }
 
   /** Runs a step when all earlier writes are in tables. Later ones wait for it. */
-  afterFlush<T>(step: () => Promise<T>): Promise<T> {
+  private afterFlush<T>(step: () => Promise<T>): Promise<T> {
     return this.queue.inTurn(() => this.flushThen(step))
   }
 
@@ -172,18 +189,6 @@ export class Writer {
       throw error
     })
   }
-}
-
-/** The edit that removes classes, and the attachments that are left without an owner. */
-export function withoutClasses(
-  contents: Contents,
-  removed: readonly ClassEntry[],
-): Pick<Contents, 'classes' | 'attachments'> {
-  const classes = contents.classes.minus(removed)
-  const attachments = contents.attachments.filter(
-    ({ entry: { owners } }) => owners.length === 0 || owners.some((id) => classes.all.shows(APPEND + id)),
-  )
-  return { classes, attachments }
 }
 
 async function create(folder: string, schema: Schema): Promise<Stored> {

@@ -1,6 +1,6 @@
 import { StoreError } from '../../errors.js'
-import { recordLabel, type SequenceBlock } from '../reader/block.js'
-import { areMates } from '../reader/mate-names.js'
+import { recordLabel, type SequenceBlock } from '../sequence/block.js'
+import { areMates } from '../sequence/mate-names.js'
 import type { ReadFile } from './read-file.js'
 
 /** Records `first`, `first + step` and so on of a block. */
@@ -21,7 +21,7 @@ export interface Batch {
 }
 
 /** A place in a file's records. */
-class Cursor {
+class MateCursor {
   private readonly file: ReadFile
   private block: SequenceBlock | undefined
   private next = 0
@@ -58,7 +58,7 @@ export async function* singleBatches(file: ReadFile): AsyncGenerator<Batch> {
 
 /** Pairs the records of two files in order. */
 export async function* pairedBatches(files: ReadFile[]): AsyncGenerator<Batch> {
-  const cursors = files.map((file) => new Cursor(file))
+  const cursors = files.map((file) => new MateCursor(file))
   for (let pairs = 0; ;) {
     const waits = cursors.map((cursor) => cursor.available())
     // A program that fills two pipes in step stops when either is full, so each is emptied while the other is awaited.
@@ -78,7 +78,7 @@ export async function* pairedBatches(files: ReadFile[]): AsyncGenerator<Batch> {
 
 /** Pairs each odd record of a file with the next. */
 export async function* interleavedBatches(file: ReadFile): AsyncGenerator<Batch> {
-  const cursor = new Cursor(file)
+  const cursor = new MateCursor(file)
   for (let available; (available = await cursor.available()) > 0;) {
     const spent: SequenceBlock[] = []
     const count = Math.max(1, available >> 1)

@@ -1,12 +1,11 @@
-import { unlessAborted } from '../../codec/abortable.js'
-import { inOrder } from '../../engine/pool.js'
-import type { Store } from '../../engine/store.js'
-import type { JobOptions } from '../../engine/task.js'
-import type { View } from '../../engine/view.js'
+import type { Snapshot, Store } from '../../engine/index.js'
 import { StoreError } from '../../errors.js'
-import { sizeOf } from '../chunks.js'
-import { BLOCK_BASES, bytesIn, type SequenceBlock } from '../reader/block.js'
-import { checkStdinOnce, type ReadOptions, recordLimit, type SequenceSource } from '../reader/read-sequences.js'
+import { unlessAborted } from '../../runtime/abortable.js'
+import { inOrder } from '../../runtime/concurrency.js'
+import type { Job, JobOptions } from '../../runtime/job.js'
+import { BLOCK_BASES, bytesIn, type SequenceBlock } from '../sequence/block.js'
+import { sizeOf } from '../sequence/chunks.js'
+import { checkStdinOnce, type ReadOptions, recordLimit, type SequenceSource } from '../sequence/read-sequences.js'
 import { type Batch, checkMateNames, interleavedBatches, pairedBatches, singleBatches } from './batches.js'
 import { chosenClasses, type ReadClassOptions } from './classifier.js'
 import { Labeller } from './labeller.js'
@@ -31,14 +30,14 @@ const PIPE_BLOCK_RECORDS = 8192
 /** Classifies every read of the sources on the store's threads, and returns how many got each label. */
 export async function classifyFiles(
   store: Store,
-  view: View,
+  snapshot: Snapshot,
   sources: readonly SequenceSource[],
-  options: ClassifyFilesOptions,
+  options: ClassifyFilesOptions & Job,
 ): Promise<ReportRow[]> {
   const { onLines, onProgress, onWarning, signal } = options
   checkSources(sources, options)
-  const classes = chosenClasses(view, options)
-  const labeller = new Labeller(store, view, { class: options.class, confidence: options.confidence })
+  const classes = chosenClasses(snapshot, options)
+  const labeller = new Labeller(store, snapshot, { class: options.class, confidence: options.confidence }, options)
   if (classes.length === 0) throw new StoreError('LEARNED_UNKNOWN_CLASS', 'there are no classes to assign reads to')
   const outputs = new Outputs()
   const tally = new Map<string, number>()
@@ -46,10 +45,12 @@ export async function classifyFiles(
     const paths = sources.filter((source) => typeof source === 'string')
     await outputs.open(store.folder, paths, options)
     const spare: SequenceBlock[] = []
-    const maxRecordBytes = recordLimit(options.paired || options.interleaved ? store.memory / 2 : store.memory)
+    const maxRecordBytes = recordLimit(
+      options.paired || options.interleaved ? store.memory.total / 2 : store.memory.total,
+    )
     const keepText = outputs.wantsText
     const reading = { keepText, maxRecordBytes, shared: true, spare, signal, onWarning }
-    const batches = batchesOf(sources, reading, store.memory, options)
+    const batches = batchesOf(sources, reading, store.memory.total, options)
     for await (const [batch, { lines, classified, tally: counts }] of labelAll(batches, labeller, maxRecordBytes)) {
       for (const [name, reads] of counts) tally.set(name, (tally.get(name) ?? 0) + reads)
       await unlessAborted(onLines?.(Buffer.from(lines.buffer)), signal)

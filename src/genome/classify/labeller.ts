@@ -1,82 +1,77 @@
-import { setImmediate } from 'node:timers/promises'
-import type { Pool } from '../../engine/pool.js'
-import type { Store } from '../../engine/store.js'
-import { Cache } from '../../engine/table/cache.js'
-import { LATEST, type View } from '../../engine/view.js'
-import { StoreError } from '../../errors.js'
-import { settingsOf } from '../settings.js'
+import { borrowSnapshot, type Snapshot, type SnapshotHandle, type Store } from '../../engine/index.js'
+import { badOption } from '../../errors.js'
+import type { Job } from '../../runtime/job.js'
+import type { BoundTask } from '../../runtime/pool.js'
+import { task } from '../../runtime/task.js'
 import type { Batch, Reads } from './batches.js'
-import { Classifier, type ReadClassOptions } from './classifier.js'
+import { ReadClassifier, type ReadClassOptions } from './classifier.js'
 import { type Labelled, LineWriter, type MateColumns } from './lines.js'
-import { labelBatchTask, type Setup } from './worker-task.js'
 
 const MIB = 1 << 20
 /** What a thread takes besides indexes and leaves: its heap, and the blocks on their way to it. */
 const THREAD_BYTES = 32 * MIB
-/** Besides the leaf's first key. Each thread loads its own indexes. */
-const INDEX_BYTES_PER_LEAF = 40
 /** Rows are wanted from all over a store, so a cache pays for its filling only if it can hold all the leaves. */
 const MAX_LEAF_BYTES = 64 * MIB
 /** The first bases are classified on the calling thread, in less time than it takes to start a worker. */
 const BASES_WITHOUT_WORKERS = 1 << 19
 
-let jobs = 0
+interface LabellingSetup {
+  handle: SnapshotHandle
+  /** Bytes for a thread's indexes and leaves. */
+  memory: number
+  options: ReadClassOptions
+}
+
+interface BatchInput {
+  count: number
+  mates: MateColumns[]
+}
 
 /** Shares batches among as many threads as the store's memory allows, or keeps them on this one. */
 export class Labeller {
   /** How many batches to have in hand: one more than there are threads, so that none waits for its next. */
   readonly width: number
-  private readonly usesWorkers: boolean
-  private readonly job = ++jobs
-  private readonly pool: Pool
-  private readonly view: View
   private readonly here: LineWriter
-  private readonly partialSetup: Omit<Setup, 'view'>
-  private setup: Promise<Setup> | undefined
+  private readonly startWorkers: (() => Promise<BoundTask<BatchInput, Labelled>>) | undefined
+  private workers: Promise<BoundTask<BatchInput, Labelled>> | undefined
   private bases = 0
 
-  constructor({ pool, memory }: Store, view: View, options: ReadClassOptions) {
-    this.here = new LineWriter(new Classifier({ view, horizon: LATEST }, options))
-    const filterBytes = view.tables.reduce((sum, table) => sum + table.filterBytes, 0)
-    const leaves = view.tables.reduce((sum, table) => sum + table.footer.leaves, 0)
-    const bytesPerLeaf = INDEX_BYTES_PER_LEAF + settingsOf(view.schema).k / 4
-    const indexBytes = Math.max(leaves * bytesPerLeaf, Cache.budgetToIndex(view.tables))
-    const needed = filterBytes + indexBytes
-    if (needed > memory) {
+  constructor({ pool, memory }: Store, snapshot: Snapshot, options: ReadClassOptions, job: Job) {
+    this.here = new LineWriter(new ReadClassifier(snapshot, options))
+    const { filters, indexes, leaves } = snapshot.footprint
+    const needed = filters + indexes
+    if (needed > memory.total) {
       const problem = `classifying keeps the store's filters in memory, which takes ${Math.ceil(needed / MIB)}M`
-      throw new StoreError('LEARNED_BAD_OPTION', `${problem}; memory is limited to ${Math.floor(memory / MIB)}M`)
+      throw badOption(`${problem}; memory is limited to ${Math.floor(memory.total / MIB)}M`)
     }
-    const allLeaves = view.tables.reduce((sum, table) => sum + table.footer.leafBytes, 0)
-    const leafBytes = allLeaves <= MAX_LEAF_BYTES ? allLeaves + MIB : 0
-    const fitting = Math.floor((memory - needed) / (indexBytes + THREAD_BYTES + leafBytes))
-    this.usesWorkers = fitting > 0 && pool.threads > 0
-    this.width = fitting < pool.threads ? Math.max(1, fitting) : pool.threads + 1
-    this.pool = pool
-    this.view = view
-    this.partialSetup = { memory: Math.min(indexBytes + leafBytes, memory - filterBytes), options }
+    const cacheBytes = indexes + (leaves <= MAX_LEAF_BYTES ? leaves + MIB : 0)
+    const leastEach = cacheBytes + THREAD_BYTES
+    const fitting = Math.min(pool.threads, Math.floor((memory.total - needed) / leastEach))
+    const { threads } = memory.lease(job, { threads: fitting, leastEach })
+    this.width = threads < pool.threads ? threads : threads + 1
+    if (fitting === 0) return
+    this.startWorkers = async () => {
+      pool.prepare(labellingTask, threads)
+      await snapshot.shareFilters()
+      return pool.bind(labellingTask, { handle: snapshot.handle, memory: cacheBytes, options }, job)
+    }
   }
 
-  async label({ count, mates }: Batch): Promise<Labelled> {
-    const { pool, job } = this
-    const input = { job, count, mates: mates.map(columnsOf) }
-    for (const { block } of mates) this.bases += block.codes.length
-    if (!this.usesWorkers || this.bases < BASES_WITHOUT_WORKERS) return this.here.label(count, input.mates)
-    // Both are awaited to their end even if one fails, because both read the view's files.
-    const setup = (this.setup ??= this.share())
-    const attempt = pool.run(labelBatchTask, input)
-    await Promise.allSettled([attempt, setup])
-    return (await attempt) ?? (await pool.run(labelBatchTask, { ...input, setup: await setup }))!
-  }
-
-  /** Loads the filters while the workers start. */
-  private async share(): Promise<Setup> {
-    for (const table of this.view.tables) {
-      await setImmediate()
-      table.shareFilter()
-    }
-    return { ...this.partialSetup, view: this.view.handle() }
+  async label(batch: Batch): Promise<Labelled> {
+    const { count } = batch
+    const mates = batch.mates.map(columnsOf)
+    for (const { block } of batch.mates) this.bases += block.codes.length
+    if (!this.startWorkers || this.bases < BASES_WITHOUT_WORKERS) return this.here.label(count, mates)
+    return (await (this.workers ??= this.startWorkers()))({ count, mates })
   }
 }
+
+async function startLabelling({ handle, memory, options }: LabellingSetup): Promise<(batch: BatchInput) => Labelled> {
+  const writer = new LineWriter(new ReadClassifier(await borrowSnapshot(handle, memory), options))
+  return ({ count, mates }) => writer.label(count, mates)
+}
+
+const labellingTask = task(import.meta.url, startLabelling)
 
 function columnsOf({ file, block, first, step }: Reads): MateColumns {
   const { codes, starts, names, firstRecord } = block

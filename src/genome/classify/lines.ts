@@ -1,9 +1,9 @@
+import { UNCLASSIFIED } from '../../class-names.js'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
-import { stemEnd } from '../reader/mate-names.js'
 import { writeNumber } from '../report/lines.js'
-import type { Classifier } from './classifier.js'
-import { UNCLASSIFIED } from './report.js'
+import { stemEnd } from '../sequence/mate-names.js'
+import type { ReadClassifier } from './classifier.js'
 
 /** The reads of one side of a batch, in a form that can be sent to a worker. */
 export interface MateColumns {
@@ -74,7 +74,7 @@ class Mate {
 
 /** Classifies batches, and writes the line of each read or pair. */
 export class LineWriter {
-  private readonly classifier: Classifier
+  private readonly classifier: ReadClassifier
   private readonly out = new ByteBuffer(1 << 20)
   private readonly group = new ByteBuffer(2 * GROUP_BASES)
   /** By id; the unnamed class's is `unclassified`. */
@@ -82,9 +82,9 @@ export class LineWriter {
   private readonly encoded: Column
   private readonly readsById: Int32Array
 
-  constructor(classifier: Classifier) {
+  constructor(classifier: ReadClassifier) {
     this.classifier = classifier
-    for (const { id, name } of classifier.view.classes.entries) this.labels[id] = name
+    for (const { id, name } of classifier.snapshot.classes.entries) this.labels[id] = name
     this.readsById = new Int32Array(this.labels.length)
     this.encoded = Column.of(Array.from(this.labels, (name) => Buffer.from(name ?? '')))
   }

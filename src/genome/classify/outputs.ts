@@ -1,10 +1,10 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { OutputFile } from '../../codec/output.js'
-import { checkOutputs } from '../../codec/output-paths.js'
-import type { JobOptions } from '../../engine/task.js'
 import { badOption } from '../../errors.js'
+import { OutputFile } from '../../io/output.js'
+import { checkOutputs } from '../../io/output-paths.js'
+import type { JobOptions } from '../../runtime/job.js'
 import type { Batch } from './batches.js'
-import { reportText, type ReportRow } from './report.js'
+import { type ReportRow, reportText } from './report.js'
 
 export interface OutputOptions {
   /** The reads come in pairs of files, whose records are mates in order. */

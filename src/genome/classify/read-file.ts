@@ -1,5 +1,5 @@
-import { bytesIn, type SequenceBlock } from '../reader/block.js'
-import { type ReadOptions, readSequences, type SequenceSource, sourceName } from '../reader/read-sequences.js'
+import { bytesIn, type SequenceBlock } from '../sequence/block.js'
+import { type ReadOptions, readSequences, type SequenceSource, sourceName } from '../sequence/read-sequences.js'
 
 /** A source's blocks, of which up to `aheadBytes` can be read before they are asked for. */
 export class ReadFile {

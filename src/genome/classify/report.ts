@@ -1,3 +1,5 @@
+import { UNCLASSIFIED } from '../../class-names.js'
+
 /** How many reads, or pairs, were given each label. */
 export interface ReportRow {
   /** A class; tied classes joined by commas; or `unclassified`. */
@@ -5,8 +7,6 @@ export interface ReportRow {
   reads: number
   percent: number
 }
-
-export const UNCLASSIFIED = 'unclassified'
 
 /** The commonest label first and `unclassified` last. Each of `classes` has a row, though it got no read. */
 export function reportRows(classes: string[], tally: Map<string, number>): ReportRow[] {

@@ -1,6 +1,6 @@
+import { ANY_CLASS, NO_CLASS } from '../../engine/index.js'
 import { type Evidence, type Holders, NO_HOLDERS, Screening } from './evidence.js'
-import { NOBODY, UNSURE } from './gate.js'
-import type { Windows } from './windows.js'
+import type { SampledWindows } from './windows.js'
 
 /** A clear leader alone holds more than this many samples for each that only other classes hold. */
 const CLEAR_LEAD = 4
@@ -8,6 +8,8 @@ const CLEAR_LEAD = 4
 const MAX_SAMPLES_ON_TRUST = 64
 /** A lane errs once in a hundred times, so this many err together once in 10^12. */
 const WITNESSES = 6
+/** About a short read's. Each so many more give errors more chances than one more witness takes away. */
+const SAMPLES_PER_WITNESS = 9
 /** How many windows on each side of a sample are asked to vouch for it. */
 const NEIGHBOURS = 3
 
@@ -17,7 +19,7 @@ export class Sample {
   leaderHits = 0
   /** How many of the read's windows it surely holds. */
   surelyHeld = 0
-  private readonly windows: Windows
+  private readonly windows: SampledWindows
   private readonly evidence: Evidence
   private screening = new Screening(64)
   private readonly nearby = new Int32Array(2 * NEIGHBOURS + 1)
@@ -25,7 +27,7 @@ export class Sample {
   /** The rows that have been looked up. */
   private readonly known = new Map<number, Holders>()
 
-  constructor(windows: Windows, evidence: Evidence) {
+  constructor(windows: SampledWindows, evidence: Evidence) {
     this.windows = windows
     this.evidence = evidence
   }
@@ -38,11 +40,11 @@ export class Sample {
     this.evidence.screen(samples, sampleCount, this.screening)
   }
 
-  /** The class that clearly leads in the current read, or `NOBODY`. */
+  /** The class that clearly leads in the current read, or `NO_CLASS`. */
   clearLeader(): number {
     const { first, end } = this.windows
     const leader = this.commonestOwner() || this.firstSoleHolder()
-    if (leader === NOBODY) return NOBODY
+    if (leader === NO_CLASS) return NO_CLASS
 
     let hits = 0
     let strays = 0
@@ -53,11 +55,11 @@ export class Sample {
     this.leaderHits = hits
     this.surelyHeld = 1
     if (strays === 0 && (this.isBeyondChance(leader) || this.isVouchedFor(leader))) return leader
-    return this.holdsAlone(leader, CLEAR_LEAD * strays + 1) ? leader : NOBODY
+    return this.holdsAlone(leader, CLEAR_LEAD * strays + 1) ? leader : NO_CLASS
   }
 
   holders(sample: number): Holders {
-    if (this.screening.owners[sample] === NOBODY) return NO_HOLDERS
+    if (this.screening.owners[sample] === NO_CLASS) return NO_HOLDERS
     let holders = this.known.get(sample)
     if (holders === undefined) this.known.set(sample, (holders = this.evidence.holders(this.windows.samples[sample])))
     return holders
@@ -66,9 +68,9 @@ export class Sample {
   /** Boyer and Moore's vote: it finds the owner of most of the samples that have one, if there is such a class. */
   private commonestOwner(): number {
     const { owners } = this.screening
-    let leader = NOBODY
+    let leader = NO_CLASS
     for (let i = this.windows.first, lead = 0; i < this.windows.end; i++) {
-      if (owners[i] <= NOBODY) continue
+      if (owners[i] <= NO_CLASS) continue
       if (lead === 0) leader = owners[i]
       lead += owners[i] === leader ? 1 : -1
     }
@@ -80,21 +82,21 @@ export class Sample {
       const holders = this.holders(i)
       if (holders.length === 1) return holders[0]
     }
-    return NOBODY
+    return NO_CLASS
   }
 
   /** Whether so many lanes name the class alone that no row need confirm it. More samples give errors more chances. */
   private isBeyondChance(leader: number): boolean {
-    const { owners, witnesses, hashes } = this.screening
+    const { owners, hashes } = this.screening
     const { first, end } = this.windows
     if (end - first > MAX_SAMPLES_ON_TRUST) return false
-    let wanted = WITNESSES - 1 + (end - first) / 9
+    let wanted = WITNESSES - 1 + (end - first) / SAMPLES_PER_WITNESS
     for (let i = first; i < end && wanted > 0; i++) {
       if (owners[i] !== leader) continue
       // A repeated k-mer repeats its error.
       let same = first
       while (hashes[same] !== hashes[i] || owners[same] !== leader) same++
-      if (same === i) wanted -= witnesses[i]
+      if (same === i) wanted--
     }
     // Several samples that hit are all but always neighbours.
     if (wanted <= 0) this.surelyHeld = this.windows.stride
@@ -114,21 +116,21 @@ export class Sample {
     for (let i = 0; i < count; i++) nearby[i] = first + i
     this.evidence.screen(nearby, count, nearbyScreening)
     let witnesses = 0
-    for (let i = 0; i < count; i++) if (nearbyScreening.owners[i] === leader) witnesses += nearbyScreening.witnesses[i]
+    for (let i = 0; i < count; i++) if (nearbyScreening.owners[i] === leader) witnesses++
     return witnesses >= WITNESSES
   }
 
   /** Whether the class may hold a sample, by the filters. */
   mayHold(sample: number, classId: number): boolean {
     const owner = this.screening.owners[sample]
-    return owner === classId || (owner === UNSURE && this.evidence.mayHold(this.windows.samples[sample], classId))
+    return owner === classId || (owner === ANY_CLASS && this.evidence.mayHold(this.windows.samples[sample], classId))
   }
 
   /** Whether the rows show that the class alone holds at least so many samples that are not simple repeats. */
   private holdsAlone(leader: number, wanted: number): boolean {
     const { owners } = this.screening
     for (let i = this.windows.first; i < this.windows.end && wanted > 0; i++) {
-      if (owners[i] !== leader && owners[i] !== UNSURE) continue
+      if (owners[i] !== leader && owners[i] !== ANY_CLASS) continue
       const holders = this.holders(i)
       if (holders.length === 1 && holders[0] === leader && !this.windows.isSimple(this.windows.samples[i])) wanted--
     }

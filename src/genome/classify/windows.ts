@@ -1,6 +1,6 @@
 import { withRoom } from '../../codec/column.js'
-import type { Strands } from '../../codec/strands.js'
-import { BREAK } from '../reader/bases.js'
+import type { Strands } from '../sequence/strands.js'
+import { BREAK } from '../sequence/bases.js'
 
 const MIN_TRIPLETS = 12
 /** A bit for each triplet of bases. */
@@ -9,7 +9,7 @@ const seen = new Int32Array(2)
 const BREAKS = BREAK * 0x01010101
 
 /** The windows of some reads, each named by its offset. Those whose key is never asked for cost nothing. */
-export class Windows {
+export class SampledWindows {
   /** The current read has the samples from `first` up to `end`, and `count` windows without a break. */
   first = 0
   end = 0

@@ -1,19 +1,16 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { PositionReader } from '../../codec/positions.js'
-import { spellKey } from '../../codec/strands.js'
-import { successor } from '../../engine/key-range.js'
-import { Scan } from '../../engine/read/scan.js'
-import { classOf, Rows } from '../../engine/rows.js'
-import type { View } from '../../engine/view.js'
-import { Catalog } from '../catalog.js'
-import { settingsOf } from '../settings.js'
+import { Rows, type Snapshot, successor } from '../../engine/index.js'
+import { Catalog, isIndexed } from '../index/catalog.js'
+import { PositionReader } from '../index/positions.js'
+import { settingsOf } from '../index/settings.js'
+import { spellKey } from '../sequence/strands.js'
 import { CHUNK_BYTES, takeChunk, type TextOptions, writeBedLine } from './lines.js'
 
-type Parts = Pick<Rows, 'tags' | 'values'>
+type TaggedValues = Pick<Rows, 'tags' | 'values'>
 
 /** Writes a BED line for each indexed position of one k-mer after another, stopping whenever a chunk is full. */
 export class BedWriter {
-  private readonly view: View
+  private readonly snapshot: Snapshot
   private readonly covers: (tag: number) => boolean
   private readonly options: TextOptions
   private readonly out: ByteBuffer
@@ -22,17 +19,17 @@ export class BedWriter {
   private readonly reader = new PositionReader()
   private readonly kmer = new ByteBuffer()
   private flipped = false
-  private parts: Parts = new Rows()
+  private parts: TaggedValues = new Rows()
   private part = 0
   private end = 0
 
-  constructor(view: View, covers: (tag: number) => boolean, options: TextOptions, out = new ByteBuffer()) {
-    this.view = view
+  constructor(snapshot: Snapshot, covers: (tag: number) => boolean, options: TextOptions, out = new ByteBuffer()) {
+    this.snapshot = snapshot
     this.covers = covers
     this.options = options
     this.out = out
-    this.catalog = Catalog.of(view)
-    this.k = settingsOf(view.schema).k
+    this.catalog = new Catalog(snapshot)
+    this.k = settingsOf(snapshot.schema).k
   }
 
   /** Sets the k-mer that lines show. `flipped` says that the stored one is its reverse complement. */
@@ -43,7 +40,7 @@ export class BedWriter {
   }
 
   /** Sets the parts that `fillChunk` goes through. */
-  take(parts: Parts, from: number, to: number): void {
+  take(parts: TaggedValues, from: number, to: number): void {
     this.parts = parts
     this.part = from
     this.end = to
@@ -56,7 +53,7 @@ export class BedWriter {
     const { tags, values } = this.parts
     for (; this.part < this.end; reader.at = values.starts[++this.part]) {
       const tag = tags[this.part]
-      if (!this.covers(tag) || !this.view.classes.withId(classOf(tag))?.bulk) continue
+      if (!this.covers(tag) || !isIndexed(this.snapshot.classes, tag)) continue
       while (reader.at < values.starts[this.part + 1]) {
         const position = reader.next(values.data.bytes)
         writeBedLine(this.catalog, position, reader.reversed === this.flipped, this.kmer, out)
@@ -72,11 +69,7 @@ export class BedWriter {
 
   /** For a key whose positions are too many to hold at once. */
   *writeLongKey(key: Uint8Array): Generator<Uint8Array> {
-    const { view } = this
-    const scan = new Scan(
-      { view, horizon: view.horizon },
-      { range: { from: key, to: successor(key) }, values: 'streamed' },
-    )
+    const scan = this.snapshot.scan({ range: { from: key, to: successor(key) }, values: 'streamed' })
     while (scan.next()) for (this.take(scan.rows, scan.from, scan.to); this.fillChunk();) yield this.takeChunk()
   }
 

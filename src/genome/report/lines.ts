@@ -1,7 +1,7 @@
 // The two kinds of line that reports are made of.
 import type { ByteBuffer } from '../../codec/bytes.js'
-import { spellKey } from '../../codec/strands.js'
-import type { Catalog } from '../catalog.js'
+import { spellKey } from '../sequence/strands.js'
+import type { Catalog } from '../index/catalog.js'
 
 const TAB = 9
 const NEWLINE = 10
@@ -34,8 +34,7 @@ export function writeBedLine(
   kmer: ByteBuffer,
   out: ByteBuffer,
 ): void {
-  catalog.seekIndexed(position)
-  const { page, sequence, owner } = catalog
+  const { page, sequence, owner } = catalog.findIndexed(position)
   const offset = position - page.starts[sequence]
   out.append(page.names.data, page.names.starts[sequence], page.names.starts[sequence + 1])
   out.appendByte(TAB)

@@ -1,21 +1,20 @@
-import { untilAborted } from '../../codec/abortable.js'
 import { ByteBuffer } from '../../codec/bytes.js'
-import type { ClassOption } from '../../engine/level/options.js'
-import { inOrder, widthWithin } from '../../engine/pool.js'
-import { Lookup } from '../../engine/read/lookup.js'
-import type { Store } from '../../engine/store.js'
-import { type JobOptions, task } from '../../engine/task.js'
-import { LATEST, View, type ViewHandle } from '../../engine/view.js'
+import { borrowSnapshot, type Snapshot, type SnapshotHandle, type Store, streamOf } from '../../engine/index.js'
 import { badOption, StoreError } from '../../errors.js'
-import { KmerCodec } from '../kmer-codec.js'
-import { BREAK, encodeBases } from '../reader/bases.js'
-import type { KmerList } from '../reader/kmer-lists.js'
-import type { ReadOptions, SequenceSources } from '../reader/read-sequences.js'
-import { requirePositions, settingsOf } from '../settings.js'
-import { Windows } from '../windows.js'
+import type { ClassOption } from '../../level/options.js'
+import { untilAborted } from '../../runtime/abortable.js'
+import { inOrder } from '../../runtime/concurrency.js'
+import type { Job, JobOptions } from '../../runtime/job.js'
+import type { BoundTask } from '../../runtime/pool.js'
+import { task } from '../../runtime/task.js'
+import { KmerCodec } from '../index/kmer-codec.js'
+import { requirePositions, settingsOf } from '../index/settings.js'
+import { WindowLookup } from '../index/window-lookup.js'
+import { BREAK, encodeBases } from '../sequence/bases.js'
+import type { KmerList } from '../sequence/kmer-lists.js'
+import type { ReadOptions, SequenceSources } from '../sequence/read-sequences.js'
 import { BedWriter } from './bed.js'
 import { CHUNK_BYTES, takeChunk, type TextOptions, writeCountLine } from './lines.js'
-import { streamOf } from './stream.js'
 import { UnansweredRecords } from './unanswered.js'
 
 type KmerLists = Iterable<KmerList> | AsyncIterable<KmerList>
@@ -34,27 +33,32 @@ const SMALL_BLOCK_BASES = 1 << 17
 const WINDOW_BYTES = 48
 
 export function query(store: Store, source: QuerySource, options: QueryOptions): AsyncGenerator<Uint8Array> {
-  return streamOf(store, options, (view, signal) => new Query(store, view, { ...options, signal }).answer(source))
+  return streamOf(store, options, (snapshot, job) => new Query(store, snapshot, { ...options, ...job }).answer(source))
 }
 
 class Query {
-  private readonly store: Store
-  private readonly view: View
+  private readonly snapshot: Snapshot
   private readonly options: QueryOptions
   private readonly codec: KmerCodec
-  private readonly windows: Windows
+  private readonly windows: WindowLookup
   private readonly width: number
+  private readonly maxBlockBases: number
+  private readonly countInWorker: BoundTask<Uint8Array, Float64Array>
   private readonly out = new ByteBuffer()
   private readonly key = new ByteBuffer()
 
-  constructor(store: Store, view: View, options: QueryOptions) {
-    this.store = store
-    this.view = view
+  constructor(store: Store, snapshot: Snapshot, options: QueryOptions & Job) {
+    this.snapshot = snapshot
     this.options = options
-    this.codec = new KmerCodec(settingsOf(view.schema))
-    this.windows = new Windows(this.codec, store.lookup)
-    this.width = widthWithin(store.memory, store.pool.width)
-    view.classes.select(options.class)
+    this.codec = new KmerCodec(settingsOf(snapshot.schema))
+    this.windows = new WindowLookup(this.codec)
+    // Blocks wait to be read and printed, and a thread's last may wait for the collector.
+    const bytesPerBase = 4 * (WINDOW_BYTES + 2 * this.codec.strands.keyBytes)
+    const lease = store.memory.lease(options, { threads: store.pool.width, mostEach: MAX_BLOCK_BASES * bytesPerBase })
+    this.width = lease.threads
+    this.maxBlockBases = lease.bytesEach / bytesPerBase
+    this.countInWorker = store.pool.bind(countTask, { handle: snapshot.handle, className: options.class }, options)
+    snapshot.classes.select(options.class)
     if (options.positions) requirePositions(this.codec)
   }
 
@@ -71,7 +75,7 @@ class Query {
     const { message, anyAnswered } = unanswered
     if (message === undefined) return
     if (isAll && !anyAnswered) throw new StoreError('LEARNED_BAD_INPUT', message)
-    const { warn } = await import('../../codec/input.js')
+    const { warn } = await import('../../io/input.js')
     warn(this.options, message)
   }
 
@@ -107,16 +111,14 @@ class Query {
   }
 
   private async *codesOfSequences(sources: SequenceSources, unanswered: UnansweredRecords): AsyncGenerator<Uint8Array> {
-    const { readChunks, sizeOf } = await import('../chunks.js')
-    const { listSources, sourceName } = await import('../reader/read-sequences.js')
+    const { readChunks, sizeOf } = await import('../sequence/chunks.js')
+    const { listSources, sourceName } = await import('../sequence/read-sequences.js')
     const { width } = this
-    const { k, strands } = this.codec
+    const { k } = this.codec
     const { signal, onProgress, onWarning } = this.options
-    // A thread's last block may wait for the collector while it works on the next.
-    const affordable = this.store.memory / 4 / width / (WINDOW_BYTES + 2 * strands.keyBytes)
     for (const source of listSources(sources)) {
       const evenShare = Math.max(SMALL_BLOCK_BASES, sizeOf(source) / width)
-      const blockBases = Math.ceil(Math.min(MAX_BLOCK_BASES, affordable, evenShare))
+      const blockBases = Math.ceil(Math.min(this.maxBlockBases, evenShare))
       for await (const { block, chunk } of readChunks(source, k, { blockBases, signal, onWarning })) {
         onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })
         const codes = Buffer.concat([chunk.overlap, chunk.codes])
@@ -127,11 +129,9 @@ class Query {
   }
 
   private count(codes: Uint8Array): Float64Array | Promise<Float64Array> {
-    const { view, options } = this
-    if (codes.length >= SMALL_BLOCK_BASES) {
-      return this.store.pool.run(countTask, { view: view.handle(), className: options.class, codes })
-    }
-    return this.windows.counts({ view, horizon: view.horizon }, view.classes.select(options.class), codes)
+    const { snapshot, options } = this
+    if (codes.length >= SMALL_BLOCK_BASES) return this.countInWorker(codes)
+    return this.windows.counts(snapshot, snapshot.classes.select(options.class), codes)
   }
 
   private *countLines(codes: Uint8Array, counts: Float64Array): Generator<Uint8Array> {
@@ -156,34 +156,36 @@ class Query {
   }
 
   private *positionLines(codes: Uint8Array): Generator<Uint8Array> {
-    const { view, key, options } = this
+    const { snapshot, key, options } = this
     const { strands } = this.codec
-    const moment = { view, horizon: view.horizon }
-    const selection = view.classes.select(options.class)
-    const bed = new BedWriter(view, (tag) => selection.shows(tag), options, this.out)
+    const selection = snapshot.classes.select(options.class)
+    const bed = new BedWriter(snapshot, (tag) => selection.shows(tag), options, this.out)
     const asked = new ByteBuffer()
-    // Other calls use the store's lookup while a chunk is out.
-    const found = new Lookup()
     const windows = strands.loadCodes(codes, codes.length)
     for (let window = 0; window < windows; window++) {
       const origin = strands.origins[window]
       key.length = asked.length = 0
       strands.writeKey(origin, key)
-      if (!found.find(moment, selection, key.view, 0, key.length, 0)) continue
+      const parts = snapshot.find(key, selection, 0)
+      if (!parts) continue
       strands.writeKey(strands.offsetOf(origin), asked)
       bed.begin(asked.bytes, 0, strands.strandOf(origin) === 1)
-      if (found.skipped > 0) yield* bed.writeLongKey(key.copy())
-      else for (bed.take(found.parts, 0, found.parts.values.count); bed.fillChunk();) yield bed.takeChunk()
+      if (parts.omitted) yield* bed.writeLongKey(key.copy())
+      else for (bed.take(parts, 0, parts.values.count); bed.fillChunk();) yield bed.takeChunk()
     }
     yield* bed.finish()
   }
 }
 
 /** A block this large visits most leaves, so it is spared the loading of filters. */
-function countWindows(input: { view: ViewHandle; className: string | undefined; codes: Uint8Array }): Float64Array {
-  const view = View.borrow(input.view, 0)
-  const windows = new Windows(new KmerCodec(settingsOf(view.schema)), new Lookup())
-  return windows.counts({ view, horizon: LATEST }, view.classes.select(input.className), input.codes)
+async function startCounting(setup: {
+  handle: SnapshotHandle
+  className?: string
+}): Promise<(codes: Uint8Array) => Float64Array> {
+  const snapshot = await borrowSnapshot(setup.handle)
+  const selection = snapshot.classes.select(setup.className)
+  // Each block has its own buffers, which are too large to keep.
+  return (codes) => new WindowLookup(new KmerCodec(settingsOf(snapshot.schema))).counts(snapshot, selection, codes)
 }
 
-const countTask = task(import.meta.url, countWindows)
+const countTask = task(import.meta.url, startCounting)

@@ -1,16 +1,13 @@
-import type { KeyRange } from '../../engine/key-range.js'
-import { mapConcurrently, type Pool } from '../../engine/pool.js'
-import type { Store } from '../../engine/store.js'
-import type { Table } from '../../engine/table/table.js'
-import { type Job, type JobOptions, task } from '../../engine/task.js'
-import { View, type ViewHandle } from '../../engine/view.js'
-import { aborted, wholeNumber } from '../../errors.js'
-import { type Spectrum, SpectrumCounter, SpectrumNote } from '../spectrum-counter.js'
-import { type Criteria, criteriaOf, type KmerFilter, rangesOf, Tally } from './tally.js'
+import { borrowSnapshot, type KeyRange, type Snapshot, type Store, type TableSummary } from '../../engine/index.js'
+import { wholeNumber } from '../../errors.js'
+import { mapStage } from '../../runtime/concurrency.js'
+import type { Job, JobOptions } from '../../runtime/job.js'
+import type { Pool } from '../../runtime/pool.js'
+import { task } from '../../runtime/task.js'
+import { type Spectrum, SpectrumCounter, SpectrumNote } from '../index/spectrum-counter.js'
+import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
 
 const ROWS_PER_TASK = 2 << 20
-/** A longer tail would squeeze the coverage peak against the axis. */
-const MAX_LINEAR_COUNT = 200
 
 export interface SpectrumOptions extends JobOptions, KmerFilter {
   /** Gather all counts above this in one row, numbered one higher. */
@@ -31,10 +28,11 @@ export interface Totals {
 
 export function spectrum(store: Store, options: SpectrumOptions & Job): Promise<Spectrum> {
   const lastRow = options.high === undefined ? Infinity : wholeNumber('high', options.high, 1) + 1
-  return store.withTables(async (view) => {
-    const criteria = criteriaOf(options, view.classes)
+  return store.withFlushed(async (snapshot) => {
+    const criteria = criteriaOf(options, snapshot.classes)
     const counter = new SpectrumCounter()
-    for (const part of notedSpectra(view, criteria) ?? (await scanSpectra(store.pool, view, criteria, options))) {
+    for (const part of notedSpectra(snapshot, criteria) ??
+      (await scanSpectra(store.pool, snapshot, criteria, options))) {
       for (const [count, kmers] of part) {
         if (count >= criteria.lower && count <= criteria.upper) counter.add(Math.min(count, lastRow), kmers)
       }
@@ -44,34 +42,32 @@ export function spectrum(store: Store, options: SpectrumOptions & Job): Promise<
 }
 
 /** The tables' own spectra add up to the store's while each k-mer is in one table, and all its rows count. */
-function notedSpectra({ runs, tables, classes }: View, { required, excluded }: Criteria): Spectrum[] | undefined {
-  const isNoted = ({ footer }: Table): boolean =>
-    footer.note.length > 0 && footer.classIds.every((id) => classes.withId(id))
-  if (runs.length > 1 || required.length + excluded.length > 0 || !tables.every(isNoted)) return undefined
-  return tables.map(({ footer }) => SpectrumNote.read(footer.note))
+function notedSpectra({ tables, classes }: Snapshot, { required, excluded }: Criteria): Spectrum[] | undefined {
+  const isNoted = ({ run, note, classIds }: TableSummary): boolean =>
+    run === 0 && note.length > 0 && classIds.every((id) => classes.withId(id))
+  if (required.length + excluded.length > 0 || !tables.every(isNoted)) return undefined
+  return tables.map(({ note }) => SpectrumNote.read(note))
 }
 
-function scanSpectra(pool: Pool, view: View, criteria: Criteria, job: Job): Promise<Spectrum[]> {
-  const ranges = rangesOf(view, ROWS_PER_TASK)
-  let done = 0
-  return mapConcurrently(ranges, pool.width, async (range) => {
-    if (job.signal.aborted) throw aborted()
-    const part = await pool.run(spectrumTask, { view: view.handle(range), range, criteria }, ranges.length === 1)
-    job.onProgress?.({ stage: 'counting', done: ++done, total: ranges.length })
-    return part
-  })
+function scanSpectra(pool: Pool, snapshot: Snapshot, criteria: Criteria, job: Job): Promise<Spectrum[]> {
+  const ranges = snapshot.divide(ROWS_PER_TASK)
+  const spectrumOf = pool.bind(spectrumTask, { handle: snapshot.handle, criteria }, job)
+  return mapStage(job, 'counting', ranges, pool.width, (range) => spectrumOf(range, ranges.length === 1))
 }
 
-function spectrumOfRange(input: { view: ViewHandle; range: KeyRange; criteria: Criteria }): Spectrum {
-  const tally = new Tally(View.borrow(input.view, 0), input.range, input.criteria)
-  const counter = new SpectrumCounter()
-  while (tally.next()) addCounts(tally, counter)
-  return counter.rows()
+async function startSpectra({ handle, criteria }: CountingSetup): Promise<(range: KeyRange) => Spectrum> {
+  const snapshot = await borrowSnapshot(handle)
+  return (range) => {
+    const counted = new CountScan(snapshot, range, criteria)
+    const counter = new SpectrumCounter()
+    while (counted.next()) addCounts(counted, counter)
+    return counter.rows()
+  }
 }
 
-const spectrumTask = task(import.meta.url, spectrumOfRange)
+const spectrumTask = task(import.meta.url, startSpectra)
 
-function addCounts({ counts, size }: Tally, counter: SpectrumCounter): void {
+function addCounts({ counts, size }: CountScan, counter: SpectrumCounter): void {
   for (let i = 0; i < size; i++) counter.add(counts[i], 1)
 }
 
@@ -82,12 +78,4 @@ export function totalsOf(rows: Spectrum): Totals {
     total: rows.reduce((sum, [count, kmers]) => sum + count * kmers, 0),
     maxCount: rows.at(-1)?.[0] ?? 0,
   }
-}
-
-/** The spectrum as SVG. */
-export async function plotSpectrum(rows: Spectrum): Promise<string> {
-  const { lineChart, toSvg } = await import('../../plot/charts.js')
-  const x = { label: 'times seen', log: totalsOf(rows).maxCount > MAX_LINEAR_COUNT, whole: true }
-  const y = { label: 'distinct k-mers', log: true }
-  return toSvg(lineChart({ title: 'K-mer spectrum', x, y, series: [{ name: 'k-mers', points: rows }] }))
 }

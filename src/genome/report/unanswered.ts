@@ -1,5 +1,5 @@
-import { BREAK } from '../reader/bases.js'
-import { basesIn, recordLabel, type SequenceBlock } from '../reader/block.js'
+import { BREAK } from '../sequence/bases.js'
+import { basesIn, recordLabel, type SequenceBlock } from '../sequence/block.js'
 
 /** A read file can have millions of such records. */
 const MAX_NAMED = 5

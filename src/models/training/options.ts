@@ -12,7 +12,7 @@ export interface Device {
   gpu: boolean
 }
 
-export interface Lesson {
+export interface TrainingRun {
   /** The source of all chance in training. */
   random: () => number
   /** Called between steps with the share of training that is done. It stops the training by throwing. */

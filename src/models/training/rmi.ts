@@ -3,7 +3,7 @@
 import * as tf from '@tensorflow/tfjs-core'
 import { HIDDEN_UNITS, Rmi, writeInputs } from '../rmi.js'
 import { withTensors } from './backend.js'
-import type { Lesson } from './options.js'
+import type { TrainingRun } from './options.js'
 
 const ROOT_BATCH = 1024
 const EXPERT_BATCH = 65_536
@@ -25,7 +25,7 @@ interface Stage {
 }
 
 /** Trains on keys of `bases` bases, in any order. */
-export function trainRmi(keys: Uint32Array, bases: number, { random, onStep }: Lesson): Promise<Rmi> {
+export function trainRmi(keys: Uint32Array, bases: number, { random, onStep }: TrainingRun): Promise<Rmi> {
   return withTensors(async () => {
     const layers = [bases, HIDDEN_UNITS, HIDDEN_UNITS].map((inputs, depth) =>
       denseLayer(inputs, depth < 2 ? HIDDEN_UNITS : 1, random),
@@ -69,7 +69,7 @@ export function trainRmi(keys: Uint32Array, bases: number, { random, onStep }: L
   })
 }
 
-async function learn(keys: Uint32Array, bases: number, stage: Stage, { random, onStep }: Lesson): Promise<void> {
+async function learn(keys: Uint32Array, bases: number, stage: Stage, { random, onStep }: TrainingRun): Promise<void> {
   const size = Math.max(2, Math.min(stage.batch, keys.length))
   const steps = Math.max(MIN_STEPS, Math.ceil(keys.length / size))
   const optimizer = tf.train.rmsprop(RMSPROP.rate, RMSPROP.decay, RMSPROP.momentum, RMSPROP.epsilon)
@@ -103,12 +103,12 @@ function drawBatch(keys: Uint32Array, bases: number, size: number, random: () =>
   return { inputs: tf.tensor(inputs, [size, bases]), labels: tf.tensor(labels, [size, 1]) }
 }
 
-interface Layer {
+interface DenseLayer {
   variables: tf.Variable[]
   apply: (inputs: tf.Tensor) => tf.Tensor
 }
 
-function denseLayer(inputs: number, outputs: number, random: () => number): Layer {
+function denseLayer(inputs: number, outputs: number, random: () => number): DenseLayer {
   const draw = (): number => (2 * random() - 1) / Math.sqrt(inputs)
   const [weights, biases] = [inputs, 1].map((rows) =>
     tf.variable(tf.tensor(Float32Array.from({ length: rows * outputs }, draw), [rows, outputs])),

@@ -9,7 +9,7 @@ import { SLOTS_PER_FENCE } from '../directory.js'
 import { aimedSteps, CELL_PHASE, GROUPS } from '../experts.js'
 import { STEPS } from '../root.js'
 import { withTensors } from './backend.js'
-import type { Lesson } from './options.js'
+import type { TrainingRun } from './options.js'
 
 /** One expert in each group for so many fences keeps the experts at nine bytes a leaf, or less. */
 const FENCES_PER_EXPERT = 32
@@ -31,7 +31,7 @@ const LEAST_WEIGHT = 0.01
 type Draw = () => number | undefined
 
 /** Returns each expert's weights for the steps of a cell, group after group. */
-export function trainExperts(cells: Cells, { random, onStep }: Lesson): Promise<Float32Array> {
+export function trainExperts(cells: Cells, { random, onStep }: TrainingRun): Promise<Float32Array> {
   const wanted = Math.floor(cells.positions.length / FENCES_PER_EXPERT)
   const size = Math.min(MAX_GROUP_SIZE, Math.max(MIN_GROUP_SIZE, wanted))
   const draws = drawsByGroup(cells, random)

@@ -2,7 +2,7 @@ import { Cells } from '../cells.js'
 import { compileExperts } from '../experts.js'
 import { gridFor } from '../grid.js'
 import { FEATURE_BITS, type Root } from '../root.js'
-import type { Lesson, TrainedKind } from './options.js'
+import type { TrainingRun, TrainedKind } from './options.js'
 import { trainRmi } from './rmi.js'
 import { trainExperts } from './tables.js'
 
@@ -17,16 +17,16 @@ export async function trainRoot(
   kind: TrainedKind,
   fences: Int32Array,
   sample: Int32Array,
-  lesson: Lesson,
+  run: TrainingRun,
 ): Promise<Root | undefined> {
   let root: Root | undefined
   if (kind === 'rmi') {
-    const draw = (): number => sample[Math.floor(lesson.random() * sample.length)]
+    const draw = (): number => sample[Math.floor(run.random() * sample.length)]
     const keys = new Uint32Array(Math.min(sample.length, MAX_RMI_KEYS)).map(draw)
-    root = (await trainRmi(keys, FEATURE_BITS / 2, lesson)).compile(gridFor(fences))
+    root = (await trainRmi(keys, FEATURE_BITS / 2, run)).compile(gridFor(fences))
   } else {
     const cells = new Cells(fences, sample)
-    root = compileExperts(cells, await trainExperts(cells, lesson))
+    root = compileExperts(cells, await trainExperts(cells, run))
   }
   return root?.isMonotone() ? root : undefined
 }

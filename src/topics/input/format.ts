@@ -2,7 +2,7 @@ import { checkedName } from '../document.js'
 import { type Lines, textLines, type TextSource } from './lines.js'
 
 /** Turns the lines of one kind of file into its records. */
-export interface Format<Item> {
+export interface RecordFormat<Item> {
   read(batch: Lines): Item[]
   finish(): Item[]
 }
@@ -10,10 +10,10 @@ export interface Format<Item> {
 /** Yields a source's records as they arrive. `formatOf` is given the first line that is not blank. */
 export async function* readRecords<Item>(
   source: TextSource,
-  formatOf: (firstLine: string) => Format<Item>,
+  formatOf: (firstLine: string) => RecordFormat<Item>,
   signal?: AbortSignal,
 ): AsyncGenerator<Item[]> {
-  let format: Format<Item> | undefined
+  let format: RecordFormat<Item> | undefined
   for await (const batch of textLines(source, signal)) {
     const firstLine = format ? undefined : batch.lines.find((line) => /\S/.test(line))
     if (firstLine !== undefined) format = formatOf(firstLine)
@@ -23,14 +23,17 @@ export async function* readRecords<Item>(
 }
 
 /** For a format whose records never go on to the next line. */
-export function lineByLine<Item>(parse: (text: string, line: number) => Item[]): Format<Item> {
+export function lineByLine<Item>(parse: (text: string, line: number) => Item[]): RecordFormat<Item> {
   return {
     read: ({ first, lines }) => lines.flatMap((text, index) => (/\S/.test(text) ? parse(text, first + index) : [])),
     finish: () => [],
   }
 }
 
-export function mapRecords<From, To>(format: Format<From>, change: (record: From) => To | To[]): Format<To> {
+export function mapRecords<From, To>(
+  format: RecordFormat<From>,
+  change: (record: From) => To | To[],
+): RecordFormat<To> {
   return { read: (batch) => format.read(batch).flatMap(change), finish: () => format.finish().flatMap(change) }
 }
 

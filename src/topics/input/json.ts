@@ -1,6 +1,6 @@
 import type { Document } from '../document.js'
 import { areComplete, type ColumnOptions, findColumns, NAME_THE_COLUMNS } from './columns.js'
-import { type Format, labelOf, lineByLine } from './format.js'
+import { type RecordFormat, labelOf, lineByLine } from './format.js'
 import { badLine, type Lines, MAX_DOCUMENT_BYTES, TOO_LONG } from './lines.js'
 
 /** An object of JSON Lines, or of a JSON array. Its fields are named as a table's columns are. */
@@ -16,7 +16,7 @@ export function jsonKind(firstLine: string): 'lines' | 'array' | undefined {
   return /^\s*\[\s*([{["]|\]\s*$|$)/.test(firstLine) ? 'array' : undefined
 }
 
-export function jsonRecords(file: string, kind: 'lines' | 'array'): Format<JsonRecord> {
+export function jsonRecords(file: string, kind: 'lines' | 'array'): RecordFormat<JsonRecord> {
   if (kind === 'array') return new JsonArray(file)
   return lineByLine((source, line) => [recordOf(source, file, line, 'JSON Lines, one whole object a line')])
 }
@@ -55,7 +55,7 @@ export function forEachMark(json: string, visit: (mark: string, at: number) => v
 }
 
 /** Cuts an array into its items, so that only one is parsed at a time. Arrays may follow one another. */
-class JsonArray implements Format<JsonRecord> {
+class JsonArray implements RecordFormat<JsonRecord> {
   private readonly file: string
   private depth = 0
   /** The item so far, and the line where it starts. */

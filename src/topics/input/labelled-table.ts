@@ -1,24 +1,24 @@
 import type { Document } from '../document.js'
 import { type ColumnOptions, hasHeadingWord, isHeading, isShort, NAME_THE_COLUMNS } from './columns.js'
-import { type Format, labelOf } from './format.js'
+import { type RecordFormat, labelOf } from './format.js'
 import { badLine, type Lines } from './lines.js'
 import type { Row } from './rows.js'
 import { distinctIn } from './table-layout.js'
-import { Table } from './table.js'
+import { TextTable } from './table.js'
 
 /** With this many rows, nearly all labelled differently, the labels are something else: row numbers, or the texts. */
 const ENOUGH_ROWS = 20
 
 /** The documents of TSV or CSV. It refuses a table whose rows belie what was guessed of its layout. */
-export class LabelledTable implements Format<Document> {
-  private readonly table: Table
+export class LabelledTable implements RecordFormat<Document> {
+  private readonly table: TextTable
   private readonly options: ColumnOptions
   private firstRow: Row | undefined
   private readonly labels = new Map<string, number>()
   private count = 0
 
   constructor(file: string, options: ColumnOptions) {
-    this.table = new Table(file, { ...options, labelled: true })
+    this.table = new TextTable(file, { ...options, labelled: true })
     this.options = options
   }
 

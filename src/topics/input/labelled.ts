@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
-import { untilAborted } from '../../codec/abortable.js'
-import { Input } from '../../codec/input.js'
+import { untilAborted } from '../../runtime/abortable.js'
+import { Input } from '../../io/input.js'
 import { checkedName, type Document } from '../document.js'
 import type { ColumnOptions } from './columns.js'
 import { fastTextLines, isFastText } from './fasttext.js'
-import { type Format, mapRecords, readRecords } from './format.js'
+import { type RecordFormat, mapRecords, readRecords } from './format.js'
 import { documentsOf, jsonKind, jsonRecords } from './json.js'
 import { LabelledTable } from './labelled-table.js'
 import { badInput, MAX_DOCUMENT_BYTES, textLines, TOO_LONG } from './lines.js'
@@ -32,7 +32,7 @@ function readFile(path: string, options: LabelledOptions): AsyncGenerator<Docume
   return readRecords(input, (firstLine) => formatOf(input.name, firstLine, options))
 }
 
-function formatOf(file: string, firstLine: string, options: ColumnOptions): Format<Document> {
+function formatOf(file: string, firstLine: string, options: ColumnOptions): RecordFormat<Document> {
   const kind = jsonKind(firstLine)
   if (kind) return mapRecords(jsonRecords(file, kind), (record) => documentsOf(record, file, options))
   return isFastText(firstLine) ? fastTextLines(file) : new LabelledTable(file, options)

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { untilAborted } from '../../codec/abortable.js'
+import { untilAborted } from '../../runtime/abortable.js'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { StoreError } from '../../errors.js'
 import { LineEnds, NEWLINE } from './line-ends.js'

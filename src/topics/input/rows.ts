@@ -22,7 +22,7 @@ const MAX_ENCLOSED_ROWS = 10_000
 const OPEN_QUOTE = 'a quotation mark opens a cell and does not close it; inside a quoted cell, write " twice'
 
 /** A place among lines. */
-interface Place {
+interface LinePlace {
   index: number
   at: number
 }
@@ -84,7 +84,7 @@ export class RowReader {
   }
 
   /** Leaves `place` on the row's last line. Undefined if the lines so far do not finish the row. */
-  private quotingRow(place: Place): Row | undefined {
+  private quotingRow(place: LinePlace): Row | undefined {
     const { lines, delimiter } = this
     const start = place.index
     const line = this.first + start
@@ -115,7 +115,7 @@ export class RowReader {
   }
 
   /** The next quotation mark that is not doubled, if it ends a cell. */
-  private closingQuote({ index, at }: Place, rowsLeft: number): Place | 'later' | undefined {
+  private closingQuote({ index, at }: LinePlace, rowsLeft: number): LinePlace | 'later' | undefined {
     const { lines } = this
     for (let length = 0; length <= MAX_DOCUMENT_BYTES; length += lines[index++].length + 1, at = 0) {
       if (index === lines.length) return this.ended ? undefined : 'later'
@@ -131,7 +131,7 @@ export class RowReader {
     return undefined
   }
 
-  private between(from: Place, to: Place): string {
+  private between(from: LinePlace, to: LinePlace): string {
     const { lines } = this
     if (from.index === to.index) return lines[from.index].slice(from.at, to.at)
     const middle = lines.slice(from.index + 1, to.index)

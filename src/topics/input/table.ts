@@ -1,5 +1,5 @@
 import { findDelimiter } from './delimiter.js'
-import type { Format } from './format.js'
+import type { RecordFormat } from './format.js'
 import { jsonKind } from './json.js'
 import { badLine, type Lines, MAX_DOCUMENT_BYTES } from './lines.js'
 import { type Row, RowReader } from './rows.js'
@@ -12,7 +12,7 @@ const HEAD_LINES = 50
 const MAX_LABELS = 100_000
 
 /** The records of TSV or CSV: its rows, less any title and header. */
-export class Table implements Format<Row> {
+export class TextTable implements RecordFormat<Row> {
   readonly file: string
   /** Known once `read` or `finish` has returned a row. */
   delimiter = ''

@@ -1,5 +1,5 @@
 import { FilterBank, MAX_GROUP_WIDTH } from '../../bloom/filter-bank.js'
-import { sizeOf, type TermVector } from './vectors.js'
+import { termsIn, type TermVector } from './vectors.js'
 
 /** Each tier's weight is half the last one's. */
 const TIERS = 7
@@ -45,8 +45,8 @@ export function buildFilters(
   hashes: Int32Array,
 ): Filters {
   const known = new Uint8Array(hashes.length / 2)
-  const memberBits = Math.max(MEMBER_BITS.least, Math.min(MEMBER_BITS.most, MEMBER_BITS.budget / sizeOf(counts)))
-  const members = bankFor(sizeOf(counts), memberBits, Math.min(topics.length, MEMBER_GROUP_WIDTH))
+  const memberBits = Math.max(MEMBER_BITS.least, Math.min(MEMBER_BITS.most, MEMBER_BITS.budget / termsIn(counts)))
+  const members = bankFor(termsIn(counts), memberBits, Math.min(topics.length, MEMBER_GROUP_WIDTH))
   let distinct = 0
   counts.forEach(({ terms }, lane) => {
     for (let i = 0; i < terms.length; i++) {
@@ -96,7 +96,7 @@ function slotOf(weight: number, top: number): number {
 }
 
 function topWeight(weights: TermVector[]): number {
-  const positive = new Float32Array(sizeOf(weights))
+  const positive = new Float32Array(termsIn(weights))
   let count = 0
   for (const { values } of weights) {
     for (let i = 0; i < values.length; i++) if (values[i] > 0) positive[count++] = values[i]

@@ -1,4 +1,5 @@
-import { type StopFlag, task, throwIfStopped } from '../../engine/task.js'
+import { type StopFlag, throwIfStopped } from '../../runtime/job.js'
+import { task } from '../../runtime/task.js'
 import { Bag } from '../text/bag.js'
 import { buildFilters } from './filters.js'
 import { type Example, fit } from './learner.js'

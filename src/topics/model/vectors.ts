@@ -12,7 +12,7 @@ export function total({ values }: TermVector): number {
   return sum
 }
 
-export function sizeOf(vectors: TermVector[]): number {
+export function termsIn(vectors: TermVector[]): number {
   return vectors.reduce((size, { terms }) => size + terms.length, 0)
 }
 

@@ -1,5 +1,5 @@
 import { type Bag, damped } from '../text/bag.js'
-import { sizeOf, strongest, type TermVector, total, VectorSum } from './vectors.js'
+import { termsIn, strongest, type TermVector, total, VectorSum } from './vectors.js'
 
 /** Counts are whole multiples of this fraction of a document, so their sums do not depend on the order of learning. */
 const COUNT_UNITS = 1 << 14
@@ -81,7 +81,7 @@ export function blendedWeights(topics: TopicEvidence[], vocabularySize: number):
   const mean = sum.take()
   const meanOf = new VectorSum(vocabularySize).addVector(mean)
   // Every word of the store for every topic would be quadratic. Those left out are mostly too weak for any tier.
-  const commonest = strongest(mean, Math.ceil(Math.max(MIN_CENTRED_ENTRIES, sizeOf(counted)) / topics.length))
+  const commonest = strongest(mean, Math.ceil(Math.max(MIN_CENTRED_ENTRIES, termsIn(counted)) / topics.length))
   const isCommon = new Uint8Array(vocabularySize)
   for (const term of commonest.terms) isCommon[term] = 1
   return topics.map(({ fitted, fittedShare }, topic) => {

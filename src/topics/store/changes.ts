@@ -1,18 +1,12 @@
 import { TopicCatalog } from '#proto/topics'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { appendVarint } from '../../codec/varint.js'
-import { DELETE, PUT } from '../../engine/rows.js'
-import { type Encoder, WriteBatch } from '../../engine/write-batch.js'
+import { BYTES_ENCODER, DELETE, type Encoder, PUT, WriteBatch } from '../../engine/index.js'
 import type { TermVector, VectorSum } from '../model/vectors.js'
 import type { Bag } from '../text/bag.js'
 import type { Vocabulary } from '../text/vocabulary.js'
 import { CATALOG_KEY, DOCUMENT_KIND, HASH_BYTES, keyPrefix, toZigzag, VECTOR_KINDS } from './layout.js'
-import type { Catalog, Topic } from './topic.js'
-
-const BYTES: Encoder = {
-  writeKey: (key: Uint8Array, out) => out.appendArray(key),
-  writeValue: (value: Uint8Array, out) => out.appendArray(value),
-}
+import type { Topic, TopicList } from './topic.js'
 
 /** Gathers the rows that take the store from some topics to others. */
 export class Changes {
@@ -63,8 +57,8 @@ export class Changes {
     for (const hash of dropped) this.batch.add(this.documents, DELETE, hash)
   }
 
-  finish(catalog: Catalog): WriteBatch {
-    this.batch.add(BYTES, PUT, CATALOG_KEY, TopicCatalog.encode(catalog).finish())
+  finish(catalog: TopicList): WriteBatch {
+    this.batch.add(BYTES_ENCODER, PUT, CATALOG_KEY, TopicCatalog.encode(catalog).finish())
     return this.batch
   }
 

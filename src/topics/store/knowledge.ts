@@ -1,18 +1,18 @@
 import { setImmediate } from 'node:timers/promises'
-import type { Store } from '../../engine/store.js'
-import { type Job, type JobOptions, withStopFlag } from '../../engine/task.js'
+import type { Store } from '../../engine/index.js'
 import { aborted, StoreError } from '../../errors.js'
+import type { Job, JobOptions } from '../../runtime/job.js'
 import { checkedTopic, type Documents, topicName } from '../document.js'
 import { buildFilters } from '../model/filters.js'
-import type { Snapshot } from '../model/snapshot.js'
+import type { SavedFilters } from '../model/saved-filters.js'
 import { EMPTY, only, type TermVector, VectorSum } from '../model/vectors.js'
 import { blendedWeights } from '../model/weights.js'
 import { Tokenizer } from '../text/tokenizer.js'
 import { Changes } from './changes.js'
-import { Lesson } from './lesson.js'
+import { DocumentCounts } from './document-counts.js'
 import { readSample, readTopic } from './reading.js'
+import { emptyTopic, type Topic, type TopicList } from './topic.js'
 import type { TopicStore } from './topic-store.js'
-import { type Catalog, emptyTopic, type Topic } from './topic.js'
 
 export interface LearnOptions extends JobOptions {
   /** Learn only the words that make up more than this share of a text. Default 0; the paper suggests 0.01. */
@@ -25,8 +25,8 @@ export interface Learned {
   skipped: number
 }
 
-interface Study extends Learned {
-  lessons: Map<string, Lesson>
+interface Gathered extends Learned {
+  gathered: Map<string, DocumentCounts>
 }
 
 export interface TopicRetraining {
@@ -45,7 +45,7 @@ const PROGRESS_DOCUMENTS = 1000
 
 /** The store's counts, held in memory, and every change to them. Changes must not overlap. */
 export class Knowledge {
-  catalog: Catalog
+  catalog: TopicList
   /** In the order of their names, so that the filters do not depend on the order of learning. */
   private topics: Topic[]
   private readonly source: TopicStore
@@ -62,29 +62,29 @@ export class Knowledge {
   }
 
   async learn(documents: Documents, keep = this.catalog.keep, options: LearnOptions): Promise<Learned> {
-    const { lessons, ...learned } = await this.study(documents, keep, options)
+    const { gathered, ...learned } = await this.gather(documents, keep, options)
     if (learned.documents === 0 && keep === this.catalog.keep) return learned
     const erases = this.topics.some(({ kept }) => kept.length > keep)
     const known = new Set(this.topics.map(({ name }) => name))
-    const added = [...lessons.keys()].filter((name) => !known.has(name)).map(emptyTopic)
+    const added = [...gathered.keys()].filter((name) => !known.has(name)).map(emptyTopic)
     const limit = Math.min(keep, Math.ceil(MAX_KEPT / (known.size + added.length)))
     const topics = [...this.topics, ...added].map((topic) => {
-      const lesson = lessons.get(topic.name)
-      if (!lesson) return topic.kept.length > limit ? { ...topic, kept: topic.kept.slice(0, limit) } : topic
-      const kept = [...new Set([...topic.kept, ...lesson.sample.keys()])].sort((a, b) => a - b).slice(0, limit)
-      return { ...topic, documents: topic.documents + lesson.documents, counts: lesson.addTo(topic.counts), kept }
+      const counted = gathered.get(topic.name)
+      if (!counted) return topic.kept.length > limit ? { ...topic, kept: topic.kept.slice(0, limit) } : topic
+      const kept = [...new Set([...topic.kept, ...counted.sample.keys()])].sort((a, b) => a - b).slice(0, limit)
+      return { ...topic, documents: topic.documents + counted.documents, counts: counted.addTo(topic.counts), kept }
     })
-    const commit = (): Promise<void> => this.commit(topics, { keep }, lessons)
+    const commit = (): Promise<void> => this.commit(topics, { keep }, gathered)
     await (erases ? this.source.erase(commit) : commit())
     return learned
   }
 
   async learnGuesses(documents: Documents, minWeight?: number): Promise<void> {
-    const { lessons } = await this.study(documents, 0, { minWeight })
+    const { gathered } = await this.gather(documents, 0, { minWeight })
     const topics = this.topics.map((topic) => {
-      const lesson = lessons.get(topic.name)
-      if (!lesson) return topic
-      return { ...topic, selfTrained: topic.selfTrained + lesson.documents, guesses: lesson.addTo(topic.guesses) }
+      const counted = gathered.get(topic.name)
+      if (!counted) return topic
+      return { ...topic, selfTrained: topic.selfTrained + counted.documents, guesses: counted.addTo(topic.guesses) }
     })
     await this.commit(topics)
   }
@@ -102,7 +102,7 @@ export class Knowledge {
     await this.source.erase(() => this.commit(this.withoutUnusedFits(others)))
   }
 
-  async retrain({ signal, onProgress }: Job): Promise<TopicRetraining> {
+  async retrain({ stop, onProgress }: Job): Promise<TopicRetraining> {
     const { topics, catalog } = this
     const { vocabulary } = this.tokenizer
     const report = { backend: 'linear', device: 'cpu', adopted: false } as const
@@ -118,16 +118,14 @@ export class Knowledge {
     const counts = topics.map((topic) => this.allCounts(topic))
     const input = { samples, counts, hashes: vocabulary.hashes, vocabularySize: vocabulary.size }
     const { retrainTask } = await import('../model/retrain.js')
-    const { before, after, fitted } = await withStopFlag(signal, (stop) =>
-      this.store.pool.run(retrainTask, { ...input, stop }),
-    )
+    const { before, after, fitted } = await this.store.pool.run(retrainTask, { ...input, stop })
     if (!fitted) return { ...report, before, after }
     const refitted = topics.map((topic, n) => ({ ...topic, fitted: fitted[n], fittedDocuments: topic.documents }))
     await this.commit(refitted, { fittedGeneration: catalog.generation + 1, fittedError: after })
     return { ...report, before, after, adopted: true }
   }
 
-  buildSnapshot(): Snapshot {
+  buildSavedFilters(): SavedFilters {
     const { vocabulary } = this.tokenizer
     const evidence = this.topics.map((topic) => ({
       counts: this.allCounts(topic),
@@ -141,13 +139,13 @@ export class Knowledge {
   }
 
   /** Reads documents, and changes nothing. */
-  private async study(
+  private async gather(
     documents: Documents,
     keep: number,
     { minWeight = 0, signal, onProgress }: LearnOptions,
-  ): Promise<Study> {
+  ): Promise<Gathered> {
     const { tokenizer } = this
-    const lessons = new Map<string, Lesson>()
+    const gathered = new Map<string, DocumentCounts>()
     let done = 0
     let skipped = 0
     for await (const document of documents) {
@@ -156,15 +154,15 @@ export class Knowledge {
       const bag = tokenizer.readText(document.text).select(minWeight)
       if (bag.size === 0) skipped++
       else {
-        if (!lessons.has(topic)) lessons.set(topic, new Lesson(tokenizer.vocabulary, this.sum, keep))
-        lessons.get(topic)!.add(bag)
+        if (!gathered.has(topic)) gathered.set(topic, new DocumentCounts(tokenizer.vocabulary, this.sum, keep))
+        gathered.get(topic)!.add(bag)
       }
       if (done % PROGRESS_DOCUMENTS !== 0) continue
       onProgress?.({ stage: 'learning', done })
       // A source that never waits would keep timers and signals from running.
       await setImmediate()
     }
-    return { lessons, documents: done - skipped, skipped }
+    return { gathered, documents: done - skipped, skipped }
   }
 
   private allCounts({ counts, guesses }: Topic): TermVector {
@@ -180,18 +178,22 @@ export class Knowledge {
   }
 
   /** Writes what differs from the present topics in one atomic batch, and only then takes the new ones up. */
-  private async commit(topics: Topic[], changes?: Partial<Catalog>, lessons?: Map<string, Lesson>): Promise<void> {
+  private async commit(
+    topics: Topic[],
+    changes?: Partial<TopicList>,
+    gathered?: Map<string, DocumentCounts>,
+  ): Promise<void> {
     const { vocabulary } = this.tokenizer
     topics.sort((a, b) => (a.name < b.name ? -1 : 1))
     const catalog = { ...this.catalog, ...changes, topics, generation: this.catalog.generation + 1 }
     const batch = new Changes(vocabulary, this.sum)
     const earlier = new Map(this.topics.map((topic) => [topic.name, topic]))
     for (const topic of topics) {
-      batch.replace(earlier.get(topic.name) ?? emptyTopic(topic.name), topic, lessons?.get(topic.name)?.sample)
+      batch.replace(earlier.get(topic.name) ?? emptyTopic(topic.name), topic, gathered?.get(topic.name)?.sample)
       earlier.delete(topic.name)
     }
     for (const removed of earlier.values()) batch.replace(removed, emptyTopic(removed.name))
-    await this.store.writer.write(batch.finish(catalog), false)
+    await this.store.write(batch.finish(catalog), false)
     this.topics = topics
     this.catalog = catalog
   }

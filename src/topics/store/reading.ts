@@ -1,8 +1,6 @@
 import type { ByteBuffer } from '../../codec/bytes.js'
 import { sumVarints } from '../../codec/varint.js'
-import { Scan } from '../../engine/read/scan.js'
-import type { Rows } from '../../engine/rows.js'
-import type { Store } from '../../engine/store.js'
+import type { Rows, Store } from '../../engine/index.js'
 import type { PackedSample } from '../model/retrain.js'
 import type { TermVector } from '../model/vectors.js'
 import type { Vocabulary } from '../text/vocabulary.js'
@@ -52,7 +50,7 @@ function unpackDocument(data: ByteBuffer, at: number, end: number, vocabulary: V
 }
 
 function forEachRow(store: Store, prefix: Buffer, visit: (rows: Rows, row: number) => void): void {
-  const scan = new Scan(store.versions.latest, { range: { from: prefix, to: prefix.with(-1, 1) } })
+  const scan = store.latest.scan({ range: { from: prefix, to: prefix.with(-1, 1) } })
   try {
     while (scan.next()) for (let row = scan.from; row < scan.to; row++) visit(scan.rows, row)
   } finally {

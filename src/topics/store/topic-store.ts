@@ -1,23 +1,19 @@
-import { statSync } from 'node:fs'
-import { join } from 'node:path'
 import { TopicCatalog, TopicSettings } from '#proto/topics'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { sumVarints } from '../../codec/varint.js'
-import { MANIFEST } from '../../engine/layout.js'
-import { Store, type StoreOptions } from '../../engine/store.js'
-import type { JobOptions } from '../../engine/task.js'
+import { manifestStamp, Store, type StoreOptions } from '../../engine/index.js'
 import { hasCode, StoreError } from '../../errors.js'
-import { decodeSnapshot, encodeSnapshot, type Snapshot } from '../model/snapshot.js'
+import { decodeFilters, encodeFilters, type SavedFilters } from '../model/saved-filters.js'
 import { type Language, languageCode, loadLanguage } from '../text/language.js'
 import { CATALOG_KEY, fromZigzag, keyPrefix, VECTOR_KINDS } from './layout.js'
-import type { Catalog } from './topic.js'
+import type { TopicList } from './topic.js'
 
 const LAYER = 'topics'
-const SNAPSHOT = 'filters'
+const FILTERS = 'filters'
 
-const NO_TOPICS: Catalog = { generation: 0, topics: [], keep: 5000, fittedGeneration: 0, fittedError: 0 }
+const NO_TOPICS: TopicList = { generation: 0, topics: [], keep: 5000, fittedGeneration: 0, fittedError: 0 }
 
-/** An open store that holds topics: its language, its single rows, and the snapshot of its filters. */
+/** An open store that holds topics: its language, its single rows, and the saved of its filters. */
 export class TopicStore {
   readonly store: Store
   readonly language: Language
@@ -33,9 +29,9 @@ export class TopicStore {
     const wanted = options.language === undefined ? undefined : languageCode(options.language)
     const settings = (): Uint8Array => TopicSettings.encode({ language: wanted ?? 'en' }).finish()
     const stamp = manifestStamp(location)
-    const store = await Store.open(location, options, () => ({ layer: LAYER, settings: settings(), summed: false }))
+    const store = await Store.open(location, options, () => ({ layer: LAYER, settings: settings(), operator: 0 }))
     try {
-      const { schema } = store.view
+      const { schema } = store.latest
       if (schema.layer !== LAYER) throw new StoreError('LEARNED_NOT_A_STORE', `${location} is not a store of topics`)
       const { language } = TopicSettings.decode(schema.settings)
       if (wanted !== undefined && wanted !== language) {
@@ -55,10 +51,10 @@ export class TopicStore {
     return this.stamp !== earlier
   }
 
-  readCatalog(): Catalog {
+  readCatalog(): TopicList {
     const value = this.read(CATALOG_KEY)
     if (!value) return NO_TOPICS
-    const { generation, topics, keep, fittedGeneration, fittedError } = TopicCatalog.decode(value) as Catalog
+    const { generation, topics, keep, fittedGeneration, fittedError } = TopicCatalog.decode(value) as TopicList
     const totals = topics.map(({ name, documents, selfTrained, fittedDocuments }) => {
       return { name, documents, selfTrained, fittedDocuments }
     })
@@ -76,26 +72,25 @@ export class TopicStore {
   }
 
   /** Undefined if it is missing, damaged, or older than the counts. They can make it again. */
-  readSnapshot(): Snapshot | undefined {
+  readFilters(): SavedFilters | undefined {
     try {
-      const page = this.store.view.attachments.find(({ entry }) => entry.name === SNAPSHOT)?.readPage(0)
-      const snapshot = page && decodeSnapshot(page)
-      return snapshot?.generation === this.readCatalog().generation ? snapshot : undefined
+      const page = this.store.latest.attachments.find(({ entry }) => entry.name === FILTERS)?.readPage(0)
+      const saved = page && decodeFilters(page)
+      return saved?.generation === this.readCatalog().generation ? saved : undefined
     } catch (error) {
       if (hasCode(error, 'LEVEL_CORRUPTION')) return undefined
       throw error
     }
   }
 
-  async publish(snapshot: Snapshot): Promise<void> {
-    const { writer, view } = this.store
+  async publish(saved: SavedFilters): Promise<void> {
     // With no filters stored, an erasure may have been cut short.
-    if (view.attachments.length === 0) await this.compact()
-    await writer.publisher.withDraft(async (draft) => {
-      const pages = draft.attach(SNAPSHOT)
-      pages.addPage(encodeSnapshot(snapshot))
-      const attachments = [draft.finishAttachment(pages, new Uint8Array())]
-      await writer.amend(() => ({ attachments }), draft)
+    if (this.store.latest.attachments.length === 0) await this.store.compact({})
+    await this.store.ingest({}, async (ingest) => {
+      const pages = ingest.attach(FILTERS)
+      pages.addPage(encodeFilters(saved))
+      ingest.dropAttachments()
+      ingest.finishAttachment(pages)
     })
   }
 
@@ -104,29 +99,12 @@ export class TopicStore {
    * make again, go first. So the commit is the whole removal: it leaves only dead rows, which any compaction drops.
    */
   async erase(commit: () => Promise<void>): Promise<void> {
-    await this.store.writer.amend(() => ({ attachments: [] }))
+    await this.store.ingest({}, async (ingest) => ingest.dropAttachments())
     await commit()
-    await this.compact()
-  }
-
-  async compact(options: JobOptions = {}): Promise<void> {
-    const { store } = this
-    await store.writer.flush()
-    await store.job(options, (job) => store.writer.compactor.compactAll(job))
+    await this.store.compact({})
   }
 
   private read(key: Buffer): Buffer | undefined {
-    const { lookup, versions, view } = this.store
-    const found = lookup.find(versions.latest, view.classes.all, ByteBuffer.from(key).view, 0, key.length)
-    return found ? lookup.parts.values.data.copy() : undefined
-  }
-}
-
-function manifestStamp(folder: string): string | undefined {
-  try {
-    const { ino, mtimeMs } = statSync(join(folder, MANIFEST))
-    return `${ino} ${mtimeMs}`
-  } catch {
-    return undefined
+    return this.store.latest.find(ByteBuffer.from(key))?.values.data.copy()
   }
 }

@@ -36,7 +36,7 @@ export function emptyTopic(name: string): Topic {
 }
 
 /** `proto/topics.proto` explains the fields. */
-export interface Catalog {
+export interface TopicList {
   generation: number
   topics: TopicTotals[]
   keep: number

@@ -1,8 +1,8 @@
 import './in-memory.js'
 import { join } from 'node:path'
 import test from 'ava'
-import { disk, ioError } from '../../../src/engine/disk.js'
-import { readManifest } from '../../../src/engine/manifest.js'
+import { disk, ioError } from '../../../src/engine/fs/disk.js'
+import { readManifest } from '../../../src/engine/version/manifest.js'
 import { LearnedLevel } from '../../../src/index.js'
 import { scratchPath } from '../../support/scratch.js'
 import { failInTurn, losePowerInTurn } from './fault-runs.js'
@@ -44,7 +44,7 @@ test.serial('power loss at every step keeps all that was synced, and a whole num
 
 test.serial('a class is in no manifest before its first rows are', async (t) => {
   await using(scratchPath(), { writeBufferSize: 1 }, async (db) => {
-    const { publisher } = db.store.writer
+    const { publisher } = db.store.writeSide
     await db.append('key', 'part', { class: 'unflushed' })
     // As a compaction would.
     await publisher.publish(() => ({}))
@@ -62,8 +62,8 @@ test.serial('a failed flush in the background rejects the next write, or else cl
     await db.put('a', '1')
     await db.put('b', '2')
     simulated.beforeStep = () => true
-    void db.store.writer.committer.flush()
-    while (!db.store.writer.health.failed) await new Promise(setImmediate)
+    void db.store.writeSide.committer.flush()
+    while (!db.store.writeSide.health.failed) await new Promise(setImmediate)
     simulated.beforeStep = () => false
     await t.throwsAsync(witness(db), { code: 'LEVEL_IO_ERROR', message: new RegExp(FAULT) })
     await db.close()

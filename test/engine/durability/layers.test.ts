@@ -1,7 +1,7 @@
 // Bulk indexing, class removal, learning, merging and model swaps happen entirely or not at all.
 import './in-memory.js'
 import test from 'ava'
-import { Pool } from '../../../src/engine/pool.js'
+import { Pool } from '../../../src/runtime/pool.js'
 import { KmerLevel, LearnedLevel, Topics } from '../../../src/index.js'
 import { scratchPath } from '../../support/scratch.js'
 import { failInTurn, losePowerInTurn } from './fault-runs.js'
@@ -53,7 +53,7 @@ const retrain = {
   ],
   async contentsOf(db) {
     const found = await db.getMany(puts(300, 'value').map(({ key }) => key))
-    const kinds = db.store.view.tables.map(({ model }) => model.provenance.kind)
+    const kinds = db.store.versions.current.tables.map(({ model }) => model.provenance.kind)
     return JSON.stringify([found, kinds.includes('tables')])
   },
 }

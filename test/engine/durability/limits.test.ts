@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import test from 'ava'
-import { disk } from '../../../src/engine/disk.js'
+import { disk } from '../../../src/engine/fs/disk.js'
 import { LearnedLevel } from '../../../src/index.js'
 import { cli } from '../../support/cli.js'
 import { succeeds, testIf } from '../../support/platform.js'
@@ -105,7 +105,7 @@ test.serial('a writer that outruns flushing waits for it', async (t) => {
     while (written < 2) await setTimeout(10)
     await setTimeout(200)
     t.is(written, 2)
-    t.is(db.store.view.memtables.length, 2)
+    t.is(db.store.versions.current.memtables.length, 2)
     disk.sync = sync
     resume()
     await writing

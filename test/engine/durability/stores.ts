@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { LOCK_FOLDER } from '../../../src/engine/layout.js'
+import { LOCK_FOLDER } from '../../../src/engine/fs/file-names.js'
 import { LearnedLevel } from '../../../src/index.js'
 import { scratchPath } from '../../support/scratch.js'
 

@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, rmSync, statSync, truncateSync } 
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import test from 'ava'
-import { HashSample } from '../../../src/genome/shards/sample.js'
+import { HashSample } from '../../../src/genome/build/shards/sample.js'
 import { KmerLevel } from '../../../src/index.js'
 import { seededRandom } from '../../../src/models/random.js'
 import { cli, outputOf } from '../../support/cli.js'

@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout } from 'node:timers/promises'
-import { keyFeatures } from '../../../src/engine/key-features.js'
+import { openReadOnly } from '../../../src/engine/recovery/read-only.js'
+import { keyFeatures } from '../../../src/engine/table/key-features.js'
 import { ReadAhead } from '../../../src/engine/table/read-ahead.js'
 import { KmerLevel, LearnedLevel, type Retraining } from '../../../src/index.js'
 import type { Bench } from '../bench.js'
@@ -122,9 +123,10 @@ function rowsCompared(location: string, kmers: string[]): Promise<number> {
 }
 
 /** On the features of the first table's keys, in random order. */
-function rootNanoseconds(location: string): Promise<number> {
-  return reading(location, async (db) => {
-    const [table] = db.store.view.tables
+async function rootNanoseconds(location: string): Promise<number> {
+  const versions = openReadOnly(location)
+  try {
+    const [table] = versions.current.tables
     const { root } = table.model
     const all = keyFeatures(table, new ReadAhead())
     const features = Int32Array.from(picks(ROOT_CALLS, all.length), (i) => all[i])
@@ -137,7 +139,9 @@ function rootNanoseconds(location: string): Promise<number> {
     while (seconds.length < ROUNDS)
       seconds.push((await timeCall(meanCdf, (mean) => assert.ok(Math.abs(mean - 0.5) < 0.05))).seconds)
     return (median(seconds) / features.length) * 1e9
-  })
+  } finally {
+    versions.close()
+  }
 }
 
 async function longestHold(location: string, threads: number, kmers: string[]): Promise<number> {

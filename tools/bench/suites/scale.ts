@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import { appendFileSync, writeFileSync } from 'node:fs'
 import { KmerLevel } from 'learned-level'
+import { LearnedLevel } from '../../../src/index.js'
 import type { Bench } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
 import { bytesOf, indexCommand, indexLarge, type LargeIndex, MEMORY } from '../commands/large-index.js'
@@ -63,7 +64,7 @@ async function readsEach(location: string, kmers: string[], present: boolean): P
   // Read backwards, a k-mer keeps its composition but is almost never in the genome.
   const asked = present ? kmers : kmers.map((kmer) => Buffer.from(kmer).reverse().toString())
   const found = asked.filter((kmer) => db.getSync(kmer) !== undefined).length
-  const { reads } = db.store.view.cache
+  const { leafReads: reads } = (await LearnedLevel.prototype.stats.call(db)).activity
   await db.close()
   assert.ok(present ? found === kmers.length : found < kmers.length / 100)
   return reads / kmers.length

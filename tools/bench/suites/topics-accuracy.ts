@@ -100,9 +100,9 @@ async function selfTrain(name: string, language: string, rule: Rule): Promise<st
   const accuracy = async (): Promise<string> => (100 * (await topics.test(test, { rule })).accuracy).toFixed(1)
   await topics.learn(seeds)
   const before = await accuracy()
-  const pupil = await topics.selfTraining({ rule })
-  for (const document of train) if (!seeds.has(document)) await pupil.classify(document.text)
-  await pupil.finish()
+  const selfTraining = await topics.selfTraining({ rule })
+  for (const document of train) if (!seeds.has(document)) await selfTraining.classify(document.text)
+  await selfTraining.finish()
   const after = await accuracy()
   await topics.close()
   return `${before}, then ${after}`

@@ -1,4 +1,4 @@
-import type { ClassifyFilesOptions } from '../../../src/genome/classify/classify-files.js'
+import type { ClassifyFilesOptions } from '../../../src/index.js'
 import { runPrintingJob } from '../job.js'
 import type { ResourceFlags } from '../options.js'
 import { print } from '../output.js'

@@ -1,24 +1,19 @@
-import { readManifest } from '../../../src/engine/manifest.js'
-import type { ClassOptions } from '../../../src/genome/bulk/sources.js'
-import { KmerLevel } from '../../../src/genome/kmer-level.js'
-import type { Shard } from '../../../src/genome/shards/label.js'
+import { type IndexOptions, KmerLevel, storeKind } from '../../../src/index.js'
 import { runJob } from '../job.js'
 import { withStore } from '../open.js'
 import type { ResourceFlags } from '../options.js'
 import { warn } from '../output.js'
 
-interface IndexFlags extends ResourceFlags, ClassOptions {
+interface IndexFlags extends ResourceFlags, IndexOptions {
   k?: number
   canonical: boolean
   counts?: boolean
-  minQuality?: number
-  shard?: Shard
 }
 
 export async function index(location: string, files: string[], flags: IndexFlags): Promise<void> {
   const { k, counts, threads, memory } = flags
   // Canonical is the default for a new store. An existing one keeps its setting unless a flag contradicts it.
-  const canonical = flags.canonical && readManifest(location) ? undefined : flags.canonical
+  const canonical = flags.canonical && storeKind(location) ? undefined : flags.canonical
   const warnings: string[] = []
   await runJob((job) =>
     withStore(

@@ -1,8 +1,12 @@
-import { KmerLevel } from '../../../src/genome/kmer-level.js'
-import type { InputOptions } from '../../../src/codec/input.js'
-import type { DumpOptions } from '../../../src/genome/report/dump.js'
-import type { QueryOptions, QuerySource } from '../../../src/genome/report/query.js'
-import type { SpectrumOptions } from '../../../src/genome/report/spectrum.js'
+import {
+  type DumpOptions,
+  KmerLevel,
+  plotSpectrum,
+  type QueryOptions,
+  type QuerySource,
+  readKmers,
+  type SpectrumOptions,
+} from '../../../src/index.js'
 import { runJob, runPrintingJob } from '../job.js'
 import { withStore } from '../open.js'
 import type { ResourceFlags } from '../options.js'
@@ -33,11 +37,11 @@ export async function query(
   )
 }
 
-async function* listsOf(kmers: string[], options: InputOptions): AsyncGenerator<string[]> {
+async function* listsOf(kmers: string[], options: QueryOptions): AsyncGenerator<string[]> {
   const dash = kmers.indexOf('-')
   yield dash < 0 ? kmers : kmers.slice(0, dash)
   if (dash < 0) return
-  yield* (await import('../../../src/genome/reader/kmer-lists.js')).readKmerLists('-', options)
+  yield* readKmers('-', options)
   yield kmers.slice(dash + 1)
 }
 
@@ -53,9 +57,6 @@ export async function histo(
 ): Promise<void> {
   const savePlot = flags.plot === undefined ? undefined : await saverFor(flags.plot, location)
   const spectrum = await withKmers(location, flags, (db) => runJob((job) => db.histo({ ...flags, ...job })))
-  if (savePlot) {
-    const { plotSpectrum } = await import('../../../src/genome/report/spectrum.js')
-    await savePlot(await plotSpectrum(spectrum))
-  }
+  await savePlot?.(await plotSpectrum(spectrum))
   await print(spectrum.map(([count, kmers]) => `${count} ${kmers}\n`).join(''))
 }

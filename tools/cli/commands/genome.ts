@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
+import { MAX_K } from '../../../src/index.js'
 import { memoryOption, repeated, threadsOption, whole } from '../options.js'
 
-const MAX_K = 255
 const MAX_PHRED = 93
 
 export function addGenomeCommands(program: Command): void {

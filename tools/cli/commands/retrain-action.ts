@@ -1,7 +1,8 @@
-import { LearnedLevel } from '../../../src/engine/learned-level.js'
-import type { Retraining, RetrainOptions } from '../../../src/engine/retrain.js'
+import { availableParallelism } from 'node:os'
+import type { Retraining, RetrainOptions } from '../../../src/index.js'
 import { runJob } from '../job.js'
-import { holdsTopics, withStore, withTopics } from '../open.js'
+import { holdsTopics, withTopics } from '../open.js'
+import { withLevel } from '../open-level.js'
 import { print, warn } from '../output.js'
 
 export type RetrainFlags = RetrainOptions & { json?: boolean }
@@ -19,11 +20,8 @@ export async function retrain(location: string, { json, threads, ...options }: R
 async function retrainTables(location: string, threads: number | undefined, options: RetrainOptions): Promise<Report> {
   // libtensorflow would otherwise greet the user on stderr. Only the main thread can set what it reads.
   process.env.TF_CPP_MIN_LOG_LEVEL ??= '2'
-  const report = await withStore(
-    location,
-    'write',
-    (access) => new LearnedLevel(location, { ...access, threads }),
-    (db) => runJob((job) => db.retrain({ ...options, ...job, threads: db.store.pool.width })),
+  const report = await withLevel(location, 'write', { threads }, (db) =>
+    runJob((job) => db.retrain({ ...options, ...job, threads: threads ?? availableParallelism() })),
   )
   const { trained, diverged } = report.tables
   if (diverged > 0) warn(`training diverged for ${diverged} of ${trained} tables, which keep their models`)

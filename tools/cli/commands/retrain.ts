@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { BACKENDS, TRAINED_KINDS } from '../../../src/models/training/options.js'
+import { BACKENDS, TRAINED_KINDS } from '../../../src/index.js'
 import { threadsOption, whole } from '../options.js'
 import type { RetrainFlags } from './retrain-action.js'
 

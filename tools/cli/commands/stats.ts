@@ -1,29 +1,19 @@
-import { LearnedLevel } from '../../../src/engine/learned-level.js'
-import { readManifest } from '../../../src/engine/manifest.js'
-import type { StoreStats } from '../../../src/engine/stats.js'
-import { KmerLevel, type KmerStats } from '../../../src/genome/kmer-level.js'
-import { KMER_LAYER } from '../../../src/genome/settings.js'
-import type { TopicStats } from '../../../src/topics/topics.js'
+import type { KmerStats, StoreStats, TopicStats } from '../../../src/index.js'
 import { runJob } from '../job.js'
-import { holdsTopics, withStore, withTopics } from '../open.js'
+import { holdsTopics, withTopics } from '../open.js'
+import { withLevel } from '../open-level.js'
 import type { ResourceFlags } from '../options.js'
 import { print, saverFor } from '../output.js'
 
 type Report = Omit<StoreStats, 'activity'> & Pick<KmerStats, 'shard'> & Partial<TopicStats>
 
 export async function stats(location: string, flags: ResourceFlags & { json?: boolean; plot?: string }): Promise<void> {
-  const { threads, memory, json, plot } = flags
+  const { json, plot } = flags
   const savePlot = plot === undefined ? undefined : await saverFor(plot, location)
-  const Database = readManifest(location)?.schema.layer === KMER_LAYER ? KmerLevel : LearnedLevel
-  const { activity: _, ...report } = await withStore(
-    location,
-    'read',
-    (access) => new Database(location, { ...access, threads, memory }),
-    async (db) => {
-      await savePlot?.(await db.plotModels())
-      return runJob<StoreStats>((job) => db.stats(job))
-    },
-  )
+  const { activity: _, ...report } = await withLevel(location, 'read', flags, async (db) => {
+    await savePlot?.(await db.plotModels())
+    return runJob<StoreStats>((job) => db.stats(job))
+  })
   // The filters that matter in a store of topics are the classifier's, not those of its tables.
   if (holdsTopics(location)) Object.assign(report, await withTopics(location, 'read', {}, (topics) => topics.stats()))
   await print(json ? `${JSON.stringify(report, undefined, 2)}\n` : asText(report))

@@ -1,10 +1,12 @@
-import { Input } from '../../../src/codec/input.js'
-import type { ClassifyOptions } from '../../../src/topics/classifier.js'
-import { UNCLASSIFIED } from '../../../src/topics/document.js'
-import type { ColumnOptions } from '../../../src/topics/input/columns.js'
-import type { ServeOptions } from '../../../src/topics/serve.js'
-import type { LineOptions } from '../../../src/topics/stream.js'
-import { readLabelled, type TopicsOptions } from '../../../src/topics/topics.js'
+import {
+  type ClassifyOptions,
+  type LabelledOptions,
+  type LineOptions,
+  readLabelled,
+  type ServeOptions,
+  type TopicsOptions,
+  UNCLASSIFIED,
+} from '../../../src/index.js'
 import { runJob } from '../job.js'
 import { withTopics } from '../open.js'
 import { print, warn } from '../output.js'
@@ -14,7 +16,7 @@ type Flags<Own = unknown> = Own & { threads?: number; json?: boolean }
 export async function learn(
   db: string,
   files: string[],
-  flags: Flags<TopicsOptions & ColumnOptions & ClassifyOptions>,
+  flags: Flags<TopicsOptions & LabelledOptions & ClassifyOptions>,
 ): Promise<void> {
   const { threads, language, keep, minWeight } = flags
   const { documents, skipped } = await withTopics(db, 'create', { threads, language, keep }, (topics) =>
@@ -27,8 +29,7 @@ export function classify(db: string, files: string[], flags: Flags<LineOptions>)
   return withTopics(db, flags.selfTrain ? 'write' : 'read', { threads: flags.threads }, async (topics) => {
     const answer = async (signal?: AbortSignal): Promise<void> => {
       for (const file of files.length > 0 ? files : ['-']) {
-        const input = new Input(file, { reuseChunks: true, signal })
-        for await (const lines of topics.classifyLines(input, { ...flags, onWarning: warn })) await print(lines)
+        for await (const lines of topics.classifyLines(file, { ...flags, signal, onWarning: warn })) await print(lines)
       }
     }
     await (flags.selfTrain ? runJob(({ signal }) => answer(signal)) : answer())
@@ -47,7 +48,7 @@ export function lookup(db: string, words: string[], flags: Flags): Promise<void>
   })
 }
 
-export function test(db: string, file: string, flags: Flags<ClassifyOptions & ColumnOptions>): Promise<void> {
+export function test(db: string, file: string, flags: Flags<ClassifyOptions & LabelledOptions>): Promise<void> {
   return withTopics(db, 'read', {}, async (topics) => {
     const result = await topics.test(readLabelled(file, flags), flags)
     if (flags.json) return printJson(result)

@@ -1,7 +1,7 @@
-import { LearnedLevel } from '../../../src/index.js'
-import type { Damage, VerifyError, VerifyReport } from '../../../src/engine/upkeep/report.js'
+import { type Damage, LearnedLevel, type VerifyError, type VerifyReport } from '../../../src/index.js'
 import { runJob } from '../job.js'
-import { type Access, holdsTopics, withStore, withTopics } from '../open.js'
+import { holdsTopics, withTopics } from '../open.js'
+import { withLevel } from '../open-level.js'
 import type { ResourceFlags } from '../options.js'
 import { oneLine, print } from '../output.js'
 
@@ -38,15 +38,6 @@ export async function verify(
     if (report) await show(report)
     throw error
   }
-}
-
-function withLevel<T>(
-  location: string,
-  access: Access,
-  { threads, memory }: ResourceFlags,
-  use: (db: LearnedLevel) => Promise<T>,
-): Promise<T> {
-  return withStore(location, access, (options) => new LearnedLevel(location, { ...options, threads, memory }), use)
 }
 
 function asText({ tables, rows, journalRecords, damage }: VerifyReport): string {

@@ -1,0 +1,43 @@
+// All that the layers above may import of the engine. docs/architecture.md defines the terms.
+
+// Opening
+export { Store, type StoreOptions } from './store.js'
+export { defineLayer, PLAIN_SCHEMA, type Schema } from './version/layer.js'
+export { manifestStamp } from './version/manifest.js'
+export type { MergeOperator } from './rows/merge-operator.js'
+
+// Rows and classes
+export { APPEND, classOf, DELETE, PUT, Rows, UNNAMED_CLASS } from './rows/rows.js'
+export type { ClassEntry, ClassList, Selection } from './rows/classes.js'
+export { contains, cut, type KeyRange, successor, withinShard } from './rows/key-range.js'
+
+// Reading
+export { borrowSnapshot, type Snapshot, type TableSummary } from './read/snapshot.js'
+export { streamOf } from './stream.js'
+export { WHOLE } from './read/lookup.js'
+export type { Parts } from './read/parts.js'
+export type { Scan } from './read/scan.js'
+export { ANY_CLASS, eitherClass, NO_CLASS } from './table/table-filter.js'
+export type { Attachment, AttachmentWriter } from './version/attachment.js'
+export type { VersionHandle as SnapshotHandle } from './version/version.js'
+
+// Writing
+export { BYTES_ENCODER, checkValueSize, type Encoder, WriteBatch } from './rows/write-batch.js'
+
+// Ingesting
+export type { Ingest, IngestRun } from './write/ingest.js'
+export { BATCH_BYTES, BATCH_ROWS, TABLE_ROWS, writeTables } from './table/run-writer.js'
+export type { Annotator } from './table/table-writer.js'
+export type { TableEntry } from './table/table-file.js'
+export { ScratchRuns } from './compaction/scratch-runs.js'
+export { disk, type OpenFile } from './fs/disk.js'
+export { type FileSpace, scratchFile } from './fs/file-names.js'
+
+// Upkeep
+export type { DestroyOptions } from './upkeep/destroy.js'
+export type { ImportSource } from './upkeep/import.js'
+export type { ShardSource } from './upkeep/join-shards.js'
+export type { Damage, VerifyError, VerifyReport } from './upkeep/report.js'
+export type { Retraining, RetrainOptions } from './upkeep/retrain.js'
+export type { StoreStats, TableStats } from './upkeep/stats.js'
+export type { VerifyOptions } from './upkeep/verify.js'

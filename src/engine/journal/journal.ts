@@ -1,0 +1,75 @@
+import { dirname } from 'node:path'
+import { ClassicLevel } from 'classic-level'
+import { disk, ioError, removeGarbage, syncFile } from '../fs/disk.js'
+import { logOf } from './journal-reader.js'
+import { KEY_BYTES } from './record.js'
+
+/** LevelDB's largest. It never fills, so LevelDB keeps one log, and spends no time on tables of its own. */
+const LEVEL_WRITE_BUFFER = 1 << 30
+const OPTIONS = { keyEncoding: 'buffer', valueEncoding: 'buffer', compression: false }
+const SYNC = { sync: true }
+
+/**
+ * The records of one memtable, in a LevelDB database of their own. Once they are flushed the whole folder goes, which
+ * is far cheaper than deleting and compacting them. Everything that LevelDB writes for the store passes through here.
+ */
+export class Journal {
+  readonly path: string
+  private readonly level: ClassicLevel<Buffer, Buffer>
+  /** classic-level copies a key before `put` returns. */
+  private readonly key = Buffer.alloc(KEY_BYTES)
+  private unsynced = false
+  private nameIsDurable = false
+
+  private constructor(path: string, level: ClassicLevel<Buffer, Buffer>) {
+    this.path = path
+    this.level = level
+  }
+
+  static async create(path: string): Promise<Journal> {
+    const level = new ClassicLevel<Buffer, Buffer>(path, { ...OPTIONS, writeBufferSize: LEVEL_WRITE_BUFFER })
+    await level.open().catch((error: Error) => Promise.reject(ioError(path, error.cause ?? error)))
+    return new Journal(path, level)
+  }
+
+  async append(sequence: number, record: Buffer, sync: boolean): Promise<void> {
+    this.key.writeUIntBE(sequence, 0, KEY_BYTES)
+    this.unsynced = !sync
+    try {
+      await this.level.put(this.key, record, sync ? SYNC : undefined!)
+    } catch (error) {
+      throw ioError(this.path, error)
+    }
+    if (!sync) return
+    // There LevelDB's sync stops at the drive's cache, and Node's does not.
+    if (process.platform === 'darwin') await syncFile(logOf(this.path))
+    await this.syncName()
+  }
+
+  /** Makes every record so far durable. */
+  async sync(): Promise<void> {
+    if (!this.unsynced) return
+    this.unsynced = false
+    await syncFile(logOf(this.path))
+    await this.syncName()
+  }
+
+  close(): Promise<void> {
+    return this.level.close()
+  }
+
+  /** For when the manifest says that its records are flushed. */
+  async discard(): Promise<void> {
+    // Removed while it is open, the log is freed by LevelDB's thread and not by ours. Windows does not allow that.
+    if (process.platform !== 'win32') removeGarbage(this.path)
+    await this.close()
+    removeGarbage(this.path)
+  }
+
+  private async syncName(): Promise<void> {
+    if (this.nameIsDurable) return
+    await disk.syncFolder(this.path)
+    await disk.syncFolder(dirname(this.path))
+    this.nameIsDurable = true
+  }
+}

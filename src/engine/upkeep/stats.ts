@@ -1,0 +1,86 @@
+import { join } from 'node:path'
+import type { Provenance } from '../../models/snapshot.js'
+import { disk } from '../fs/disk.js'
+import { MANIFEST, MANIFEST_COPY } from '../fs/file-names.js'
+import type { Cache } from '../table/cache.js'
+import { keyFeatures } from '../table/key-features.js'
+import type { Table } from '../table/table.js'
+import type { Version } from '../version/version.js'
+
+const SAMPLED_LEAVES = 256
+
+export interface TableStats {
+  file: number
+  /** The place of its run, from 0 for the oldest. */
+  run: number
+  rows: number
+  leaves: number
+  bytes: number
+  filterBytes: number
+  model: Provenance & { bytes: number }
+}
+
+export interface StoreStats {
+  /** Everything on disk: rows, filters, models, attachments and the manifest. */
+  bytes: number
+  filterBytes: number
+  modelBytes: number
+  runs: number
+  /** A row is one key's part in one class. */
+  classes: { name: string; rows: number }[]
+  tables: TableStats[]
+  /** RefCounted on this thread since the store was opened. */
+  activity: {
+    /** Times that a lookup got past a filter and searched a table's rows. */
+    rowSearches: number
+    /** Rows compared in those searches. */
+    rowComparisons: number
+    /** Leaves that lookups read from disk, having missed the cache. */
+    leafReads: number
+    /** Bytes of rows committed to the journal. */
+    journalBytes: number
+    /** Bytes of tables written by flushes, compactions and bulk loads. */
+    tableBytes: number
+  }
+}
+
+export function statsOf(folder: string, version: Version, activity: StoreStats['activity']): StoreStats {
+  const tables = version.runs.flatMap((run, place) =>
+    run.tables.map((table) => tableStats(table, place, version.cache)),
+  )
+  const modelBytes = sum(tables.map(({ model }) => model.bytes))
+  const manifestBytes = sum([MANIFEST, MANIFEST_COPY].map((name) => disk.size(join(folder, name)) ?? 0))
+  const classRows = new Map<number, number>()
+  for (const { footer } of version.tables) {
+    footer.classIds.forEach((id, place) => classRows.set(id, (classRows.get(id) ?? 0) + footer.classRows[place]))
+  }
+  return {
+    bytes: sum([...tables, ...version.attachments].map(({ bytes }) => bytes)) + modelBytes + manifestBytes,
+    filterBytes: sum(tables.map(({ filterBytes }) => filterBytes)),
+    modelBytes,
+    runs: version.runs.length,
+    classes: version.classes.entries.map(({ id, name }) => ({ name, rows: classRows.get(id) ?? 0 })),
+    tables,
+    activity,
+  }
+}
+
+function tableStats(table: Table, run: number, cache: Cache): TableStats {
+  const { file, rows, bytes } = table.entry
+  const model = { ...table.model.provenance, cost: costOf(table, cache), bytes: disk.size(table.modelPath) ?? 0 }
+  return { file, run, rows, leaves: table.footer.leaves, bytes, filterBytes: table.file.filterBytes, model }
+}
+
+/** The cost that the model's snapshot records or, if that was lost, an estimate from some of the table's leaves. */
+function costOf(table: Table, cache: Cache): number {
+  const { root, provenance } = table.model
+  if (!Number.isNaN(provenance.cost)) return provenance.cost
+  const { fences, leaves } = table.index
+  return fences
+    .directory(root)
+    .cost(fences.features, keyFeatures(table, cache.leaves, Math.ceil(leaves / SAMPLED_LEAVES)))
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0)
+}

@@ -1,0 +1,137 @@
+// A bulk load is a distribution sort in two passes. Workers scatter each block's k-mers to bins in scratch files while
+// the next is read; then each sorts a range of bins into tables. One change of the manifest publishes them all.
+// A new shard goes through the input once more beforehand, to learn which keys are its own.
+import type { Ingest, Schema, Store } from '../../engine/index.js'
+import { warn } from '../../io/input.js'
+import type { Job, JobOptions } from '../../runtime/job.js'
+import { CATALOG } from '../index/catalog.js'
+import { CatalogWriter } from '../index/catalog-writer.js'
+import { type Settings, settingsOf, withSettings } from '../index/settings.js'
+import { makesShard, type Shard, shardLabelOf } from '../index/shard-label.js'
+import type { SequenceBlock } from '../sequence/block.js'
+import { readChunks } from '../sequence/chunks.js'
+import { recordLimit } from '../sequence/read-sequences.js'
+import { Ledger } from './ledger.js'
+import { InputDigest } from './shards/digest.js'
+import { Spool } from './shards/spool.js'
+import { type ClassedPiece, Survey } from './shards/survey.js'
+import { Passes } from './sort/passes.js'
+import { type ClassOptions, type IndexSources, type NamedSource, nameSources, refuseEmptyLoad } from './sources.js'
+
+export type { IndexSources }
+
+export interface IndexOptions extends JobOptions, ClassOptions {
+  /** Mask FASTQ bases whose Phred quality is below this. */
+  minQuality?: number
+  /** Build only this key range, for `merge` to join with the others. A shard keeps its range when it is extended. */
+  shard?: Shard
+  /** Is told of input that was accepted but may not be what was meant. Default: `process.emitWarning`. */
+  onWarning?: (message: string) => void
+}
+
+export interface IndexResult {
+  classes: string[]
+  sequences: number
+  bases: number
+  /** Every occurrence counts; in a shard, of its own k-mers. */
+  kmers: number
+}
+
+export async function load(
+  store: Store,
+  ingest: Ingest,
+  sources: IndexSources,
+  options: IndexOptions & Job,
+): Promise<IndexResult> {
+  const named = nameSources(sources, options, (name) => ingest.findClass(name) !== undefined)
+  if (makesShard(store.folder, ingest.schema, options.shard)) await store.requireEmpty('a shard')
+  return new Load(store, ingest, options).run(named)
+}
+
+class Load {
+  private readonly store: Store
+  private readonly ingest: Ingest
+  private readonly options: IndexOptions & Job
+  private readonly settings: Settings
+  private readonly catalog: CatalogWriter | undefined
+  private readonly ledger: Ledger
+  private readonly passes: Passes
+  private readonly shard: Shard | undefined
+  private readonly digest: InputDigest | undefined
+
+  constructor(store: Store, ingest: Ingest, options: IndexOptions & Job) {
+    this.store = store
+    this.ingest = ingest
+    this.options = options
+    this.settings = settingsOf(ingest.schema)
+    this.catalog = this.settings.counts
+      ? undefined
+      : new CatalogWriter(ingest.attach(CATALOG), this.settings.nextPosition)
+    this.ledger = new Ledger(ingest, options, this.catalog)
+    this.passes = new Passes(store, ingest, this.ledger, options)
+    this.shard = shardLabelOf(ingest.schema) ?? options.shard
+    this.digest = this.shard && new InputDigest()
+  }
+
+  async run(sources: NamedSource[]): Promise<IndexResult> {
+    const { ingest, ledger, passes, shard, catalog } = this
+    for (const name of new Set(sources.map(({ className }) => className))) if (name !== undefined) ledger.claim(name)
+    const pieces = this.read(sources)
+    await (shard && !ingest.schema.shard ? this.sortNewShard(pieces, shard) : passes.sort(pieces, ingest.schema.shard))
+    for (const [className, name] of ledger.repeatedNames) {
+      warn(this.options, `class ${className} has more than one sequence named ${name}; all are kept`)
+    }
+    const owners = Array.from(ledger.classes.values(), ({ id }) => id)
+    if (catalog) ingest.finishAttachment(catalog.pages, catalog.finish(), owners)
+    ingest.schema = this.newSchema()
+    const { sequences, bases } = ledger
+    return { classes: [...ledger.classes.keys()], sequences, bases, kmers: passes.records }
+  }
+
+  private async *read(sources: NamedSource[]): AsyncGenerator<ClassedPiece> {
+    const { ledger } = this
+    const { minQuality, signal, onProgress, onWarning } = this.options
+    const spare: SequenceBlock[] = []
+    const options = { blockBases: this.passes.plan.blockBases, shared: true, spare, minQuality, signal, onWarning }
+    const classNumbers = new Map<string | undefined, number>()
+    const maxRecordBytes = recordLimit(this.store.memory.total)
+    const filled = new Set<NamedSource>()
+    for (const [place, { source, className }] of sources.entries()) {
+      const stage = sources.length > 1 ? `reading ${place + 1} of ${sources.length}` : 'reading'
+      if (!classNumbers.has(className)) classNumbers.set(className, classNumbers.size)
+      for await (const { block, chunk } of readChunks(source, this.settings.k, { ...options, maxRecordBytes })) {
+        filled.add(sources[place])
+        const { bases: position, sequences } = ledger
+        const classStep = +(className === undefined)
+        const firstClass = classStep ? sequences : classNumbers.get(className)!
+        ledger.addBlock(block, className)
+        this.digest?.add(block, className)
+        onProgress?.({ stage, done: block.consumed, total: block.size })
+        yield { chunk, position, firstClass, classStep, release: () => spare.push(block) }
+      }
+    }
+    refuseEmptyLoad(sources, filled, ledger.replaced)
+  }
+
+  private async sortNewShard(pieces: AsyncIterable<ClassedPiece>, shard: Shard): Promise<void> {
+    const { ledger, passes } = this
+    const survey = new Survey(this.settings, shard)
+    const spool = new Spool(this.ingest.space)
+    try {
+      await survey.take(pieces, spool, this.store.pool, passes.plan.width)
+      const range = survey.range(ledger.bases, ledger.classes.size)
+      this.ingest.schema = { ...this.ingest.schema, shard: range }
+      await passes.sort(spool.read(this.options), range)
+    } finally {
+      spool.close()
+    }
+  }
+
+  private newSchema(): Schema {
+    const { schema } = this.ingest
+    const nextPosition = this.settings.nextPosition + this.ledger.bases
+    const inputDigest = this.digest?.finish(shardLabelOf(schema)?.inputDigest)
+    const shard = this.shard && { index: this.shard.index, count: this.shard.count, inputDigest }
+    return withSettings(schema, { nextPosition, shard })
+  }
+}

@@ -1,0 +1,58 @@
+// A bulk load sorts records: the words of a key, then the low word of an entry (see codec/positions.ts). Records are
+// kept by bin, the first bits of the key, so in the first word the entry's high bits take the bin's place.
+import { DIGIT_BITS, type SortableKeys } from '../../../codec/sort.js'
+
+export const BIN_BITS = 12
+export const BINS = 1 << BIN_BITS
+const BIN_SHIFT = 32 - BIN_BITS
+const AFTER_BIN = (1 << BIN_SHIFT) - 1
+
+/** An entry has 44 bits, of which one is the strand. */
+export const MAX_LOAD_BASES = 2 ** (31 + BIN_BITS)
+
+export function binOf(firstWord: number): number {
+  return firstWord >>> BIN_SHIFT
+}
+
+/** Puts a bin, or an entry's high bits, at the top of a first word. */
+export function withTop(firstWord: number, top: number): number {
+  return (top << BIN_SHIFT) | (firstWord & AFTER_BIN)
+}
+
+/** The records of one or more bins. An item is the offset of a record in `words`, and depth counts bits. */
+export class Records implements SortableKeys {
+  readonly words: Int32Array
+  readonly keyWords: number
+
+  constructor(words: Int32Array, keyWords: number) {
+    this.words = words
+    this.keyWords = keyWords
+  }
+
+  entry(record: number): number {
+    return binOf(this.words[record]) * 2 ** 32 + (this.words[record + this.keyWords] >>> 0)
+  }
+
+  /** Only for records of one bin, as is `loadDigits`. */
+  compare(a: number, b: number): number {
+    const { words, keyWords } = this
+    const difference = (words[a] & AFTER_BIN) - (words[b] & AFTER_BIN)
+    if (difference !== 0) return difference
+    for (let i = 1; i < keyWords; i++) {
+      if (words[a + i] !== words[b + i]) return words[a + i] >>> 0 < words[b + i] >>> 0 ? -1 : 1
+    }
+    return 0
+  }
+
+  loadDigits(items: Int32Array, from: number, to: number, depth: number, digits: Int32Array): number {
+    const { words } = this
+    const word = depth >> 5
+    const shift = depth & 31
+    const nextMask = word + 1 < this.keyWords ? -1 : 0
+    for (let i = from; i < to; i++) {
+      const at = items[i] + word
+      digits[i] = ((words[at] << shift) | (((words[at + 1] & nextMask) >>> 1) >>> (31 - shift))) >>> (32 - DIGIT_BITS)
+    }
+    return depth + DIGIT_BITS
+  }
+}

@@ -1,0 +1,36 @@
+// Shards are cut within a key's first word, so that one comparison says which shard a window belongs to.
+import { ByteBuffer, wordAt } from '../../../codec/bytes.js'
+import type { KeyRange } from '../../../engine/index.js'
+import type { Strands } from '../../sequence/strands.js'
+
+/** The keys whose first word, unsigned, is at least `from` and below `to`. */
+export interface WordRange {
+  from: number
+  to: number
+}
+
+/** The lowest k-mer's key that shares its first bases with `word`. */
+export function keyOfWord(word: number, { k, keyBytes }: Strands): Uint8Array {
+  const key = Buffer.alloc(Math.max(4, keyBytes))
+  key.writeInt32BE(k < 16 ? word & ~(-1 >>> (2 * k)) : word | 0)
+  return new Uint8Array(key.subarray(0, keyBytes))
+}
+
+export function wordRangeOf({ from, to }: KeyRange): WordRange {
+  const wordOf = (key: Uint8Array): number => wordAt(ByteBuffer.from(key).view, 0, key.length) >>> 0
+  return { from: from ? wordOf(from) : 0, to: to ? wordOf(to) : 2 ** 32 }
+}
+
+/** Drops the origins of the windows outside the range, and returns how many are left. */
+export function keepInRange(strands: Strands, windows: number, { from, to }: WordRange): number {
+  const { origins, heads } = strands
+  let kept = 0
+  for (let i = 0; i < windows; i++) {
+    const origin = origins[i]
+    const word = strands.keyWord(origin, 0) >>> 0
+    origins[kept] = origin
+    heads[kept] = heads[i]
+    kept += +(word >= from) & +(word < to)
+  }
+  return kept
+}

@@ -1,0 +1,112 @@
+import { Column } from '../../codec/column.js'
+import { type ClassList, type Parts, type Selection, type Snapshot, WHOLE } from '../../engine/index.js'
+import { isIndexed } from './catalog.js'
+import { countOverflow, type KmerCodec } from './kmer-codec.js'
+import { MAX_POSITION_BYTES, PositionReader } from './positions.js'
+
+/** Where the windows of a read occur. The hits of window `i` are those from `starts[i]` up to `starts[i + 1]`. */
+export interface Hits {
+  starts: Uint32Array
+  positions: Float64Array
+  /** 1 where the window reads forward at that place and -1 where reversed; 0 for numbers that `index` did not write. */
+  strands: Int8Array
+}
+
+/** Looks up all the windows of a sequence together. */
+export class WindowLookup {
+  /** The key of each whole window, in order. */
+  private readonly keys = new Column()
+  private readonly codec: KmerCodec
+
+  constructor(codec: KmerCodec) {
+    this.codec = codec
+  }
+
+  /** Fills `keys`. Returns how many windows there are, counting the broken ones. */
+  private load(codes: Uint8Array): number {
+    const { keys } = this
+    const { strands } = this.codec
+    const whole = strands.loadCodes(codes, codes.length)
+    keys.clear()
+    keys.reserve(whole, whole * strands.keyBytes)
+    for (let i = 0; i < whole; i++) {
+      strands.writeKey(strands.origins[i], keys.data)
+      keys.endItem()
+    }
+    return Math.max(0, codes.length - strands.k + 1)
+  }
+
+  /** The count of each window, and 0 for a broken one. */
+  counts(snapshot: Snapshot, selection: Selection, codes: Uint8Array): Float64Array {
+    const { codec, keys } = this
+    const { strands } = codec
+    const counts = new Float64Array(this.load(codes))
+    let count = 0
+    snapshot.findMany(keys, selection, 0, (item, parts, again) => {
+      if (!again) count = codec.countOfParts(parts)
+      if (count > Number.MAX_SAFE_INTEGER) throw countOverflow(codec.readKey(keys.data, keys.starts[item]))
+      counts[item] = count
+    })
+    // Broken windows keep their slots, so the counts move up. Doing it here spares the visits a cache miss each.
+    for (let item = this.keys.count - 1; item >= 0; item--) {
+      const window = strands.offsetOf(strands.origins[item])
+      if (window === item) break
+      counts[window] = counts[item]
+      counts[item] = 0
+    }
+    return counts
+  }
+
+  /** The first `maxHits` hits of each window. */
+  hits(snapshot: Snapshot, selection: Selection, codes: Uint8Array, maxHits: number): Hits {
+    const { strands } = this.codec
+    const starts = new Uint32Array(this.load(codes) + 1)
+    // Keys are not visited in order, so the hits are gathered first and put in their places after.
+    const found: FoundHits = { positions: [], strands: [] }
+    const firstFound = new Uint32Array(starts.length)
+    snapshot.findMany(this.keys, selection, Math.min(WHOLE, maxHits * MAX_POSITION_BYTES), (item, parts) => {
+      const origin = strands.origins[item]
+      const window = strands.offsetOf(origin)
+      firstFound[window] = found.positions.length
+      gatherHits(parts, snapshot.classes, strands.strandOf(origin) === 1, found.positions.length + maxHits, found)
+      starts[window + 1] = found.positions.length - firstFound[window]
+    })
+    const hits = {
+      starts,
+      positions: new Float64Array(found.positions.length),
+      strands: new Int8Array(found.strands.length),
+    }
+    for (let window = 0; window + 1 < starts.length; window++) {
+      starts[window + 1] += starts[window]
+      for (let at = starts[window], from = firstFound[window]; at < starts[window + 1]; at++, from++) {
+        hits.positions[at] = found.positions[from]
+        hits.strands[at] = found.strands[from]
+      }
+    }
+    return hits
+  }
+}
+
+export interface FoundHits {
+  positions: number[]
+  strands: number[]
+}
+
+const reader = new PositionReader()
+
+/** Adds a key's hits to `found`, until that has `limit`. `flipped` says that the key is the reverse of what was asked. */
+export function gatherHits(
+  { tags, values }: Parts,
+  classes: ClassList,
+  flipped: boolean,
+  limit: number,
+  found: FoundHits,
+): void {
+  for (let part = 0; part < values.count; part++) {
+    const indexed = isIndexed(classes, tags[part])
+    for (reader.at = values.starts[part]; reader.at < values.starts[part + 1] && found.positions.length < limit;) {
+      found.positions.push(reader.next(values.data.bytes))
+      found.strands.push(!indexed ? 0 : reader.reversed === flipped ? 1 : -1)
+    }
+  }
+}

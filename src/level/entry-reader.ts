@@ -1,0 +1,116 @@
+import { ByteBuffer } from '../codec/bytes.js'
+import {
+  contains,
+  type KeyRange,
+  type Scan,
+  type Selection,
+  type Snapshot,
+  successor,
+  withinShard,
+} from '../engine/index.js'
+import type { Codec } from './codec.js'
+import { boundOf, rangeOf, type RangeOptions } from './range.js'
+
+export interface IteratorOptions extends RangeOptions {
+  keys?: boolean
+  values?: boolean
+  signal?: AbortSignal | null
+}
+
+/** A larger limit is as likely to be a safety net as a plan. */
+const MAX_EXPECTED_KEYS = 100
+
+/** Steps through the entries of a range in a snapshot, which it holds until `close()`. */
+export class EntryReader {
+  /** The size of the values so far. */
+  bytesRead = 0
+  private readonly snapshot: Snapshot
+  private readonly codec: Codec
+  readonly options: IteratorOptions
+  private readonly selection: Selection
+  private readonly range: KeyRange
+  /** What is left to scan when no scan is open. Undefined after a seek out of range. */
+  private ahead: KeyRange | undefined
+  private scan: Scan | undefined = undefined
+  private failure: unknown = undefined
+  /** The current entry's rows run from here to `scan.from`. */
+  private row = 0
+
+  constructor(snapshot: Snapshot, codec: Codec, options: IteratorOptions) {
+    this.snapshot = snapshot
+    this.codec = codec
+    this.options = options
+    this.selection = snapshot.classes.select(options.class)
+    this.range = this.ahead = withinShard(snapshot.schema.shard, rangeOf(codec, options))
+    snapshot.hold()
+  }
+
+  /** Returns whether there is another entry. */
+  next(): boolean {
+    const scan = this.scan ?? this.startScan()
+    if (scan === undefined || (scan.from === scan.to && !this.nextBatch(scan))) return false
+    this.row = scan.from
+    scan.from = scan.rows.keyEnd(scan.from, scan.to)
+    return true
+  }
+
+  key(): unknown {
+    const { data, starts } = this.scan!.rows.keys
+    return this.codec.readKey(data, starts[this.row], starts[this.row + 1], this.options.keyEncoding)
+  }
+
+  value(): unknown {
+    const { reverse, valueEncoding } = this.options
+    const { data, starts } = this.scan!.rows.values
+    const from = this.row
+    const to = this.scan!.from
+    this.bytesRead += starts[to] - starts[from]
+    if (!reverse || to - from === 1) return this.codec.readValue(data, starts[from], starts[to], valueEncoding)
+    const joined = new ByteBuffer(starts[to] - starts[from])
+    for (let row = to - 1; row >= from; row--) joined.append(data, starts[row], starts[row + 1])
+    return this.codec.readValue(joined, 0, joined.length, valueEncoding)
+  }
+
+  seek(target: unknown): void {
+    const key = boundOf(this.codec, target)
+    const { from, to } = this.range
+    withinShard(this.snapshot.schema.shard, { from: key, to: successor(key) })
+    this.endScan()
+    if (!contains(this.range, key)) this.ahead = undefined
+    else this.ahead = this.options.reverse ? { from, to: successor(key) } : { from: key, to }
+  }
+
+  close(): void {
+    this.endScan()
+    this.snapshot.release()
+  }
+
+  /** A scan that has failed would skip what it could not read, so every later step fails too, until a seek. */
+  private nextBatch(scan: Scan): boolean {
+    if (this.failure !== undefined) throw this.failure
+    try {
+      return scan.next()
+    } catch (error) {
+      scan.from = scan.to
+      throw (this.failure = error)
+    }
+  }
+
+  private startScan(): Scan | undefined {
+    if (this.ahead === undefined) return undefined
+    const { reverse, limit } = this.options
+    const options = {
+      range: this.ahead,
+      reverse,
+      selection: this.selection,
+      values: this.options.values ? ('whole' as const) : ('none' as const),
+      expectedKeys: Math.min(limit, MAX_EXPECTED_KEYS),
+    }
+    return (this.scan = this.snapshot.scan(options))
+  }
+
+  private endScan(): void {
+    this.scan?.close()
+    this.scan = this.failure = undefined
+  }
+}

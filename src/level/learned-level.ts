@@ -1,0 +1,212 @@
+import type {
+  AbstractChainedBatch,
+  AbstractChainedBatchPutOptions,
+  AbstractGetOptions,
+  AbstractHasOptions,
+  AbstractIterator,
+  AbstractIteratorOptions,
+  AbstractKeyIterator,
+  AbstractKeyIteratorOptions,
+  AbstractLevel,
+  AbstractSublevelOptions,
+  AbstractValueIterator,
+  AbstractValueIteratorOptions,
+} from 'abstract-level'
+import {
+  classOf,
+  type ImportSource,
+  PLAIN_SCHEMA,
+  type Retraining,
+  type RetrainOptions,
+  Store,
+  type StoreStats,
+  type VerifyOptions,
+  type VerifyReport,
+} from '../engine/index.js'
+import { hasCode, StoreError } from '../errors.js'
+import type { JobOptions } from '../runtime/job.js'
+import { ignore } from '../runtime/serial.js'
+import { checkedBatch } from './append.js'
+import type { Data } from './codec.js'
+import { LevelBase } from './level-base.js'
+import type { AppendExtras, AppendOptions, BatchOperation, ReadExtras, SyncOption, WriteOptions } from './options.js'
+import { rangeOf } from './range.js'
+import type { Sublevel } from './sublevel.js'
+
+type KeyOptions<Key> = Pick<AbstractHasOptions<Key>, 'keyEncoding'>
+type GetOptions<Key, Value> = AbstractGetOptions<Key, Value> & ReadExtras
+type HasOptions<Key> = AbstractHasOptions<Key> & ReadExtras
+
+export interface ChainedBatch<Database, K, V> extends AbstractChainedBatch<Database, K, V> {
+  put<Key = K, Value = V>(
+    key: Key,
+    value: Value,
+    options?: AbstractChainedBatchPutOptions<unknown, Key, Value> & AppendExtras,
+  ): this
+  write(options?: SyncOption): Promise<void>
+}
+
+/** An abstract-level database for any keys, which stands in for `Level` on Node. */
+export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
+  // As inherited, its type is invariant in `this`, and no function that takes an AbstractLevel would accept this class.
+  declare hooks: AbstractLevel<Data, K, V>['hooks']
+  // abstract-level's own calls, declared again with the options that they take here.
+  declare get: WithDefaults<K, Promise<V | undefined>> &
+    (<Key = K, Value = V>(key: Key, options: GetOptions<Key, Value>) => Promise<Value | undefined>)
+  declare getSync: WithDefaults<K, V | undefined> &
+    (<Key = K, Value = V>(key: Key, options: GetOptions<Key, Value>) => Value | undefined)
+  declare getMany: WithDefaults<K[], Promise<(V | undefined)[]>> &
+    (<Key = K, Value = V>(keys: Key[], options: GetOptions<Key, Value>) => Promise<(Value | undefined)[]>)
+  declare has: <Key = K>(key: Key, options?: HasOptions<Key>) => Promise<boolean>
+  declare hasMany: <Key = K>(keys: Key[], options?: HasOptions<Key>) => Promise<boolean[]>
+  declare put: ((key: K, value: V) => Promise<void>) &
+    (<Key = K, Value = V>(key: Key, value: Value, options: WriteOptions<Key, Value>) => Promise<void>)
+  declare del: <Key = K>(key: Key, options?: KeyOptions<Key> & SyncOption) => Promise<void>
+  declare iterator: <Key = K, Value = V>(
+    options?: AbstractIteratorOptions<Key, Value> & ReadExtras,
+  ) => AbstractIterator<this, Key, Value>
+  declare keys: <Key = K>(options?: AbstractKeyIteratorOptions<Key> & ReadExtras) => AbstractKeyIterator<this, Key>
+  declare values: <Key = K, Value = V>(
+    options?: AbstractValueIteratorOptions<Key, Value> & ReadExtras,
+  ) => AbstractValueIterator<this, Key, Value>
+  declare sublevel: <Key = string, Value = string>(
+    name: string | string[],
+    options?: AbstractSublevelOptions<Key, Value>,
+  ) => Sublevel<this, Key, Value>
+
+  /** Removes a store's own files, and its folder if nothing else is in it. */
+  static destroy(location: string): Promise<void> {
+    return Store.destroy(location)
+  }
+
+  /** Moves the writes that a crash left in the journal into tables, which spares `readOnly` openers replaying them. */
+  static recover(location: string): Promise<void> {
+    return Store.recover(location)
+  }
+
+  /** As the method, for a store that is not open, and may be too damaged to be. */
+  static verify(location: string, options: VerifyOptions = {}): Promise<VerifyReport> {
+    return Store.verify(location, options)
+  }
+
+  override batch(): ChainedBatch<this, K, V>
+  override batch(operations: BatchOperation<K, V>[]): Promise<void>
+  override batch<Key = K, Value = V>(
+    operations: BatchOperation<Key, Value>[],
+    options: WriteOptions<Key, Value>,
+  ): Promise<void>
+  override batch(...args: unknown[]): unknown {
+    return checkedBatch(this, args, (...checked) => this.submit(...checked))
+  }
+
+  /** Adds to a key's value without reading it, under a class if one is given. */
+  append<Key = K, Value = V>(key: Key, value: Value, options?: AppendOptions<Key, Value>): Promise<void> {
+    const { class: className, ...rest } = options ?? {}
+    return this.batch([{ type: 'put', key, value, append: true, class: className }], rest)
+  }
+
+  /** The names of all classes, oldest first. */
+  classes(): string[] {
+    return this.store.latest.classes.entries.map(({ name }) => name)
+  }
+
+  /** The classes that hold the key, in the order of `classes()`. */
+  classesOf<Key = K>(key: Key, options?: AbstractHasOptions<Key>): string[] {
+    const parts = this.find(this.#encodeKey(key, options), options, 0)
+    const { classes } = this.snapshotOf(options)
+    const ids = [...new Set(parts?.tags.subarray(0, parts.values.count).map(classOf).sort())]
+    return ids.flatMap((id) => classes.withId(id)?.name ?? [])
+  }
+
+  /** Removes a class and all its parts at once. `compact()` then frees their space. */
+  removeClass(name: string): Promise<void> {
+    return this.whenOpen((store) => store.removeClass(name))
+  }
+
+  /** Moves all earlier writes into tables. */
+  flush(): Promise<void> {
+    return this.whenOpen((store) => store.flush())
+  }
+
+  /** Merges everything into one run, and frees the space of deleted, overwritten and removed data. */
+  compact(options: JobOptions = {}): Promise<void> {
+    return this.whenOpen((store) => store.compact(options))
+  }
+
+  /**
+   * Reads and checks every file. Damage rejects with `LEVEL_CORRUPTION`, and the error's `report` lists it. With
+   * `repair`, a damaged store is closed, mended and opened again, and the report says what was lost.
+   */
+  async verify(options: VerifyOptions = {}): Promise<VerifyReport> {
+    await this.open({ passive: true }).catch(ignore)
+    if (this.status !== 'open') return LearnedLevel.verify(this.location, options)
+    const { store } = this
+    const { threads = store.pool.threads } = options
+    try {
+      return await store.job(options, (job) => LearnedLevel.verify(store.folder, { ...job, threads }))
+    } catch (error) {
+      if (!options.repair || store.readOnly || !hasCode(error, 'LEVEL_CORRUPTION')) throw error
+    }
+    // Whatever closing fails to flush stays in the journal.
+    await this.close().catch(ignore)
+    const report = await LearnedLevel.verify(store.folder, { ...options, threads })
+    await this.open({ errorIfExists: false }).catch((error: Error) => Promise.reject(Object.assign(error, { report })))
+    return report
+  }
+
+  /** Copies the store to a new or empty folder, with all earlier writes and no later ones. Writing may go on. */
+  backup(location: string, options: JobOptions = {}): Promise<void> {
+    return this.whenOpen((store) => store.backup(location, options))
+  }
+
+  /** Puts every entry of a LevelDB folder, or of an open abstract-level database, or none. Later writes wait for it. */
+  import(source: string | ImportSource, options: JobOptions = {}): Promise<number> {
+    return this.whenOpen((store) => {
+      const { layer } = store.latest.schema
+      if (layer === PLAIN_SCHEMA.layer) return store.import(source, options)
+      throw new StoreError(
+        'LEVEL_NOT_SUPPORTED',
+        `${store.folder} holds ${layer}, and import needs a store of plain keys`,
+      )
+    })
+  }
+
+  /** As in classic-level. Runs are merged whole, so this is `compact()`, which covers any range. */
+  compactRange<Key = K>(_start: Key, _end: Key, _options?: KeyOptions<Key>): Promise<void> {
+    return arguments.length < 2 ? Promise.reject(missingBounds()) : this.compact()
+  }
+
+  /** About how many bytes of tables the keys from `start` up to `end` take. */
+  async approximateSize<Key = K>(start: Key, end: Key, options?: KeyOptions<Key>): Promise<number> {
+    if (arguments.length < 2) throw missingBounds()
+    return this.whenOpen(async ({ latest }) => {
+      const range = rangeOf(this.codec, { gte: this.#encodeKey(start, options), lt: this.#encodeKey(end, options) })
+      return latest.bytesIn(range)
+    })
+  }
+
+  /** Sizes, classes, tables, filters and models, with all earlier writes included. */
+  stats(_options: JobOptions = {}): Promise<StoreStats> {
+    return this.whenOpen((store) => store.stats())
+  }
+
+  /** Trains new models for the tables, in threads of its own, and adopts those that are better. No row is rewritten. */
+  retrain(options: RetrainOptions = {}): Promise<Retraining> {
+    return this.whenOpen((store) => store.retrain(options))
+  }
+
+  /** An SVG file's text that shows the learned CDF against the true one, and how full the buckets are. */
+  plotModels(): Promise<string> {
+    return this.whenOpen((store) => store.plotModels())
+  }
+
+  #encodeKey<Key>(key: Key, options: KeyOptions<Key> | undefined): unknown {
+    return this.keyEncoding(options?.keyEncoding as 'utf8').encode(key as string)
+  }
+}
+
+type WithDefaults<Argument, Result> = (argument: Argument) => Result
+
+function missingBounds(): TypeError {
+  return new TypeError("The arguments 'start' and 'end' are required")
+}

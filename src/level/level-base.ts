@@ -1,0 +1,295 @@
+import {
+  AbstractLevel,
+  type AbstractDeferOptions,
+  type AbstractSnapshot,
+  type AbstractSublevelOptions,
+} from 'abstract-level'
+import { ByteBuffer } from '../codec/bytes.js'
+import { Column } from '../codec/column.js'
+import {
+  DELETE,
+  type Parts,
+  PLAIN_SCHEMA,
+  PUT,
+  type Schema,
+  type Snapshot,
+  Store,
+  type StoreOptions,
+  WHOLE,
+  withinShard,
+  WriteBatch,
+} from '../engine/index.js'
+import { checkLocation, hasCode, StoreError } from '../errors.js'
+import { addOperation, type Operation, refuseAppendOptions } from './append.js'
+import { EncodingBatch } from './chained-batch.js'
+import { type Codec, type Data, PLAIN_CODEC } from './codec.js'
+import { EntryReader, type IteratorOptions } from './entry-reader.js'
+import { EntryIterator, KeyIterator, ValueIterator } from './iterators.js'
+import { explainingFailure, withOpenFailure } from './open-failure.js'
+import type { AppendExtras, ClassOption, DatabaseOptions, SyncOption } from './options.js'
+import { paced } from './pace.js'
+import { fillPlainBatch, functionsOf } from './plain-batch.js'
+import { type EncodedReadOptions, rangeOf, type RangeOptions } from './range.js'
+import { ExplicitSnapshot } from './snapshot.js'
+import { createSublevel } from './sublevel.js'
+
+const SUPPORTS = {
+  encodings: { buffer: true, utf8: true, view: true },
+  has: true,
+  getSync: true,
+  createIfMissing: true,
+  errorIfExists: true,
+  explicitSnapshots: true,
+  signals: { iterators: true },
+  additionalMethods: { approximateSize: true, compactRange: true },
+}
+
+const TYPICAL_KEY_BYTES = 16
+/** A scratch batch that has grown past this is let go. */
+const MAX_SCRATCH_BYTES = 16 << 20
+
+/** Where a read should look: any of its options will do. */
+export interface ReadScope extends ClassOption {
+  snapshot?: AbstractSnapshot | null
+}
+
+/** The private API that abstract-level asks of an implementation, on a `Store`. */
+export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
+  readonly location: string
+  protected codec: Codec = PLAIN_CODEC
+  /** The only kind of store to which it writes keys. */
+  protected readonly layer: string = PLAIN_SCHEMA.layer
+  #store: Store | undefined = undefined
+  #runningDeferred = false
+  #batch = new WriteBatch()
+  readonly #key = new ByteBuffer()
+  readonly #prewriteHooks: ReadonlySet<unknown>
+
+  constructor(location: string, options?: DatabaseOptions<K, V>) {
+    checkLocation(location)
+    super(SUPPORTS, options)
+    this.location = location
+    this.#prewriteHooks = functionsOf(this.hooks.prewrite)
+  }
+
+  override deferAsync<T>(call: () => Promise<T>, options?: AbstractDeferOptions): Promise<T> {
+    return super.deferAsync(call, options).catch((error: unknown) => Promise.reject(withOpenFailure(this, error)))
+  }
+
+  protected get store(): Store {
+    if (this.#store !== undefined) return this.#store
+    throw this.#notOpen()
+  }
+
+  /** Upkeep suits a store of any kind, but only its own layer knows what may be written to it. */
+  protected get ownStore(): Store {
+    const { store } = this
+    const { layer } = store.latest.schema
+    if (layer === this.layer) return store
+    throw new StoreError('LEVEL_NOT_SUPPORTED', `${store.folder} holds ${layer}, and takes no plain keys`)
+  }
+
+  /** The schema of a store that has to be made. */
+  protected newSchema(_options: StoreOptions): Schema {
+    return PLAIN_SCHEMA
+  }
+
+  /** Called once the store is open. It may refuse the store by throwing. */
+  protected adopt(_store: Store, _options: StoreOptions): void {}
+
+  /** Runs a call now if the database is open, or as soon as it is. */
+  protected async whenOpen<T>(call: (store: Store) => Promise<T>): Promise<T> {
+    if (this.status === 'opening') return this.deferAsync(() => this.whenOpen(call))
+    if (this.status !== 'open') throw this.#notOpen()
+    return call(this.store)
+  }
+
+  /** For a read that ends at once. */
+  protected snapshotOf(scope: ReadScope | undefined): Snapshot {
+    const snapshot = scope?.snapshot
+    if (!snapshot) return this.store.latest
+    // Throws if it has been closed.
+    snapshot.ref()
+    snapshot.unref()
+    return (snapshot as ExplicitSnapshot).held
+  }
+
+  /** As `Snapshot.find`. */
+  protected find(key: unknown, scope: ReadScope | undefined, keepBytes: number): Parts | undefined {
+    const bytes = this.#key
+    const snapshot = this.snapshotOf(scope)
+    bytes.length = 0
+    this.codec.writeKey(key, bytes)
+    return snapshot.find(bytes, snapshot.classes.select(scope?.class), keepBytes)
+  }
+
+  /** abstract-level's `batch`, by a short cut where no hook, listener or option needs its work. */
+  protected submit(...args: unknown[]): unknown {
+    const [operations, options] = args as [unknown, SyncOption | undefined]
+    const unobserved = this.#prewriteHooks.size === 0 && this.listenerCount('write') === 0
+    const onlySync = Object.keys(options ?? {}).every((name) => name === 'sync')
+    if (this.status === 'open' && unobserved && onlySync && Array.isArray(operations) && operations.length > 0) {
+      try {
+        const encodings = { key: this.keyEncoding(), value: this.valueEncoding() }
+        if (fillPlainBatch(this.#emptyBatch(), this.codec, encodings, operations))
+          return this.#write(this.#batch, options)
+      } catch (error) {
+        return Promise.reject(error)
+      }
+    }
+    return super.batch(...(args as []))
+  }
+
+  protected _open(options: StoreOptions): Promise<void> {
+    return explainingFailure(this, async () => {
+      const store = await Store.open(this.location, options, () => this.newSchema(options))
+      try {
+        this.adopt(store, options)
+      } catch (error) {
+        await store.close()
+        throw error
+      }
+      this.#store = store
+      this.#runningDeferred = true
+      this.prependOnceListener('open', () => (this.#runningDeferred = false))
+    })
+  }
+
+  /** Rejects `close()` with any background failure that no write has reported. The database is closed even then. */
+  protected async _close(): Promise<void> {
+    const { store } = this
+    this.#store = undefined
+    await store.close().catch((error: unknown) => {
+      // abstract-level takes a throw from here to mean "still open", and wrapping `close` would resolve it a tick later
+      // than its suite allows. A throw from the event rejects the call, and leaves the status right.
+      this.once('closed', () => {
+        throw error
+      })
+    })
+  }
+
+  protected _getSync(key: unknown, options: EncodedReadOptions): unknown {
+    const parts = this.find(key, options, WHOLE)
+    return parts === undefined ? undefined : this.#valueOf(parts, options)
+  }
+
+  protected _get(key: unknown, options: EncodedReadOptions): unknown {
+    return paced(this._getSync(key, options))
+  }
+
+  protected _has(key: unknown, options: EncodedReadOptions): unknown {
+    return paced(this.find(key, options, 0) !== undefined)
+  }
+
+  protected _getMany(keys: unknown[], options: EncodedReadOptions): unknown {
+    return this.#findMany(keys, options, WHOLE, undefined, (parts) => this.#valueOf(parts, options))
+  }
+
+  protected _hasMany(keys: unknown[], options: EncodedReadOptions): unknown {
+    return this.#findMany(keys, options, 0, false, () => true)
+  }
+
+  protected _put(key: unknown, value: unknown, options: SyncOption & AppendExtras): Promise<void> {
+    refuseAppendOptions(options)
+    this.#emptyBatch().add(this.codec, PUT, key, value)
+    return this.#write(this.#batch, options)
+  }
+
+  protected _del(key: unknown, options: SyncOption & AppendExtras): Promise<void> {
+    refuseAppendOptions(options)
+    this.#emptyBatch().add(this.codec, DELETE, key)
+    return this.#write(this.#batch, options)
+  }
+
+  protected _batch(operations: Operation[], options: SyncOption): Promise<void> {
+    const batch = this.#emptyBatch()
+    for (const operation of operations) addOperation(batch, this.codec, operation)
+    return this.#write(batch, options)
+  }
+
+  protected _chainedBatch(): EncodingBatch<this, K, V> {
+    return new EncodingBatch(this, (batch, options) => this.#write(batch, options), this.codec)
+  }
+
+  protected _clear(options: RangeOptions): Promise<void> {
+    refuseAppendOptions(options)
+    return this.ownStore.clear({
+      range: withinShard(this.store.latest.schema.shard, rangeOf(this.codec, options)),
+      reverse: options.reverse,
+      limit: options.limit < 0 ? Infinity : options.limit,
+      snapshot: options.snapshot ? this.snapshotOf(options) : undefined,
+    })
+  }
+
+  protected _iterator(options: IteratorOptions): object {
+    return new EntryIterator(this, options, this.#reader(options))
+  }
+
+  protected _keys(options: IteratorOptions): object {
+    return new KeyIterator(this, options, this.#reader({ ...options, values: false }))
+  }
+
+  protected _values(options: IteratorOptions): object {
+    return new ValueIterator(this, options, this.#reader({ ...options, values: true }))
+  }
+
+  protected _snapshot(options: object): ExplicitSnapshot {
+    return new ExplicitSnapshot(this.store.now(), options)
+  }
+
+  protected _sublevel(name: string, options: AbstractSublevelOptions<unknown, unknown>): unknown {
+    return createSublevel(this, name, options)
+  }
+
+  #write(batch: WriteBatch, options: SyncOption | undefined): Promise<void> {
+    return this.ownStore.write(batch, Boolean(options?.sync))
+  }
+
+  /** A closed snapshot is reported by the first read, and so is anything wrong with an iterator that was deferred. */
+  #reader(options: IteratorOptions): EntryReader | Error {
+    try {
+      return new EntryReader(options.snapshot ? this.snapshotOf(options) : this.store.now(), this.codec, options)
+    } catch (error) {
+      if (this.#runningDeferred || hasCode(error, 'LEVEL_SNAPSHOT_NOT_OPEN')) return error as Error
+      throw error
+    }
+  }
+
+  #notOpen(): unknown {
+    return withOpenFailure(this, new StoreError('LEVEL_DATABASE_NOT_OPEN', 'Database is not open'))
+  }
+
+  #emptyBatch(): WriteBatch {
+    if (this.#batch.rows.length > MAX_SCRATCH_BYTES) this.#batch = new WriteBatch()
+    else this.#batch.clear()
+    return this.#batch
+  }
+
+  #valueOf({ values: { data } }: Parts, { valueEncoding }: EncodedReadOptions): unknown {
+    return this.codec.readValue(data, 0, data.length, valueEncoding)
+  }
+
+  #findMany(
+    keys: unknown[],
+    scope: ReadScope,
+    keepBytes: number,
+    absent: unknown,
+    present: (parts: Parts) => unknown,
+  ): unknown {
+    const snapshot = this.snapshotOf(scope)
+    const column = new Column()
+    column.reserve(keys.length, keys.length * TYPICAL_KEY_BYTES)
+    for (const key of keys) {
+      this.codec.writeKey(key, column.data)
+      column.endItem()
+    }
+    const results = new Array<unknown>(keys.length).fill(absent)
+    snapshot.findMany(
+      column,
+      snapshot.classes.select(scope.class),
+      keepBytes,
+      (item, parts) => (results[item] = present(parts)),
+    )
+    return paced(results, keys.length)
+  }
+}

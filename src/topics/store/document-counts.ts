@@ -1,0 +1,72 @@
+import { withRoom } from '../../codec/column.js'
+import { EMPTY, type TermVector, type VectorSum } from '../model/vectors.js'
+import { countsOf } from '../model/weights.js'
+import type { Bag } from '../text/bag.js'
+import type { Vocabulary } from '../text/vocabulary.js'
+
+/** Counts wait in a list until it is this long, and longer than their sum so far. */
+const MIN_PENDING = 1 << 15
+
+/** What a run of documents teaches about one topic. Its memory is bounded by their vocabulary and by `keep`. */
+export class DocumentCounts {
+  documents = 0
+  /** The documents with the lowest hashes: a random sample that does not depend on their order. */
+  readonly sample = new Map<number, Bag>()
+  private readonly vocabulary: Vocabulary
+  private readonly sum: VectorSum
+  private readonly keep: number
+  private highestHash = Infinity
+  private summed = EMPTY
+  /** Terms and counts, alternately. */
+  private pending: Int32Array = new Int32Array()
+  private used = 0
+
+  constructor(vocabulary: Vocabulary, sum: VectorSum, keep: number) {
+    this.vocabulary = vocabulary
+    this.sum = sum
+    this.keep = keep
+  }
+
+  add(bag: Bag): void {
+    const pending = (this.pending = withRoom(this.pending, this.used + 2 * bag.size))
+    countsOf(bag, (term, count) => {
+      pending[this.used++] = term
+      pending[this.used++] = count
+    })
+    if (this.used > MIN_PENDING + 2 * this.summed.terms.length) this.summed = this.addTo(EMPTY)
+    this.documents++
+    if (this.keep > 0) this.offer(bag)
+  }
+
+  /** Returns `counts` plus those of this counted, which it then forgets. */
+  addTo(counts: TermVector): TermVector {
+    const { pending, used, sum } = this
+    sum.reserve(this.vocabulary.size)
+    sum.addVector(counts).addVector(this.summed)
+    for (let at = 0; at < used; at += 2) sum.add(pending[at], pending[at + 1])
+    this.used = 0
+    this.summed = EMPTY
+    return sum.take()
+  }
+
+  private offer(bag: Bag): void {
+    const { sample, keep } = this
+    const hash = hashOf(bag, this.vocabulary.hashes)
+    if (hash < this.highestHash) sample.set(hash, bag.copy())
+    if (sample.size < 2 * keep) return
+    const hashes = Float64Array.from(sample.keys()).sort()
+    for (const dropped of hashes.subarray(keep)) sample.delete(dropped)
+    this.highestHash = hashes[keep]
+  }
+}
+
+/** 48 bits. */
+function hashOf({ terms, counts, size }: Bag, hashes: Int32Array): number {
+  let high = 0
+  let low = 0
+  for (let i = 0; i < size; i++) {
+    high = (high + Math.imul(hashes[2 * terms[i]], counts[i])) | 0
+    low = (low + Math.imul(hashes[2 * terms[i] + 1], counts[i])) | 0
+  }
+  return (high >>> 0) * 2 ** 16 + (low >>> 16)
+}
