@@ -19,11 +19,12 @@ export type ErrorCode =
 
 /** An error with a stable `code`. The `LEVEL_` codes mean what they mean in abstract-level. */
 export class StoreError extends Error {
-  readonly code: ErrorCode
-
-  constructor(code: ErrorCode, message: string, cause?: unknown) {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    cause?: unknown,
+  ) {
     super(message, cause === undefined ? undefined : { cause })
-    this.code = code
     if (code === 'LEVEL_ABORTED') this.name = 'AbortError'
   }
 }

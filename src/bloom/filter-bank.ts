@@ -27,7 +27,6 @@ export interface BankShape {
  * keys. Hashes are the two words of `hashBytes`.
  */
 export class FilterBank {
-  readonly shape: BankShape
   /** The bits as they are stored. */
   readonly bits: Uint8Array
   private readonly view: DataView
@@ -37,8 +36,10 @@ export class FilterBank {
   private readonly positions: number
 
   /** `memory` comes from `allocate`, possibly on another thread. */
-  constructor(shape: BankShape, memory: ArrayBufferLike = FilterBank.allocate(shape, ArrayBuffer)) {
-    this.shape = shape
+  constructor(
+    readonly shape: BankShape,
+    memory: ArrayBufferLike = FilterBank.allocate(shape, ArrayBuffer),
+  ) {
     this.bits = new Uint8Array(memory, ALIGNMENT_LEAD, shape.blocks * BLOCK_BYTES)
     this.view = new DataView(memory, ALIGNMENT_LEAD)
     this.probes = shape.probes

@@ -8,15 +8,12 @@ const MAX_TOUCHED = 4096
 export class ByteKeys implements SortableKeys {
   /** Only keeps the compiler from dropping the loads that fetch keys ahead. */
   touched = 0
-  private readonly view: DataView
-  private readonly starts: Int32Array
-  private readonly ends: Int32Array
 
-  constructor(view: DataView, starts: Int32Array, ends: Int32Array) {
-    this.view = view
-    this.starts = starts
-    this.ends = ends
-  }
+  constructor(
+    private readonly view: DataView,
+    private readonly starts: Int32Array,
+    private readonly ends: Int32Array,
+  ) {}
 
   compare(a: number, b: number): number {
     const { view, starts, ends } = this

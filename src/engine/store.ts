@@ -47,10 +47,7 @@ const MIN_MEMORY = 1 << 20
 
 /** An open store of byte keys and classes. What only a writer or upkeep needs is loaded when it is first used. */
 export class Store {
-  readonly folder: string
   readonly memory: MemoryBudget
-  readonly pool: Pool
-  private readonly versions: VersionSet
   private readonly writeSide: Writer | undefined
   private readonly lookup = new Lookup()
   private readonly jobs = new Map<Promise<unknown>, AbortController>()
@@ -58,11 +55,13 @@ export class Store {
   private latestVersion: Version | undefined = undefined
   private latestSnapshot: Snapshot | undefined = undefined
 
-  private constructor(folder: string, versions: VersionSet, pool: Pool, writer?: Writer) {
-    this.folder = folder
+  private constructor(
+    readonly folder: string,
+    private readonly versions: VersionSet,
+    readonly pool: Pool,
+    writer?: Writer,
+  ) {
     this.memory = versions.current.cache.memory
-    this.versions = versions
-    this.pool = pool
     this.writeSide = writer
   }
 

@@ -11,11 +11,12 @@ const BGZIP_MAX_BLOCK = 1 << 16
 
 /** Compressed data that is cut short or damaged. Readers add the record at which it happened. */
 export class DamagedInput extends StoreError {
-  readonly problem: string
-
-  constructor(name: string, problem: string, cause?: unknown) {
+  constructor(
+    name: string,
+    readonly problem: string,
+    cause?: unknown,
+  ) {
     super('LEARNED_BAD_INPUT', corruption(name, problem).message, cause)
-    this.problem = problem
   }
 }
 

@@ -45,13 +45,14 @@ export class Input implements AsyncIterable<Buffer> {
   consumed = 0
   /** The size of the file once reading has begun; a pipe has none. */
   size: number | undefined
-  private readonly path: string
   private readonly options: InputOptions
   /** Stdin or a pipe, once reading has begun. */
   private stream: Readable | undefined
 
-  constructor(path: string, options: InputOptions = {}) {
-    this.path = path
+  constructor(
+    private readonly path: string,
+    options: InputOptions = {},
+  ) {
     this.name = path === '-' ? 'stdin' : path
     this.options = options
   }

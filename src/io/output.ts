@@ -17,18 +17,15 @@ const WRITES_AHEAD = 3
 
 /** A file that appears only once complete, compressed if it is named `.gz`. Streams and pipes are written directly. */
 export class OutputFile {
-  private readonly name: string
-  private readonly sink: Sink
-  private readonly signal: AbortSignal | undefined
   private readonly writes: Promise<void>[] = []
   private completion: Promise<void> | undefined
   private discarded = false
 
-  private constructor(name: string, sink: Sink, signal: AbortSignal | undefined) {
-    this.name = name
-    this.sink = sink
-    this.signal = signal
-  }
+  private constructor(
+    private readonly name: string,
+    private readonly sink: Sink,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
 
   /** `signal` ends any wait for the reader of a pipe. A path from a user first goes through `checkOutputs`. */
   static async create(name: string, signal?: AbortSignal): Promise<OutputFile> {

@@ -24,9 +24,6 @@ const MAX_EXPECTED_KEYS = 100
 export class EntryReader {
   /** The size of the values so far. */
   bytesRead = 0
-  private readonly snapshot: Snapshot
-  private readonly codec: Codec
-  readonly options: IteratorOptions
   private readonly selection: Selection
   private readonly range: KeyRange
   /** What is left to scan when no scan is open. Undefined after a seek out of range. */
@@ -36,10 +33,11 @@ export class EntryReader {
   /** The current entry's rows run from here to `scan.from`. */
   private row = 0
 
-  constructor(snapshot: Snapshot, codec: Codec, options: IteratorOptions) {
-    this.snapshot = snapshot
-    this.codec = codec
-    this.options = options
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly codec: Codec,
+    readonly options: IteratorOptions,
+  ) {
     this.selection = snapshot.classes.select(options.class)
     this.range = this.ahead = withinShard(snapshot.schema.shard, rangeOf(codec, options))
     snapshot.hold()

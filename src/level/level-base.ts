@@ -55,7 +55,6 @@ export interface ReadScope extends ClassOption {
 
 /** The private API that abstract-level asks of an implementation, on a `Store`. */
 export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
-  readonly location: string
   protected codec: Codec = PLAIN_CODEC
   /** The only kind of store to which it writes keys. */
   protected readonly layer: string = PLAIN_SCHEMA.layer
@@ -65,10 +64,12 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   readonly #key = new ByteBuffer()
   readonly #prewriteHooks: ReadonlySet<unknown>
 
-  constructor(location: string, options?: DatabaseOptions<K, V>) {
+  constructor(
+    readonly location: string,
+    options?: DatabaseOptions<K, V>,
+  ) {
     checkLocation(location)
     super(SUPPORTS, options)
-    this.location = location
     this.#prewriteHooks = functionsOf(this.hooks.prewrite)
   }
 

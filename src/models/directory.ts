@@ -8,13 +8,15 @@ export const SLOTS_PER_FENCE = 2
  * `firstFence[s]` up to `firstFence[s + 1]`, and a key in that slot needs comparing with those alone.
  */
 export class Directory {
-  readonly root: Root
   readonly slots: number
   readonly firstFence: Int32Array
 
   /** `fences` are the sorted features of the first keys of the leaves. */
-  constructor(root: Root, fences: Int32Array, slotsPerFence = SLOTS_PER_FENCE) {
-    this.root = root
+  constructor(
+    readonly root: Root,
+    fences: Int32Array,
+    slotsPerFence = SLOTS_PER_FENCE,
+  ) {
     this.slots = fences.length * slotsPerFence
     // The CDF reaches 1, so there is one slot more.
     const firstFence = new Int32Array(this.slots + 2)

@@ -20,13 +20,11 @@ export function writeInputs(key: number, bases: number, inputs: Float32Array, at
 }
 
 export class Rmi {
-  readonly weights: RmiWeights
   private readonly inputs: Float32Array
   private readonly first = new Float32Array(HIDDEN_UNITS)
   private readonly second = new Float32Array(HIDDEN_UNITS)
 
-  constructor(weights: RmiWeights) {
-    this.weights = weights
+  constructor(readonly weights: RmiWeights) {
     this.inputs = new Float32Array(weights.bases)
   }
 

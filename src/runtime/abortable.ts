@@ -2,12 +2,10 @@ import { aborted } from '../errors.js'
 
 /** Waits for one thing after another, each only until the signal aborts. */
 class Waiter {
-  private readonly signal: AbortSignal | undefined
   private interrupt: ((error: Error) => void) | undefined
   private readonly onAbort = (): void => this.interrupt?.(aborted())
 
-  constructor(signal: AbortSignal | undefined) {
-    this.signal = signal
+  constructor(private readonly signal: AbortSignal | undefined) {
     signal?.addEventListener('abort', this.onAbort)
   }
 

@@ -22,15 +22,12 @@ export interface MemoryLease {
 
 /** The one account of a store's `memory`. Lasting things take from it, jobs lease from it, and leaves fill the rest. */
 export class MemoryBudget {
-  readonly total: number
   /** Is told when a lease has left less for whatever fills the rest. */
   onLease = (): void => {}
   private taken = 0
   private leased = 0
 
-  constructor(total: number) {
-    this.total = total
-  }
+  constructor(readonly total: number) {}
 
   get free(): number {
     return Math.max(0, this.total - this.taken - this.leased)

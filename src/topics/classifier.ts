@@ -37,7 +37,6 @@ const MAX_TERMS = 500_000
 
 /** Takes texts to topics with one set of filters. */
 export class Classifier {
-  readonly filters: Filters
   private tokenizer: Tokenizer
   private scorers: Partial<Record<Rule, Scorer>> = {}
   private readonly noScores: Record<string, number>
@@ -46,8 +45,11 @@ export class Classifier {
   private top = 0
 
   /** `earlier` hands over the words that it has prepared. */
-  constructor(filters: Filters, language: Language, earlier?: Classifier) {
-    this.filters = filters
+  constructor(
+    readonly filters: Filters,
+    language: Language,
+    earlier?: Classifier,
+  ) {
     this.tokenizer = earlier?.tokenizer ?? new Tokenizer(language)
     this.noScores = Object.fromEntries(filters.topics.map((topic) => [topic, 0]))
     this.scores = new Float64Array(filters.topics.length)

@@ -78,7 +78,6 @@ export class Consumer {
   lastError: Error | undefined
   joined = false
   private readonly url: URL
-  private readonly options: ServeOptions
   private readonly group: string
   private readonly name = `${hostname()}-${process.pid}-${randomUUID().slice(0, 8)}`
   private readonly claimAfter: number
@@ -87,11 +86,10 @@ export class Consumer {
   private claimFrom = '0-0'
   private claimAt = 0
 
-  constructor(options: ServeOptions) {
+  constructor(private readonly options: ServeOptions) {
     this.url = redisUrl(options.redis)
     if (options.input === options.output) throw badOption('results must go to another stream than the texts come from')
     this.address = this.url.host
-    this.options = options
     this.group = options.group ?? 'learned-level'
     this.claimAfter = wholeNumber('claimAfter', options.claimAfter ?? 5000, 1)
   }

@@ -18,21 +18,20 @@ export class SelfTraining {
   readonly obstacle: string | undefined
   /** How many texts have been learned. */
   learned = 0
-  private readonly session: Session
-  private readonly options: ClassifyOptions
   private readonly known: number
   private confident: Document[] = []
   private seen = 0
 
-  constructor(session: Session, options: ClassifyOptions) {
+  constructor(
+    private readonly session: Session,
+    private readonly options: ClassifyOptions,
+  ) {
     session.source.store.checkWritable()
     const { topics } = session.source.readCatalog()
     const small = topics.find(({ documents }) => documents < MIN_LABELLED)
     this.obstacle =
       small &&
       `self-training waits for ${MIN_LABELLED} labelled documents a topic, and ${small.name} has ${small.documents}`
-    this.session = session
-    this.options = options
     this.known = topics.reduce((sum, { documents, selfTrained }) => sum + documents + selfTrained, 0)
   }
 

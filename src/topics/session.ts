@@ -20,7 +20,6 @@ export interface WordWeight {
 
 /** An open topic store. It keeps the filters in step with the counts, and loads the counts only to change them. */
 export class Session {
-  readonly source: TopicStore
   closed = false
   private knowledge: Knowledge | undefined
   /** Undefined from a change until the filters are next needed. */
@@ -31,8 +30,7 @@ export class Session {
   private timer: NodeJS.Timeout | undefined
   private readonly changes = new Serial()
 
-  private constructor(source: TopicStore) {
-    this.source = source
+  private constructor(readonly source: TopicStore) {
     this.saved = source.readFilters()
     this.published = this.saved !== undefined || source.store.readOnly || source.readCatalog().generation === 0
   }

@@ -32,17 +32,18 @@ export interface TopicStats {
 
 /** Classifies text with per-topic Bloom filters. It loads the rest of its code as that is needed. */
 export class Topics {
-  readonly location: string
   private readonly options: TopicsOptions
   private session: Session | undefined
   /** Aborted from `close` until the next `open`. */
   private closing = new AbortController()
   private readonly lifecycle = new Serial()
 
-  constructor(location: string, options: TopicsOptions = {}) {
+  constructor(
+    readonly location: string,
+    options: TopicsOptions = {},
+  ) {
     checkLocation(location)
     if (options.keep !== undefined) wholeNumber('keep', options.keep, 0, 2 ** 31)
-    this.location = location
     this.options = options
   }
 

@@ -19,17 +19,16 @@ const MAX_BACKGROUND_MERGES = 2
 
 /** Merges runs: in the background as they pile up, or all of them on request. */
 export class Compactor {
-  private readonly publisher: Publisher
-  private readonly pool: Pool
   private readonly health: Health
   private readonly busy = new Set<Run>()
   private readonly background = new Map<Promise<void>, AbortController>()
   private readonly requests = new Serial()
   private pauses = 0
 
-  constructor(publisher: Publisher, pool: Pool) {
-    this.publisher = publisher
-    this.pool = pool
+  constructor(
+    private readonly publisher: Publisher,
+    private readonly pool: Pool,
+  ) {
     this.health = publisher.health
   }
 

@@ -12,18 +12,15 @@ export const CLOSING_INLINE_BYTES = 4 << 20
 
 /** Makes memtables, and turns them into runs. */
 export class Flusher {
-  readonly bufferSize: number
   inlineBytes = SMALL_TASK_BYTES
-  private readonly publisher: Publisher
-  private readonly pool: Pool
   /** Shared memory is not collected promptly, so it is used again. */
   private readonly spareLogs: ByteBuffer[] = []
 
-  constructor(publisher: Publisher, pool: Pool, bufferSize: number) {
-    this.publisher = publisher
-    this.pool = pool
-    this.bufferSize = bufferSize
-  }
+  constructor(
+    private readonly publisher: Publisher,
+    private readonly pool: Pool,
+    readonly bufferSize: number,
+  ) {}
 
   /** Adds an empty memtable to the store, with room for at least `bytes`. */
   addMemtable(bytes: number): Memtable {

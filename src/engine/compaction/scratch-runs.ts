@@ -25,14 +25,11 @@ type Add = (rows: Rows) => void
 
 /** Sorted pieces of more rows than fit in memory, on their way into tables. They are merged in tiers, a few at a time. */
 export class ScratchRuns {
-  private readonly options: ScratchOptions
   private readonly cache = new Cache()
   /** Oldest first, so tiers never rise. */
   private readonly runs: { run: Run; tier: number }[] = []
 
-  constructor(options: ScratchOptions) {
-    this.options = options
-  }
+  constructor(private readonly options: ScratchOptions) {}
 
   /** `produce` must give at least one row. */
   write(produce: (add: Add) => void): void {

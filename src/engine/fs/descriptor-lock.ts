@@ -24,10 +24,7 @@ const held = new Set<FileHandle>()
 const kept = new Map<string, FileHandle>()
 
 export class DescriptorLock {
-  private readonly file: FileHandle
-
-  private constructor(file: FileHandle) {
-    this.file = file
+  private constructor(private readonly file: FileHandle) {
     held.add(file)
   }
 

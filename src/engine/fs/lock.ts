@@ -23,14 +23,13 @@ const holders = ((globalThis as { [HOLDERS]?: Map<string, Holder> })[HOLDERS] ??
 
 /** The writer's lock on a store. */
 export class Lock {
-  private readonly path: string
-  private readonly held: HeldLock
   private readonly holder: Holder
   private announceRelease!: () => void
 
-  private constructor(path: string, held: HeldLock) {
-    this.path = path
-    this.held = held
+  private constructor(
+    private readonly path: string,
+    private readonly held: HeldLock,
+  ) {
     this.holder = { closing: false, released: new Promise((resolve) => (this.announceRelease = resolve)) }
     holders.set(path, this.holder)
   }

@@ -14,17 +14,15 @@ const SYNC = { sync: true }
  * is far cheaper than deleting and compacting them. Everything that LevelDB writes for the store passes through here.
  */
 export class Journal {
-  readonly path: string
-  private readonly level: ClassicLevel<Buffer, Buffer>
   /** classic-level copies a key before `put` returns. */
   private readonly key = Buffer.alloc(KEY_BYTES)
   private unsynced = false
   private nameIsDurable = false
 
-  private constructor(path: string, level: ClassicLevel<Buffer, Buffer>) {
-    this.path = path
-    this.level = level
-  }
+  private constructor(
+    readonly path: string,
+    private readonly level: ClassicLevel<Buffer, Buffer>,
+  ) {}
 
   static async create(path: string): Promise<Journal> {
     const level = new ClassicLevel<Buffer, Buffer>(path, { ...OPTIONS, writeBufferSize: LEVEL_WRITE_BUFFER })

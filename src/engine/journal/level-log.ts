@@ -1,19 +1,9 @@
 // Reads the log of a LevelDB database whose every write is one put. LevelDB's own recovery will not do: it skips
 // damaged records without a word, takes a damaged length for the end of the log, and then deletes the evidence.
-//
-// The log is cut into blocks. Each write is one or more fragments, none of which crosses a block's end. A fragment's
-// header holds a checksum, which the journal's own makes redundant, a 16-bit length, and a type.
+// The fragments' checksums go unread, because each record has its own.
 import { MAX_VARINT, sumVarints } from '../../codec/varint.js'
+import { FIRST, FRAGMENT_HEADER, fragmentAt, LAST, MIDDLE, WHOLE_WRITE } from './log-fragment.js'
 import { KEY_BYTES } from './record.js'
-
-const BLOCK_BYTES = 1 << 15
-const LENGTH = 4
-const TYPE = 6
-const FRAGMENT_HEADER = 7
-const WHOLE = 1
-const FIRST = 2
-const MIDDLE = 3
-const LAST = 4
 
 /** A write begins with LevelDB's sequence number, count and type. Its key and value follow, each after its length. */
 const WRITE_HEADER = 13
@@ -32,14 +22,11 @@ export interface LoggedPut {
 export function putAt(log: Buffer, at: number): LoggedPut | 'cut short' | 'damaged' {
   const fragments: Buffer[] = []
   while (at + FRAGMENT_HEADER <= log.length) {
-    const type = log[at + TYPE]
-    const start = at + FRAGMENT_HEADER
-    const end = start + log.readUInt16LE(at + LENGTH)
-    const blockEnd = at - (at % BLOCK_BYTES) + BLOCK_BYTES
-    const [ending, goingOn] = fragments.length === 0 ? [WHOLE, FIRST] : [LAST, MIDDLE]
+    const { type, end, blockEnd, next } = fragmentAt(log, at)
+    const [ending, goingOn] = fragments.length === 0 ? [WHOLE_WRITE, FIRST] : [LAST, MIDDLE]
     if (type === ending ? end > blockEnd : type !== goingOn || end !== blockEnd) return 'damaged'
-    fragments.push(log.subarray(start, end))
-    at = blockEnd - end < FRAGMENT_HEADER ? blockEnd : end
+    fragments.push(log.subarray(at + FRAGMENT_HEADER, end))
+    at = next
     if (type !== ending || end > log.length) continue
     const write = fragments.length === 1 ? fragments[0] : Buffer.concat(fragments)
     const { key, value, length } = split(write)

@@ -16,7 +16,6 @@ const HASH_BATCH = 256
  * Its two indexes, by hash and by order, catch up when a read needs them. Writes alone pay for neither.
  */
 export class Memtable extends RefCounted {
-  readonly log: ByteBuffer
   /** Entry `i` has its key from `keyStarts[i]` to `keyEnds[i]` of the log. */
   keyStarts: Int32Array = new Int32Array(16)
   keyEnds: Int32Array = new Int32Array(16)
@@ -31,9 +30,11 @@ export class Memtable extends RefCounted {
   private sortedEntries = 0
   private readonly recycle: ((log: ByteBuffer) => void) | undefined
 
-  constructor(log: ByteBuffer, recycle?: (log: ByteBuffer) => void) {
+  constructor(
+    readonly log: ByteBuffer,
+    recycle?: (log: ByteBuffer) => void,
+  ) {
     super()
-    this.log = log
     this.recycle = recycle
   }
 

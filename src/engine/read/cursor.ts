@@ -9,16 +9,16 @@ export const MAX_SCAN_BYTES = 1 << 18
 
 /** A range and a direction, in the form that cursors compare against. Each bound is a column of one key, or of none. */
 export class Route {
-  readonly reverse: boolean
-  readonly withValues: boolean
   readonly origin: Column
   readonly limit: Column
   /** Lends its two columns to the bounds. */
   readonly batch = takeBatch()
 
-  constructor({ from, to }: KeyRange, reverse: boolean, withValues: boolean) {
-    this.reverse = reverse
-    this.withValues = withValues
+  constructor(
+    { from, to }: KeyRange,
+    readonly reverse: boolean,
+    readonly withValues: boolean,
+  ) {
     this.origin = this.batch.keys
     this.limit = this.batch.values
     if (from) (reverse ? this.limit : this.origin).pushArray(from)
@@ -54,19 +54,15 @@ export interface RowSource {
 export class Cursor {
   readonly rows = takeBatch()
   at = 0
-  /** Sources with a higher age are newer. */
-  readonly age: number
-  private readonly source: RowSource
-  private readonly route: Route
-  private batchRows: number
   private ended = false
 
-  constructor(source: RowSource, route: Route, age: number, batchRows: number) {
-    this.batchRows = batchRows
-    this.source = source
-    this.route = route
-    this.age = age
-  }
+  constructor(
+    private readonly source: RowSource,
+    private readonly route: Route,
+    /** Sources with a higher age are newer. */
+    readonly age: number,
+    private batchRows: number,
+  ) {}
 
   /** Returns whether there is a row at the new place. So does `refill`. */
   advance(): boolean {

@@ -122,7 +122,7 @@ export class Lookup {
       if (parts.values.data.length - newerBytes < scope.keepBytes) continue
       // Many keys straddle two short leaves, and are not worth remembering.
       if (number === probe.leaf && table.index.lengthOf(number + 1) <= 2 * LEAF_BYTES) continue
-      this.omitAll(scope, tailOf(scope.version.operator, table, number + 1, key, start, end))
+      this.omitAll(scope, tailOf(scope.version.operator, table, number + 1, probe))
       break
     }
     table.hitStreak = streak

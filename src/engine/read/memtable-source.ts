@@ -8,9 +8,6 @@ const TOUCH_BATCH = 256
 
 /** The rows of one sorted segment of a memtable, less those beyond the horizon and those that a later row hides. */
 export class MemtableSource implements RowSource {
-  private readonly memtable: Memtable
-  private readonly segment: Int32Array
-  private readonly horizon: number
   private readonly reverse: boolean
   private readonly withValues: boolean
   /** The gap between entries at which reading goes on. */
@@ -20,10 +17,12 @@ export class MemtableSource implements RowSource {
   /** Only keeps the compiler from dropping those loads. */
   touched = 0
 
-  constructor(memtable: Memtable, segment: Int32Array, horizon: number, { origin, reverse, withValues }: Route) {
-    this.memtable = memtable
-    this.segment = segment
-    this.horizon = horizon
+  constructor(
+    private readonly memtable: Memtable,
+    private readonly segment: Int32Array,
+    private readonly horizon: number,
+    { origin, reverse, withValues }: Route,
+  ) {
     this.reverse = reverse
     this.withValues = withValues
     let low = origin.count === 0 && reverse ? segment.length : 0

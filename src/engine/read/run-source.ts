@@ -15,7 +15,6 @@ const leaf = new Leaf()
 /** The rows of a run, from a route's origin onwards. */
 export class RunSource implements RowSource {
   private readonly tables: readonly Table[]
-  private readonly cache: LeafCache
   private readonly reverse: boolean
   private readonly withValues: boolean
   private readAhead: ReadAhead | undefined = undefined
@@ -25,9 +24,12 @@ export class RunSource implements RowSource {
   /** The gap between rows at which reading goes on, or -1 for the edge at which travel enters the leaf. */
   private gap = -1
 
-  constructor(run: Run, cache: LeafCache, { origin, reverse, withValues }: Route) {
+  constructor(
+    run: Run,
+    private readonly cache: LeafCache,
+    { origin, reverse, withValues }: Route,
+  ) {
     this.tables = run.tables
-    this.cache = cache
     this.reverse = reverse
     this.withValues = withValues
     const { view, length } = origin.data

@@ -36,15 +36,17 @@ export class Snapshot {
   readonly schema: Schema
   readonly classes: ClassList
   readonly attachments: readonly Attachment[]
-  private readonly version: Version
   private readonly lookup: Lookup
   private readonly scope: LookupScope
 
-  constructor(version: Version, horizon: number, lookup = new Lookup()) {
+  constructor(
+    private readonly version: Version,
+    horizon: number,
+    lookup = new Lookup(),
+  ) {
     this.schema = version.schema
     this.classes = version.classes
     this.attachments = version.attachments
-    this.version = version
     this.lookup = lookup
     this.scope = { version, horizon, selection: version.classes.all, keepBytes: WHOLE, sources: undefined }
   }

@@ -41,14 +41,11 @@ class ClassLog {
 
 /** The rows that a read should see. */
 export class Selection {
-  /** The one class selected, or -1 for all. */
-  readonly classId: number
-  private readonly liveTags: Uint8Array
-
-  constructor(liveTags: Uint8Array, classId: number) {
-    this.liveTags = liveTags
-    this.classId = classId
-  }
+  constructor(
+    private readonly liveTags: Uint8Array,
+    /** The one class selected, or -1 for all. */
+    readonly classId: number,
+  ) {}
 
   shows(tag: number): boolean {
     return this.classId < 0 ? tag < this.liveTags.length && this.liveTags[tag] === 1 : tag === APPEND + this.classId

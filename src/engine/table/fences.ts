@@ -5,14 +5,13 @@ import { featureAt, type Root } from '../../models/root.js'
 
 /** The sorted keys at which consecutive things begin: the leaves of a table, or the tables of a run. */
 export class Fences {
-  readonly keys: Column
-  /** The length of the prefix that the fences share. Models see only what follows it. */
-  readonly prefixLength: number
   readonly features: Int32Array
 
-  constructor(keys: Column, prefixLength: number) {
-    this.keys = keys
-    this.prefixLength = prefixLength
+  constructor(
+    readonly keys: Column,
+    /** The length of the prefix that the fences share. Models see only what follows it. */
+    readonly prefixLength: number,
+  ) {
     this.features = featuresOf(keys, prefixLength)
   }
 

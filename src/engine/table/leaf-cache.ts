@@ -18,15 +18,14 @@ export const LEAST_LEAF_SHARE = 0.1
 export class LeafCache implements LeafSource {
   /** How many leaves have been read from disk. */
   reads = 0
-  private readonly memory: MemoryBudget
-  private readonly limit: number
   /** `segments[i]` has the serial `oldest + i`. Serials start at 1, so a zero means "never read". */
   private readonly segments: ByteBuffer[] = []
   private oldest = 1
 
-  constructor(memory: MemoryBudget, limit: number) {
-    this.memory = memory
-    this.limit = limit
+  constructor(
+    private readonly memory: MemoryBudget,
+    private readonly limit: number,
+  ) {
     memory.onLease = () => void this.trim()
   }
 

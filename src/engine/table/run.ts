@@ -11,14 +11,12 @@ const SLOTS_PER_TABLE = 64
 
 /** One or more tables of one age, in key order. A key has rows in at most one of them. */
 export class Run {
-  readonly tables: readonly Table[]
   readonly bytes: number
   readonly rows: number
   private readonly fences: Fences
   private readonly directory: Directory
 
-  constructor(tables: readonly Table[]) {
-    this.tables = tables
+  constructor(readonly tables: readonly Table[]) {
     this.bytes = tables.reduce((sum, { entry }) => sum + entry.bytes, 0)
     this.rows = tables.reduce((sum, { entry }) => sum + entry.rows, 0)
     const firstKeys = Column.of(tables.map(({ entry }) => entry.firstKey))

@@ -23,14 +23,12 @@ export interface TableEntry {
 
 /** Reads the parts of a table's file, and checks each. It keeps nothing but the footer. */
 export class TableFile {
-  readonly entry: TableEntry
-  readonly source: ImmutableFile
   private loadedFooter: TableFooter | undefined = undefined
 
-  constructor(entry: TableEntry, source: ImmutableFile) {
-    this.entry = entry
-    this.source = source
-  }
+  constructor(
+    readonly entry: TableEntry,
+    readonly source: ImmutableFile,
+  ) {}
 
   get footer(): TableFooter {
     return (this.loadedFooter ??= this.readFooter())

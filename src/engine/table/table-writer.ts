@@ -41,9 +41,7 @@ export class TableWriter {
   /** Holds the last key added. */
   readonly lastKey = new Column()
   private readonly id = newFileId()
-  private readonly sink: TableSink
   private readonly buffers: Buffers
-  private readonly annotator: Annotator | undefined
   private readonly fences = new Column()
   /** The keys on which models are judged. */
   private readonly sample = new Column()
@@ -51,9 +49,11 @@ export class TableWriter {
   private nextSample = 0
   private written = 0
 
-  constructor(sink: TableSink, expectedRows: number, annotator?: Annotator) {
-    this.sink = sink
-    this.annotator = annotator
+  constructor(
+    private readonly sink: TableSink,
+    expectedRows: number,
+    private readonly annotator?: Annotator,
+  ) {
     this.buffers = spare?.deref() ?? new Buffers()
     spare = undefined
     this.buffers.filter.reset(expectedRows)

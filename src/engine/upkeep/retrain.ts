@@ -79,18 +79,14 @@ interface TrainingSettings extends Device {
 }
 
 class Retrainer {
-  private readonly store: RetrainTarget
-  private readonly pool: Pool
-  private readonly settings: TrainingSettings
-  private readonly job: Job
   private readonly outcomes = new Map<Table, TableOutcome>()
 
-  constructor(store: RetrainTarget, pool: Pool, settings: TrainingSettings, job: Job) {
-    this.store = store
-    this.pool = pool
-    this.settings = settings
-    this.job = job
-  }
+  constructor(
+    private readonly store: RetrainTarget,
+    private readonly pool: Pool,
+    private readonly settings: TrainingSettings,
+    private readonly job: Job,
+  ) {}
 
   async run(): Promise<Retraining> {
     for (let pass = 1, complete = false; pass <= MAX_PASSES && !complete; pass++) {

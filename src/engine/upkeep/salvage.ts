@@ -79,13 +79,10 @@ function* leavesOf(table: Table): Generator<Leaf | undefined> {
 class LeafReader {
   /** That of the last leaf read. */
   length = 0
-  private readonly table: Table
   private readonly buffer = new ByteBuffer()
   private readonly leaf = new Leaf()
 
-  constructor(table: Table) {
-    this.table = table
-  }
+  constructor(private readonly table: Table) {}
 
   read(position: number): Leaf | undefined {
     const { table, buffer, leaf } = this

@@ -19,15 +19,16 @@ const MAX_KEPT_BYTES = 1 << 14
 
 /** A layer's own file of checksummed pages, published and removed together with the tables. */
 export class Attachment extends RefCounted {
-  readonly entry: AttachmentEntry
   readonly path: string
   /** Set once no manifest names the file, so that the last holder removes it. */
   obsolete = false
   private file: ImmutableFile | undefined
 
-  constructor(folder: string, entry: AttachmentEntry) {
+  constructor(
+    folder: string,
+    readonly entry: AttachmentEntry,
+  ) {
     super()
-    this.entry = entry
     this.path = pathOf(folder, entry.file, 'pages')
   }
 

@@ -8,18 +8,16 @@ import { Attachment, AttachmentWriter } from './attachment.js'
 
 /** New files on their way into the store. Those that are not published by the time it ends are removed. */
 export class Draft {
-  readonly space: FileSpace
-  private readonly cache: Cache
   private readonly held: (Table | Attachment)[] = []
   private readonly writers = new Set<AttachmentWriter>()
   /** Syncing goes on here while workers write the next tables. */
   private readonly syncs = new Serial()
   private readonly synced: Promise<void>[] = []
 
-  constructor(space: FileSpace, cache: Cache) {
-    this.space = space
-    this.cache = cache
-  }
+  constructor(
+    readonly space: FileSpace,
+    private readonly cache: Cache,
+  ) {}
 
   /** Takes charge of tables that `writeTables` wrote. */
   adopt(entries: TableEntry[]): Table[] {

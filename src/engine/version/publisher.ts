@@ -15,22 +15,18 @@ export type Edit = (contents: Contents) => Partial<Contents>
 
 /** Changes which files make up the store: one change at a time, each entirely or not at all. */
 export class Publisher {
-  readonly space: FileSpace
-  readonly versions: VersionSet
-  readonly classes: ClassRegistry
-  readonly health: Health
   /** The bytes of all the tables published since the store was opened. */
   tableBytes = 0
   private readonly turns = new Serial()
   /** The record that made each class. Until that is flushed it may yet be lost, so no manifest names the class. */
   private readonly madeBy = new Map<number, number>()
 
-  constructor(space: FileSpace, versions: VersionSet, classes: ClassRegistry, health: Health) {
-    this.space = space
-    this.versions = versions
-    this.classes = classes
-    this.health = health
-  }
+  constructor(
+    readonly space: FileSpace,
+    readonly versions: VersionSet,
+    readonly classes: ClassRegistry,
+    readonly health: Health,
+  ) {}
 
   /** Shows the classes that a journal record uses for the first time. */
   addClasses(entries: readonly ClassEntry[], sequence: number): void {

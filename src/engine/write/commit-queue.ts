@@ -19,17 +19,15 @@ export interface Group {
 
 /** Commits writes in call order. All those that arrive while one commit runs make up the next. */
 export class CommitQueue {
-  private readonly classes: ClassRegistry
-  private readonly commit: (group: Group) => Promise<void>
   private readonly turns = new Serial()
   private gathering: Group | undefined = undefined
   private gathered: Promise<void> = Promise.resolve()
   private readonly spareRecords: ByteBuffer[] = []
 
-  constructor(classes: ClassRegistry, commit: (group: Group) => Promise<void>) {
-    this.classes = classes
-    this.commit = commit
-  }
+  constructor(
+    private readonly classes: ClassRegistry,
+    private readonly commit: (group: Group) => Promise<void>,
+  ) {}
 
   /** The batch is copied before this returns. */
   write(batch: WriteBatch, sync: boolean): Promise<void> {

@@ -27,9 +27,6 @@ interface Generation {
 export class Committer {
   /** The bytes of all the rows committed since the store was opened. */
   rowBytes = 0
-  private readonly publisher: Publisher
-  private readonly flusher: Flusher
-  private readonly compactor: Compactor
   private readonly health: Health
   private sequence: number
   private lastRecord: 'synced' | 'unsynced' | 'empty' = 'empty'
@@ -40,10 +37,11 @@ export class Committer {
   /** Keeps a journal from being discarded while it is being synced. */
   private readonly retiring = new Serial()
 
-  constructor(publisher: Publisher, flusher: Flusher, compactor: Compactor) {
-    this.publisher = publisher
-    this.flusher = flusher
-    this.compactor = compactor
+  constructor(
+    private readonly publisher: Publisher,
+    private readonly flusher: Flusher,
+    private readonly compactor: Compactor,
+  ) {
     this.health = publisher.health
     this.sequence = publisher.versions.current.flushedSequence
   }

@@ -24,8 +24,6 @@ export class Ingest {
   readonly space: FileSpace
   /** The store's schema. The work may replace it. */
   schema: Schema
-  private readonly publisher: Publisher
-  private readonly draft: Draft
   private readonly runs: Table[][] = []
   private readonly attachments: Attachment[] = []
   private readonly classes: ClassEntry[] = []
@@ -33,11 +31,12 @@ export class Ingest {
   private keepsAttachments = true
   private nextClass = 0
 
-  private constructor(publisher: Publisher, draft: Draft) {
+  private constructor(
+    private readonly publisher: Publisher,
+    private readonly draft: Draft,
+  ) {
     this.space = draft.space
     this.schema = publisher.versions.current.schema
-    this.publisher = publisher
-    this.draft = draft
   }
 
   /** Runs one. `inTurn` is to run the publishing when all earlier writes are in tables. Ingests must not overlap. */

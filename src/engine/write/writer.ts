@@ -35,19 +35,20 @@ const BACKGROUND_NICENESS = process.platform === 'linux' ? 5 : 0
 /** The write side of an open store. Only it needs LevelDB, so readers never load it. */
 export class Writer {
   readonly versions: VersionSet
-  private readonly publisher: Publisher
   private readonly compactor: Compactor
   private readonly committer: Committer
   private readonly health: Health
   private readonly ingests = new Serial()
-  private readonly lock: Lock
   private readonly background: Pool
   private readonly queue: CommitQueue
   private refusal: Error | undefined = undefined
 
-  private constructor(lock: Lock, publisher: Publisher, options: WriterOptions, threads: number) {
-    this.lock = lock
-    this.publisher = publisher
+  private constructor(
+    private readonly lock: Lock,
+    private readonly publisher: Publisher,
+    options: WriterOptions,
+    threads: number,
+  ) {
     this.versions = publisher.versions
     this.health = publisher.health
     this.background = new Pool(threads, BACKGROUND_NICENESS)

@@ -18,9 +18,6 @@ export class Ledger {
   readonly replaced: ClassEntry[] = []
   /** For each class that has sequences of one name, the first such name. */
   readonly repeatedNames = new Map<string, string>()
-  private readonly ingest: Ingest
-  private readonly options: ClassOptions
-  private readonly catalog: CatalogWriter | undefined
   private readonly seen = new RepeatedNames()
   private readonly classStarts: number[] = []
   private readonly classTags: number[] = []
@@ -28,11 +25,11 @@ export class Ledger {
   private sequenceStart = 0
 
   /** A store that keeps counts has no catalog. */
-  constructor(ingest: Ingest, options: ClassOptions, catalog: CatalogWriter | undefined) {
-    this.ingest = ingest
-    this.options = options
-    this.catalog = catalog
-  }
+  constructor(
+    private readonly ingest: Ingest,
+    private readonly options: ClassOptions,
+    private readonly catalog: CatalogWriter | undefined,
+  ) {}
 
   /** Takes a class for the load, or throws if it exists and the options do not say what to do about that. */
   claim(name: string): ClassEntry {

@@ -49,9 +49,6 @@ export async function load(
 }
 
 class Load {
-  private readonly store: Store
-  private readonly ingest: Ingest
-  private readonly options: IndexOptions & Job
   private readonly settings: Settings
   private readonly catalog: CatalogWriter | undefined
   private readonly ledger: Ledger
@@ -59,10 +56,11 @@ class Load {
   private readonly shard: Shard | undefined
   private readonly digest: InputDigest | undefined
 
-  constructor(store: Store, ingest: Ingest, options: IndexOptions & Job) {
-    this.store = store
-    this.ingest = ingest
-    this.options = options
+  constructor(
+    private readonly store: Store,
+    private readonly ingest: Ingest,
+    private readonly options: IndexOptions & Job,
+  ) {
     this.settings = settingsOf(ingest.schema)
     this.catalog = this.settings.counts
       ? undefined

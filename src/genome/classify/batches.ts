@@ -22,13 +22,10 @@ export interface Batch {
 
 /** A place in a file's records. */
 class MateCursor {
-  private readonly file: ReadFile
   private block: SequenceBlock | undefined
   private next = 0
 
-  constructor(file: ReadFile) {
-    this.file = file
-  }
+  constructor(private readonly file: ReadFile) {}
 
   /** How many records can be taken at once; 0 at the end of the file. */
   async available(): Promise<number> {

@@ -38,7 +38,6 @@ const ROW_OVERHEAD = 12
 
 /** Labels one read after another against a snapshot. After `decide`, the verdict lasts until the next read. */
 export class ReadClassifier {
-  readonly snapshot: Snapshot
   /** The classes with a score, best first, of which the first `winners` are the read's label. */
   readonly ids: number[] = []
   readonly scores: number[] = []
@@ -56,7 +55,10 @@ export class ReadClassifier {
   private readonly matchChance: number
   private readonly codes = new ByteBuffer()
 
-  constructor(snapshot: Snapshot, options: ReadClassOptions) {
+  constructor(
+    readonly snapshot: Snapshot,
+    options: ReadClassOptions,
+  ) {
     const { k, canonical } = settingsOf(snapshot.schema)
     const { confidence = 0 } = options
     if (typeof confidence !== 'number' || !(confidence >= 0 && confidence <= 1)) {
@@ -66,7 +68,6 @@ export class ReadClassifier {
       throw new StoreError('LEARNED_OUT_OF_RANGE', 'this store is one shard, and reads need them all: merge them')
     }
     const chosen = new Set(chosenClasses(snapshot, options).map((name) => snapshot.classes.get(name).id))
-    this.snapshot = snapshot
     this.choice = JSON.stringify(options.class)
     this.confidence = confidence
     // Half a k-mer apart, so that every base lies in two samples.

@@ -25,20 +25,20 @@ export class Screening {
 
 /** Asks a snapshot about the windows of a read, on both strands: its filters quickly, or its rows exactly. */
 export class Evidence {
-  private readonly snapshot: Snapshot
   /** By class id: 1 for those that count. */
   private readonly chosen: Uint8Array
-  private readonly strands: Strands
   /** How many keys a window has. */
   private readonly keysEach: number
   private readonly keys = new Column()
   private readonly answers = new Int32Array(BATCH)
 
-  constructor(snapshot: Snapshot, chosen: ReadonlySet<number>, strands: Strands) {
-    this.snapshot = snapshot
+  constructor(
+    private readonly snapshot: Snapshot,
+    chosen: ReadonlySet<number>,
+    private readonly strands: Strands,
+  ) {
     this.chosen = new Uint8Array([...chosen].reduce((highest, id) => Math.max(highest, id), 0) + 1)
     for (const id of chosen) this.chosen[id] = 1
-    this.strands = strands
     this.keysEach = strands.canonical ? 1 : 2
   }
 

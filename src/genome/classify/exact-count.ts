@@ -15,9 +15,6 @@ export class ExactCount {
   readonly hits = new Map<number, number>()
   /** Whether any of them is more than a simple repeat. */
   hasComplexHit = false
-  private readonly windows: SampledWindows
-  private readonly evidence: Evidence
-  private readonly sample: Sample
   /** The windows to screen, gap after gap. */
   private readonly list = new Int32Array(2 * BATCH)
   private readonly screening = new Screening(2 * BATCH)
@@ -25,11 +22,11 @@ export class ExactCount {
   private readonly openGaps = new Int32Array(BATCH)
   private readonly gapStarts = new Int32Array(BATCH + 1)
 
-  constructor(windows: SampledWindows, evidence: Evidence, sample: Sample) {
-    this.windows = windows
-    this.evidence = evidence
-    this.sample = sample
-  }
+  constructor(
+    private readonly windows: SampledWindows,
+    private readonly evidence: Evidence,
+    private readonly sample: Sample,
+  ) {}
 
   /** Looks at every `step`-th window between samples, and at the others beside a hit. Screen the sample first. */
   take(step: number): void {

@@ -34,12 +34,10 @@ const GROUP_BASES = 2000
 /** Points at one read after another of a batch's side. */
 class Mate {
   record = 0
-  readonly columns: MateColumns
   readonly codes: ByteBuffer
   readonly names: ByteBuffer
 
-  constructor(columns: MateColumns) {
-    this.columns = columns
+  constructor(readonly columns: MateColumns) {
     this.codes = new ByteBuffer(columns.codes.buffer)
     this.names = new ByteBuffer(columns.names)
   }
@@ -74,7 +72,6 @@ class Mate {
 
 /** Classifies batches, and writes the line of each read or pair. */
 export class LineWriter {
-  private readonly classifier: ReadClassifier
   private readonly out = new ByteBuffer(1 << 20)
   private readonly group = new ByteBuffer(2 * GROUP_BASES)
   /** By id; the unnamed class's is `unclassified`. */
@@ -82,8 +79,7 @@ export class LineWriter {
   private readonly encoded: Column
   private readonly readsById: Int32Array
 
-  constructor(classifier: ReadClassifier) {
-    this.classifier = classifier
+  constructor(private readonly classifier: ReadClassifier) {
     for (const { id, name } of classifier.snapshot.classes.entries) this.labels[id] = name
     this.readsById = new Int32Array(this.labels.length)
     this.encoded = Column.of(Array.from(this.labels, (name) => Buffer.from(name ?? '')))

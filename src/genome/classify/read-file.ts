@@ -7,17 +7,19 @@ export class ReadFile {
   readonly name: string
   private readonly blocks: AsyncGenerator<SequenceBlock>
   private readonly closed = new AbortController()
-  private readonly aheadBytes: number
   private readonly ahead: Promise<SequenceBlock | undefined>[] = []
   private heldBytes = 0
   private isReading = false
   private runsAhead = false
 
-  constructor(source: SequenceSource, options: ReadOptions, aheadBytes: number) {
+  constructor(
+    source: SequenceSource,
+    options: ReadOptions,
+    private readonly aheadBytes: number,
+  ) {
     const signal = options.signal ? AbortSignal.any([options.signal, this.closed.signal]) : this.closed.signal
     this.name = sourceName(source)
     this.blocks = readSequences(source, { ...options, signal })
-    this.aheadBytes = aheadBytes
   }
 
   /** Undefined at the end. */

@@ -19,18 +19,16 @@ export class Sample {
   leaderHits = 0
   /** How many of the read's windows it surely holds. */
   surelyHeld = 0
-  private readonly windows: SampledWindows
-  private readonly evidence: Evidence
   private screening = new Screening(64)
   private readonly nearby = new Int32Array(2 * NEIGHBOURS + 1)
   private readonly nearbyScreening = new Screening(2 * NEIGHBOURS + 1)
   /** The rows that have been looked up. */
   private readonly known = new Map<number, Holders>()
 
-  constructor(windows: SampledWindows, evidence: Evidence) {
-    this.windows = windows
-    this.evidence = evidence
-  }
+  constructor(
+    private readonly windows: SampledWindows,
+    private readonly evidence: Evidence,
+  ) {}
 
   /** Screens the samples of all the reads in `windows` together. */
   screen(): void {

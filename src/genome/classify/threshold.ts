@@ -10,16 +10,14 @@ const LANE_ERRORS = 0.02
 export class Threshold {
   /** How many windows passed, of those looked at. After a `false` that is all of them. */
   passed = 0
-  private readonly windows: SampledWindows
-  private readonly evidence: Evidence
-  private readonly sample: Sample
   private readonly list: Int32Array
   private readonly screening: Screening
 
-  constructor(windows: SampledWindows, evidence: Evidence, sample: Sample) {
-    this.windows = windows
-    this.evidence = evidence
-    this.sample = sample
+  constructor(
+    private readonly windows: SampledWindows,
+    private readonly evidence: Evidence,
+    private readonly sample: Sample,
+  ) {
     this.list = new Int32Array(windows.stride)
     this.screening = new Screening(windows.stride)
   }

@@ -19,13 +19,11 @@ export class SampledWindows {
   sampleCount = 0
   /** For each sample, how many windows lie between it and the next of its stretch. */
   gaps: Int32Array = new Int32Array(64)
-  readonly strands: Strands
-  readonly stride: number
 
-  constructor(strands: Strands, stride: number) {
-    this.strands = strands
-    this.stride = stride
-  }
+  constructor(
+    readonly strands: Strands,
+    readonly stride: number,
+  ) {}
 
   /** Takes reads and mates that each end with a break. */
   load(codes: DataView, start: number, end: number): void {

@@ -10,7 +10,6 @@ const PAGE_SEQUENCES = 512
 
 /** Writes the names and lengths of consecutive sequences, a page at a time. */
 export class CatalogWriter {
-  readonly pages: AttachmentWriter
   private readonly pageStarts: number[]
   private readonly names = new ByteBuffer()
   private nameLengths: number[] = []
@@ -18,8 +17,10 @@ export class CatalogWriter {
   private classIds: number[] = []
   private position: number
 
-  constructor(pages: AttachmentWriter, firstPosition: number) {
-    this.pages = pages
+  constructor(
+    readonly pages: AttachmentWriter,
+    firstPosition: number,
+  ) {
     this.pageStarts = [firstPosition]
     this.position = firstPosition
   }

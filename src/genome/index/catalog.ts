@@ -68,13 +68,11 @@ const pageLists = new WeakMap<readonly Attachment[], PageList>()
 
 /** Says which indexed sequence a coordinate lies in. Pages of names are read as they are needed. */
 export class Catalog {
-  private readonly snapshot: Snapshot
   private readonly list: PageList
 
-  constructor(snapshot: Snapshot) {
+  constructor(private readonly snapshot: Snapshot) {
     const { attachments } = snapshot
     if (!pageLists.has(attachments)) pageLists.set(attachments, listPages(attachments))
-    this.snapshot = snapshot
     this.list = pageLists.get(attachments)!
   }
 

@@ -26,14 +26,11 @@ export class SpectrumCounter {
 
 /** Leaves each table's spectrum in its footer, so that `histo` and `stats` of a new index need read no row. */
 export class SpectrumNote implements Annotator {
-  private readonly codec: KmerCodec
   private readonly counter = new SpectrumCounter()
   /** That of the last k-mer so far, whose rows may go on in the next batch. */
   private lastCount = 0
 
-  constructor(codec: KmerCodec) {
-    this.codec = codec
-  }
+  constructor(private readonly codec: KmerCodec) {}
 
   static read(note: Uint8Array): Spectrum {
     const { counts, kmers } = TableSpectrum.decode(note)

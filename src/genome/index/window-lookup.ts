@@ -16,11 +16,8 @@ export interface Hits {
 export class WindowLookup {
   /** The key of each whole window, in order. */
   private readonly keys = new Column()
-  private readonly codec: KmerCodec
 
-  constructor(codec: KmerCodec) {
-    this.codec = codec
-  }
+  constructor(private readonly codec: KmerCodec) {}
 
   /** Fills `keys`. Returns how many windows there are, counting the broken ones. */
   private load(codes: Uint8Array): number {

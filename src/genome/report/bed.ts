@@ -10,9 +10,6 @@ type TaggedValues = Pick<Rows, 'tags' | 'values'>
 
 /** Writes a BED line for each indexed position of one k-mer after another, stopping whenever a chunk is full. */
 export class BedWriter {
-  private readonly snapshot: Snapshot
-  private readonly covers: (tag: number) => boolean
-  private readonly options: TextOptions
   private readonly out: ByteBuffer
   private readonly catalog: Catalog
   private readonly k: number
@@ -23,10 +20,12 @@ export class BedWriter {
   private part = 0
   private end = 0
 
-  constructor(snapshot: Snapshot, covers: (tag: number) => boolean, options: TextOptions, out = new ByteBuffer()) {
-    this.snapshot = snapshot
-    this.covers = covers
-    this.options = options
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly covers: (tag: number) => boolean,
+    private readonly options: TextOptions,
+    out = new ByteBuffer(),
+  ) {
     this.out = out
     this.catalog = new Catalog(snapshot)
     this.k = settingsOf(snapshot.schema).k

@@ -53,13 +53,15 @@ export class CountScan {
   /** Whether the last k-mer has so many positions that the batch lacks some. */
   lastIsAbridged = false
   readonly scan: Scan
-  private readonly criteria: Criteria
   private readonly byClass: boolean
 
-  constructor(snapshot: Snapshot, range: KeyRange, criteria: Criteria) {
+  constructor(
+    snapshot: Snapshot,
+    range: KeyRange,
+    private readonly criteria: Criteria,
+  ) {
     this.codec = new KmerCodec(settingsOf(snapshot.schema))
     this.scan = snapshot.scan({ range, values: 'abridged' })
-    this.criteria = criteria
     this.byClass = criteria.required.length + criteria.excluded.length > 0
   }
 

@@ -37,7 +37,6 @@ export function query(store: Store, source: QuerySource, options: QueryOptions):
 }
 
 class Query {
-  private readonly snapshot: Snapshot
   private readonly options: QueryOptions
   private readonly codec: KmerCodec
   private readonly windows: WindowLookup
@@ -47,8 +46,11 @@ class Query {
   private readonly out = new ByteBuffer()
   private readonly key = new ByteBuffer()
 
-  constructor(store: Store, snapshot: Snapshot, options: QueryOptions & Job) {
-    this.snapshot = snapshot
+  constructor(
+    store: Store,
+    private readonly snapshot: Snapshot,
+    options: QueryOptions & Job,
+  ) {
     this.options = options
     this.codec = new KmerCodec(settingsOf(snapshot.schema))
     this.windows = new WindowLookup(this.codec)

@@ -8,15 +8,12 @@ const MAX_NAMED = 5
 export class UnansweredRecords {
   /** Whether any record has had a window. */
   anyAnswered = false
-  private readonly k: number
   private readonly named: string[] = []
   private count = 0
   private short = 0
   private lastHasWindow = false
 
-  constructor(k: number) {
-    this.k = k
-  }
+  constructor(private readonly k: number) {}
 
   /** `codes` are the block's, after any overlap with the block before. */
   add(file: string, block: SequenceBlock, codes: Uint8Array): void {

@@ -52,10 +52,12 @@ export class BlockBuilder {
   readonly bases: Column
   readonly names: Column
   readonly text: Column | undefined
-  private readonly firstRecord: number
-  private readonly firstOffset: number
 
-  constructor(options: BlockOptions & { blockBases: number }, firstRecord: number, firstOffset: number) {
+  constructor(
+    options: BlockOptions & { blockBases: number },
+    private readonly firstRecord: number,
+    private readonly firstOffset: number,
+  ) {
     const spare = options.spare?.pop()
     const Memory = options.shared ? SharedArrayBuffer : ArrayBuffer
     const memory = spare?.codes.buffer ?? new Memory(options.blockBases + OVERSHOOT + SLACK)
@@ -64,8 +66,6 @@ export class BlockBuilder {
     this.text = options.keepText ? (spare?.text ?? new Column()) : undefined
     this.names.clear()
     this.text?.clear()
-    this.firstRecord = firstRecord
-    this.firstOffset = firstOffset
   }
 
   endRecord(): void {

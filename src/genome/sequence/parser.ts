@@ -32,7 +32,6 @@ const QUALITY_LINE_END = 5
  * end a line, and empty lines mean nothing, which covers every convention.
  */
 export class SequenceParser {
-  private readonly source: string
   private readonly options: ParserOptions & { blockBases: number }
   private readonly blockRecords: number
   private readonly maxRecordBytes: number
@@ -52,8 +51,10 @@ export class SequenceParser {
   /** Where the text of the chunk that is yet to be kept starts. */
   private keptTo = 0
 
-  constructor(source: string, { blockBases = BLOCK_BASES, minQuality = 0, ...options }: ParserOptions = {}) {
-    this.source = source
+  constructor(
+    private readonly source: string,
+    { blockBases = BLOCK_BASES, minQuality = 0, ...options }: ParserOptions = {},
+  ) {
     this.options = { ...options, blockBases: wholeNumber('blockBases', blockBases, 1, 2 ** 30) }
     this.blockRecords = options.blockRecords ?? Infinity
     this.maxRecordBytes = Math.min(options.maxRecordBytes ?? Infinity, MAX_RECORD_BYTES)

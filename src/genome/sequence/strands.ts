@@ -22,8 +22,6 @@ for (const [code, letters] of ['Aa', 'Cc', 'Gg', 'TtUu'].entries()) {
  * A k-mer's key is those words, big-endian, cut to whole bytes and padded with zero bits.
  */
 export class Strands {
-  readonly k: number
-  readonly canonical: boolean
   readonly keyWords: number
   readonly keyBytes: number
   /** After `loadCodes`, the origin of each window's key, in the order of the sequence. */
@@ -35,9 +33,10 @@ export class Strands {
   /** The origin at which the reverse strand begins. */
   private middle = 0
 
-  constructor(k: number, canonical: boolean) {
-    this.k = k
-    this.canonical = canonical
+  constructor(
+    readonly k: number,
+    readonly canonical: boolean,
+  ) {
     this.keyWords = Math.ceil(k / BASES_PER_WORD)
     this.keyBytes = Math.ceil(k / 4)
     this.lastWordMask = -1 << (2 * (this.keyWords * BASES_PER_WORD - k))

@@ -56,16 +56,13 @@ export function forEachMark(json: string, visit: (mark: string, at: number) => v
 
 /** Cuts an array into its items, so that only one is parsed at a time. Arrays may follow one another. */
 class JsonArray implements RecordFormat<JsonRecord> {
-  private readonly file: string
   private depth = 0
   /** The item so far, and the line where it starts. */
   private item = ''
   private line: number | undefined
   private lastLine = 0
 
-  constructor(file: string) {
-    this.file = file
-  }
+  constructor(private readonly file: string) {}
 
   read({ first, lines }: Lines): JsonRecord[] {
     const records: JsonRecord[] = []

@@ -12,14 +12,15 @@ const ENOUGH_ROWS = 20
 /** The documents of TSV or CSV. It refuses a table whose rows belie what was guessed of its layout. */
 export class LabelledTable implements RecordFormat<Document> {
   private readonly table: TextTable
-  private readonly options: ColumnOptions
   private firstRow: Row | undefined
   private readonly labels = new Map<string, number>()
   private count = 0
 
-  constructor(file: string, options: ColumnOptions) {
+  constructor(
+    file: string,
+    private readonly options: ColumnOptions,
+  ) {
     this.table = new TextTable(file, { ...options, labelled: true })
-    this.options = options
   }
 
   read(batch: Lines): Document[] {

@@ -34,18 +34,16 @@ interface LinePlace {
  * and after a space, one that closes no cell is text. CSV parsers have neither that rule nor a bound on a row's cells.
  */
 export class RowReader {
-  private readonly file: string
-  private readonly delimiter: string
   /** The lines that are in no row yet, and the number of the first. */
   private lines: string[] = []
   private first = 1
   private ended = false
   private untilRetry = 0
 
-  constructor(file: string, delimiter: string) {
-    this.file = file
-    this.delimiter = delimiter
-  }
+  constructor(
+    private readonly file: string,
+    private readonly delimiter: string,
+  ) {}
 
   *read({ first, lines }: Lines): Generator<Row> {
     if (this.lines.length === 0) this.first = first

@@ -9,16 +9,13 @@ const TELLING_LENGTH = 10_000
 
 /** Refuses a table that is read as a document a line. It stops looking once the lines cannot be a table's. */
 export class TableWatch {
-  private readonly file: string
   /** The first lines that are not blank. */
   private readonly top: string[] = []
   private rows: RowReader | undefined
   /** Of the first row. */
   private width: number | undefined
 
-  constructor(file: string) {
-    this.file = file
-  }
+  constructor(private readonly file: string) {}
 
   check(block: Block): void {
     if (this.top.length === HEADER_ROWS && !this.rows) return

@@ -13,21 +13,19 @@ const MAX_LABELS = 100_000
 
 /** The records of TSV or CSV: its rows, less any title and header. */
 export class TextTable implements RecordFormat<Row> {
-  readonly file: string
   /** Known once `read` or `finish` has returned a row. */
   delimiter = ''
   layout: Layout | undefined
-  private readonly options: TableOptions
   private head: Lines | undefined
   private headLength = 0
   private rows: RowReader | undefined
   private readonly labels = new Set<string>()
   private count = 0
 
-  constructor(file: string, options: TableOptions) {
-    this.file = file
-    this.options = options
-  }
+  constructor(
+    readonly file: string,
+    private readonly options: TableOptions,
+  ) {}
 
   read(batch: Lines): Row[] {
     if (this.rows) return this.records([...this.rows.read(batch)])

@@ -11,7 +11,6 @@ import type { Topic, TopicList } from './topic.js'
 /** Gathers the rows that take the store from some topics to others. */
 export class Changes {
   private readonly batch = new WriteBatch()
-  private readonly vocabulary: Vocabulary
   private readonly sum: VectorSum
   private prefix = new ByteBuffer()
 
@@ -38,8 +37,10 @@ export class Changes {
     },
   }
 
-  constructor(vocabulary: Vocabulary, sum: VectorSum) {
-    this.vocabulary = vocabulary
+  constructor(
+    private readonly vocabulary: Vocabulary,
+    sum: VectorSum,
+  ) {
     this.sum = sum.reserve(vocabulary.size)
   }
 

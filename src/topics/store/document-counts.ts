@@ -12,20 +12,17 @@ export class DocumentCounts {
   documents = 0
   /** The documents with the lowest hashes: a random sample that does not depend on their order. */
   readonly sample = new Map<number, Bag>()
-  private readonly vocabulary: Vocabulary
-  private readonly sum: VectorSum
-  private readonly keep: number
   private highestHash = Infinity
   private summed = EMPTY
   /** Terms and counts, alternately. */
   private pending: Int32Array = new Int32Array()
   private used = 0
 
-  constructor(vocabulary: Vocabulary, sum: VectorSum, keep: number) {
-    this.vocabulary = vocabulary
-    this.sum = sum
-    this.keep = keep
-  }
+  constructor(
+    private readonly vocabulary: Vocabulary,
+    private readonly sum: VectorSum,
+    private readonly keep: number,
+  ) {}
 
   add(bag: Bag): void {
     const pending = (this.pending = withRoom(this.pending, this.used + 2 * bag.size))

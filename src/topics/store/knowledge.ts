@@ -48,13 +48,11 @@ export class Knowledge {
   catalog: TopicList
   /** In the order of their names, so that the filters do not depend on the order of learning. */
   private topics: Topic[]
-  private readonly source: TopicStore
   private readonly store: Store
   private readonly tokenizer: Tokenizer
   private readonly sum = new VectorSum()
 
-  constructor(source: TopicStore) {
-    this.source = source
+  constructor(private readonly source: TopicStore) {
     this.store = source.store
     this.tokenizer = new Tokenizer(source.language)
     this.catalog = source.readCatalog()

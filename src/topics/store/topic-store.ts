@@ -15,15 +15,11 @@ const NO_TOPICS: TopicList = { generation: 0, topics: [], keep: 5000, fittedGene
 
 /** An open store that holds topics: its language, its single rows, and the saved of its filters. */
 export class TopicStore {
-  readonly store: Store
-  readonly language: Language
-  private stamp: string | undefined
-
-  private constructor(store: Store, language: Language, stamp: string | undefined) {
-    this.store = store
-    this.language = language
-    this.stamp = stamp
-  }
+  private constructor(
+    readonly store: Store,
+    readonly language: Language,
+    private stamp: string | undefined,
+  ) {}
 
   static async open(location: string, options: StoreOptions & { language?: string }): Promise<TopicStore> {
     const wanted = options.language === undefined ? undefined : languageCode(options.language)

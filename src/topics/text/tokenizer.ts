@@ -40,7 +40,6 @@ const KEY_MASKS = Int32Array.from({ length: 4 * (KEY_BYTES + 1) }, (_, at) => {
  */
 export class Tokenizer {
   readonly vocabulary = new Vocabulary()
-  readonly language: Language
   /** A chunk's one term plus 1, or else the negated place in `lists` of its number of terms, which they follow. */
   private readonly cache = new WordTable()
   private lists = [0]
@@ -52,9 +51,7 @@ export class Tokenizer {
   private readonly hash = new Int32Array(2)
   private readonly scratch = new ByteBuffer()
 
-  constructor(language: Language) {
-    this.language = language
-  }
+  constructor(readonly language: Language) {}
 
   /** The bag is overwritten by the next call. */
   readText(text: string): Bag {

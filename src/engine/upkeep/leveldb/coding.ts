@@ -17,12 +17,9 @@ export function storedCrc(bytes: Buffer, at: number): number {
 
 /** Reads varints and strings in turn. Past the end, it gives zeros and empty strings. */
 export class Fields {
-  private readonly bytes: Buffer
   private at = 0
 
-  constructor(bytes: Buffer) {
-    this.bytes = bytes
-  }
+  constructor(private readonly bytes: Buffer) {}
 
   get ended(): boolean {
     return this.at >= this.bytes.length

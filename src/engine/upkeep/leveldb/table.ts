@@ -32,17 +32,14 @@ export async function checkTable(path: string, file: FileHandle, signal: AbortSi
 }
 
 class TableFile {
-  private readonly path: string
-  private readonly file: FileHandle
-  private readonly size: number
   private window: Buffer = Buffer.alloc(0)
   private windowStart = 0
 
-  constructor(path: string, file: FileHandle, size: number) {
-    this.path = path
-    this.file = file
-    this.size = size
-  }
+  constructor(
+    private readonly path: string,
+    private readonly file: FileHandle,
+    private readonly size: number,
+  ) {}
 
   /** The handles of the block that lists filters, and of the index. */
   async footer(): Promise<Handle[]> {

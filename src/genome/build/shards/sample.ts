@@ -13,14 +13,12 @@ const GOLDEN = 0x9e3779b1
  */
 export class HashSample {
   level = 0
-  private readonly capacity: number
   private size = 0
   /** An open-addressed set of pairs: a hash, and its feature plus one. */
   private readonly slots: Int32Array
 
   /** `capacity` is a power of two. */
-  constructor(capacity: number) {
-    this.capacity = capacity
+  constructor(private readonly capacity: number) {
     this.slots = new Int32Array(4 * capacity)
   }
 

@@ -26,16 +26,15 @@ const ROWS_PER_LEAF = 100
 
 /** The pass that a new shard makes over the whole input, to find its range. Every shard of a set finds the same cuts. */
 export class Survey {
-  private readonly settings: Settings
-  private readonly shard: Shard
   private readonly rows: HashSample
   private readonly windows: HashSample
 
-  constructor(settings: Settings, shard: Shard) {
+  constructor(
+    private readonly settings: Settings,
+    private readonly shard: Shard,
+  ) {
     const wanted = 2 ** (32 - Math.clz32(shard.count * SAMPLES_PER_SHARD - 1))
     const capacity = Math.min(MAX_SAMPLES, Math.max(MIN_SAMPLES, wanted))
-    this.settings = settings
-    this.shard = shard
     this.rows = new HashSample(capacity)
     this.windows = new HashSample(capacity)
   }

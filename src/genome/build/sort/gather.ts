@@ -53,12 +53,9 @@ export function gatherBins(input: GatherInput): TableEntry[] {
 export const gatherTask = task(import.meta.url, gatherBins)
 
 class Gatherer {
-  private readonly input: GatherInput
   private readonly work = workspace()
 
-  constructor(input: GatherInput) {
-    this.input = input
-  }
+  constructor(private readonly input: GatherInput) {}
 
   /** Bins are numbered from the start of the range here. */
   gatherAll(add: (rows: Rows) => void): void {

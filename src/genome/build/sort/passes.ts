@@ -23,19 +23,16 @@ export class Passes {
   readonly plan: SortPlan
   /** How many k-mers have been sorted. */
   records = 0
-  private readonly store: Store
-  private readonly ingest: Ingest
-  private readonly input: InputSoFar
-  private readonly job: Job
   private readonly settings: Settings
   private readonly keyBytes: number
   private readonly stride: number
 
-  constructor(store: Store, ingest: Ingest, input: InputSoFar, job: Job) {
-    this.store = store
-    this.ingest = ingest
-    this.input = input
-    this.job = job
+  constructor(
+    private readonly store: Store,
+    private readonly ingest: Ingest,
+    private readonly input: InputSoFar,
+    private readonly job: Job,
+  ) {
     this.settings = settingsOf(ingest.schema)
     const { keyWords, keyBytes } = new Strands(this.settings.k, false)
     this.keyBytes = keyBytes

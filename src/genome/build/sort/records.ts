@@ -21,13 +21,10 @@ export function withTop(firstWord: number, top: number): number {
 
 /** The records of one or more bins. An item is the offset of a record in `words`, and depth counts bits. */
 export class Records implements SortableKeys {
-  readonly words: Int32Array
-  readonly keyWords: number
-
-  constructor(words: Int32Array, keyWords: number) {
-    this.words = words
-    this.keyWords = keyWords
-  }
+  constructor(
+    readonly words: Int32Array,
+    readonly keyWords: number,
+  ) {}
 
   entry(record: number): number {
     return binOf(this.words[record]) * 2 ** 32 + (this.words[record + this.keyWords] >>> 0)

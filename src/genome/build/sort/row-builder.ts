@@ -30,12 +30,11 @@ export class RowBuilder {
   /** The entry of the load's first base, in the two parts of `writePadded`. */
   private readonly firstHigh: number
   private readonly firstLow: number
-  private readonly format: RowFormat
-  private readonly add: (rows: Rows) => void
 
-  constructor(format: RowFormat, add: (rows: Rows) => void) {
-    this.format = format
-    this.add = add
+  constructor(
+    private readonly format: RowFormat,
+    private readonly add: (rows: Rows) => void,
+  ) {
     this.firstHigh = Math.floor((2 * format.firstPosition) / LOW_ENTRY_SPAN) | 0
     this.firstLow = ((2 * format.firstPosition) % LOW_ENTRY_SPAN) | 0
     const valueBytes = BATCH_BYTES + MAX_ROW_POSITIONS * format.positionBytes + BATCH_ROWS * MAX_VARINT
