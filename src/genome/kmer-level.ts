@@ -113,7 +113,8 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
     for (const [hit, strand] of found.strands.entries()) {
       if (strand === 0) continue
       const position = found.positions[hit]
-      locations.push({ ...placeIn(catalog.findIndexed(position), position), strand: strand > 0 ? '+' : '-' })
+      const { class: name, sequence, offset } = placeIn(catalog.findIndexed(position), position)
+      locations.push({ class: name, sequence, offset, strand: strand > 0 ? '+' : '-' })
     }
     return locations
   }
