@@ -3,7 +3,7 @@
 /** Each may import only those after it. */
 const FOLDERS = {
   src: ['genome', 'topics', 'level', 'engine', 'models', 'plot', 'bloom', 'io', 'runtime', 'codec'],
-  'src/genome': ['classify', 'report', 'build', 'index', 'sequence'],
+  'src/genome': ['classify', 'report', 'build', 'packed', 'index', 'sequence'],
   'src/genome/build': ['shards', 'sort'],
   'src/engine': [
     'upkeep',

@@ -6,7 +6,8 @@ import { build } from 'rolldown'
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 const under = (pattern) => (file) => pattern.test(relative('dist', file).replaceAll(sep, '/'))
-const NOT_CORE = /index\.js$|level|worker\.js$|compaction|-(writer|builder)\.js$|models\/(?!training\/options)/
+const NOT_CORE =
+  /index\.js$|level|worker\.js$|compaction|(table|run|leaf|catalog|bases)-writer\.js$|filter-builder\.js$|models\/(?!training\/options)/
 
 await build({
   input: { index: 'dist/src/index.js', cli: 'dist/tools/cli/main.js', worker: 'dist/src/runtime/worker.js' },
@@ -27,7 +28,7 @@ await build({
         { name: 'core', tags: ['$initial'], test: (file) => under(/^src\//)(file) && !under(NOT_CORE)(file) },
         { name: 'level', tags: ['$initial'], test: under(/^src\/.*-level\.js$/) },
         { name: 'tables', test: under(/^src\/engine\/(compaction\/(rewrite|scratch-runs)|version\/draft)\.js$/) },
-        { name: 'sorting', test: under(/^src\/genome\/build\/sort\/(scatter|gather)\.js$/) },
+        { name: 'sorting', test: under(/^src\/genome\/build\/sort\/(scatter|page-scatter|gather)\.js$/) },
       ],
     },
   },

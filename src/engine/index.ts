@@ -2,7 +2,7 @@
 
 // Opening
 export { Store, type StoreOptions } from './store.js'
-export { defineLayer, PLAIN_SCHEMA, type Schema } from './version/layer.js'
+export { type LayerContents, PLAIN_SCHEMA, type RowFilter, type Schema, type Stamps } from './version/layer.js'
 export { manifestStamp } from './version/manifest.js'
 export type { MergeOperator } from './rows/merge-operator.js'
 
@@ -12,11 +12,13 @@ export type { ClassEntry, ClassList, Selection } from './rows/classes.js'
 export { contains, cut, type KeyRange, successor, withinShard } from './rows/key-range.js'
 
 // Reading
-export { borrowSnapshot, type Snapshot, type TableSummary } from './read/snapshot.js'
+export { borrowSnapshot, defineLayer, type Snapshot, type TableSummary } from './read/snapshot.js'
 export { streamOf } from './stream.js'
 export { WHOLE } from './read/lookup.js'
-export type { Parts } from './read/parts.js'
-export type { Scan } from './read/scan.js'
+export { Parts } from './read/parts.js'
+export type { Visitor } from './read/lookup-many.js'
+export type { Reader, RowStream } from './read/reader.js'
+export type { ScanOptions } from './read/scan.js'
 export { ANY_CLASS, eitherClass, NO_CLASS } from './table/table-filter.js'
 export type { Attachment, AttachmentWriter } from './version/attachment.js'
 export type { VersionHandle as SnapshotHandle } from './version/version.js'

@@ -1,5 +1,5 @@
 import { ByteBuffer } from '../codec/bytes.js'
-import type { Schema, Store, StoreOptions, StoreStats } from '../engine/index.js'
+import { type Schema, type Store, type StoreOptions, type StoreStats, WHOLE } from '../engine/index.js'
 import { StoreError, wholeNumber } from '../errors.js'
 import { CODEC_ENCODING } from '../level/codec.js'
 import { LearnedLevel } from '../level/learned-level.js'
@@ -10,14 +10,15 @@ import { type ReadClasses, ReadClassifier, type ReadClassOptions } from './class
 import type { ClassifyFilesOptions } from './classify/classify-files.js'
 import type { ReportRow } from './classify/report.js'
 import { Catalog, type Place, placeIn, type Sequence } from './index/catalog.js'
+import { type FoundHits, gatherHits, type Hits } from './index/hits.js'
 import { countOverflow, KmerCodec } from './index/kmer-codec.js'
-import { KMER_LAYER } from './index/layer.js'
 import { checkedSettings, type KmerOptions, newSchema, requirePositions } from './index/settings.js'
 import { type ShardInfo, shardInfo } from './index/shard-label.js'
-import { type FoundHits, gatherHits, type Hits, WindowLookup } from './index/window-lookup.js'
+import { KMER_LAYER } from './layer.js'
 import type { DumpOptions } from './report/dump.js'
 import type { QueryOptions, QuerySource } from './report/query.js'
 import type { Spectrum, SpectrumOptions, Totals } from './report/spectrum.js'
+import { WindowLookup } from './report/window-lookup.js'
 import { encodeBases } from './sequence/bases.js'
 import type { SequenceSource } from './sequence/read-sequences.js'
 
@@ -104,7 +105,7 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
     requirePositions(this.codec)
     this.#key.length = 0
     const flipped = this.codec.writeKey(kmer, this.#key)
-    const parts = snapshot.find(this.#key, snapshot.classes.select(options?.class))
+    const parts = snapshot.reader.find(this.#key, snapshot.classes.select(options?.class), WHOLE)
     if (!parts) return []
     const found: FoundHits = { positions: [], strands: [] }
     gatherHits(parts, snapshot.classes, flipped, Infinity, found)

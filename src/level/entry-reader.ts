@@ -2,7 +2,7 @@ import { ByteBuffer } from '../codec/bytes.js'
 import {
   contains,
   type KeyRange,
-  type Scan,
+  type RowStream,
   type Selection,
   type Snapshot,
   successor,
@@ -28,7 +28,7 @@ export class EntryReader {
   private readonly range: KeyRange
   /** What is left to scan when no scan is open. Undefined after a seek out of range. */
   private ahead: KeyRange | undefined
-  private scan: Scan | undefined = undefined
+  private scan: RowStream | undefined = undefined
   private failure: unknown = undefined
   /** The current entry's rows run from here to `scan.from`. */
   private row = 0
@@ -84,7 +84,7 @@ export class EntryReader {
   }
 
   /** A scan that has failed would skip what it could not read, so every later step fails too, until a seek. */
-  private nextBatch(scan: Scan): boolean {
+  private nextBatch(scan: RowStream): boolean {
     if (this.failure !== undefined) throw this.failure
     try {
       return scan.next()
@@ -94,7 +94,7 @@ export class EntryReader {
     }
   }
 
-  private startScan(): Scan | undefined {
+  private startScan(): RowStream | undefined {
     if (this.ahead === undefined) return undefined
     const { reverse, limit } = this.options
     const options = {
@@ -104,7 +104,7 @@ export class EntryReader {
       values: this.options.values ? ('whole' as const) : ('none' as const),
       expectedKeys: Math.min(limit, MAX_EXPECTED_KEYS),
     }
-    return (this.scan = this.snapshot.scan(options))
+    return (this.scan = this.snapshot.reader.scan(options))
   }
 
   private endScan(): void {

@@ -181,7 +181,7 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     if (arguments.length < 2) throw missingBounds()
     return this.whenOpen(async ({ latest }) => {
       const range = rangeOf(this.codec, { gte: this.#encodeKey(start, options), lt: this.#encodeKey(end, options) })
-      return latest.bytesIn(range)
+      return latest.reader.bytesIn(range)
     })
   }
 

@@ -121,7 +121,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     const snapshot = this.snapshotOf(scope)
     bytes.length = 0
     this.codec.writeKey(key, bytes)
-    return snapshot.find(bytes, snapshot.classes.select(scope?.class), keepBytes)
+    return snapshot.reader.find(bytes, snapshot.classes.select(scope?.class), keepBytes)
   }
 
   /** abstract-level's `batch`, by a short cut where no hook, listener or option needs its work. */
@@ -285,7 +285,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
       column.endItem()
     }
     const results = new Array<unknown>(keys.length).fill(absent)
-    snapshot.findMany(
+    snapshot.reader.findMany(
       column,
       snapshot.classes.select(scope.class),
       keepBytes,

@@ -1,5 +1,5 @@
 import test from 'ava'
-import { pickRuns, planMerge } from '../../src/engine/compaction/plan.js'
+import { isCleanTable, pickRuns, planMerge } from '../../src/engine/compaction/plan.js'
 import { ClassList } from '../../src/engine/rows/classes.js'
 import { Run } from '../../src/engine/table/run.js'
 
@@ -26,8 +26,7 @@ function table(first, last, bytes, footer = {}) {
 function steps(runs, keepDeletes = false) {
   const plan = planMerge(
     runs.map((tables) => new Run(tables)),
-    new ClassList([]),
-    keepDeletes,
+    (table) => isCleanTable(table, new ClassList([]), keepDeletes),
     1,
   )
   return plan.map(({ keep, range }) => (keep ? `keep ${keep.entry.firstKey}` : `${range.from}..${range.to ?? ''}`))

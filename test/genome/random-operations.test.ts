@@ -1,11 +1,11 @@
-// One seeded list of loads and writes runs on a k-mer store and on a plain model. They must agree.
+// One seeded list of loads, in both layouts, and of writes runs on a k-mer store and on a plain model. They must agree.
 import test from 'ava'
 import fc from 'fast-check'
 import { KmerLevel } from '../../src/index.js'
 import { canonical, randomBases, reverseComplement, textOf } from '../support/dna.js'
 import { scratchPath } from '../support/scratch.js'
 
-const ROUNDS = Number(process.env.RANDOM_ROUNDS ?? 3)
+const ROUNDS = Number(process.env.RANDOM_ROUNDS ?? 2)
 const LOADED = ['a', 'b', 'c']
 const APPENDED = ['x', 'y']
 
@@ -17,6 +17,8 @@ const PIECES = [
   'A'.repeat(80),
   'T'.repeat(50),
   'AT'.repeat(45),
+  randomBases(300, 5),
+  'C'.repeat(330),
   'ACG'.repeat(30),
   'N',
   'GATTACA',
@@ -34,7 +36,12 @@ const write = fc.record({
   name: fc.option(fc.constantFrom(...APPENDED), { nil: undefined }),
 })
 const operation = fc.oneof(
-  step(5, 'index', { records, name: fc.constantFrom(...LOADED), replace: fc.boolean() }),
+  step(5, 'index', {
+    records,
+    name: fc.constantFrom(...LOADED),
+    replace: fc.boolean(),
+    layout: fc.constantFrom('sequence', 'sequence', 'rows'),
+  }),
   step(2, 'failedIndex', {
     records,
     name: fc.constantFrom(...LOADED, 'd'),
@@ -43,7 +50,8 @@ const operation = fc.oneof(
   step(4, 'write', { writes: fc.array(write, { minLength: 1, maxLength: 8 }) }),
   step(1, 'remove', { name: fc.constantFrom(...LOADED, ...APPENDED) }),
   step(3, 'check', { where: fc.constantFrom('writer', 'reader', 'backup') }),
-  step(1, 'compact'),
+  step(1, 'clearAll'),
+  step(2, 'compact'),
   step(1, 'reopen'),
 )
 
@@ -72,8 +80,8 @@ class Pair {
   keyOf = (kmer) => (this.options.canonical ? canonical(kmer) : kmer)
   partsOf = (kmer) => this.parts.get(this.keyOf(kmer)) ?? []
 
-  async index({ records, name, replace }) {
-    await this.db.index(records, { class: name, replace, append: !replace, onWarning() {} })
+  async index({ records, name, replace, layout }) {
+    await this.db.index(records, { class: name, replace, append: !replace, layout, onWarning() {} })
     if (replace) this.forget(name)
     if (!this.classes.includes(name)) this.classes.push(name)
     for (const record of records) {
@@ -136,6 +144,11 @@ class Pair {
       )
   }
 
+  async clearAll() {
+    await this.db.clear()
+    this.parts.clear()
+  }
+
   compact = () => this.db.compact()
   reopen = () => this.db.close().then(() => this.db.open())
 
@@ -160,7 +173,7 @@ class Pair {
     same(db.classes(), this.classes)
     same(db.sequences(), this.sequences)
     const counts = db.counts(read)
-    const { starts, positions } = db.scan(read)
+    const { starts, positions, strands } = db.scan(read)
     same(
       windows.map(({ offset }) => counts[offset]),
       windows.map(({ kmer }) => this.partsOf(kmer).length),
@@ -168,6 +181,21 @@ class Pair {
     same(
       windows.map(({ offset }) => [...positions.subarray(starts[offset], starts[offset + 1])]),
       windows.map(({ kmer }) => positionsOf(kmer)),
+    )
+    const firstTwo = db.scan(read, { maxHits: 2, class: this.classes[0] })
+    same(
+      windows.map(({ offset }) => [
+        ...firstTwo.positions.subarray(firstTwo.starts[offset], firstTwo.starts[offset + 1]),
+      ]),
+      windows.map(({ kmer }) => positionsOf(kmer, this.classes[0]).slice(0, 2)),
+    )
+    same(
+      windows.map(({ offset }) => [...strands.subarray(starts[offset], starts[offset + 1])]),
+      windows.map(({ kmer }) =>
+        this.partsOf(kmer).map(({ place, reversed }) =>
+          !place ? 0 : reversed === (this.keyOf(kmer) !== kmer) ? 1 : -1,
+        ),
+      ),
     )
     for (const { kmer } of windows.filter((_, i) => i % 7 === 0)) {
       const parts = this.partsOf(kmer)
@@ -204,7 +232,8 @@ const SETTINGS = [
   { k: 31, canonical: true },
   { k: 22, canonical: true, memory: 1 << 20, writeBufferSize: 100, threads: 0 },
   { k: 40, canonical: false, threads: 0 },
-  { k: 5, canonical: true, threads: 0 },
+  ...[1, 4, 5, 12, 21, 32, 33, 64, 255].map((k) => ({ k, canonical: true, threads: 0 })),
+  { k: 24, canonical: false, threads: 0 },
 ]
 
 for (const options of SETTINGS) {

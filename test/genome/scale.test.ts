@@ -12,7 +12,7 @@ import { LeafIndex } from '../../src/engine/table/leaf-index.js'
 import { Table } from '../../src/engine/table/table.js'
 import { gatherBins } from '../../src/genome/build/sort/gather.js'
 import { planSort, divideBins } from '../../src/genome/build/sort/plan.js'
-import { BINS, MAX_LOAD_BASES } from '../../src/genome/build/sort/records.js'
+import { BINS, MAX_LOAD_BASES } from '../../src/genome/index/records.js'
 import { scatterBlock } from '../../src/genome/build/sort/scatter.js'
 import { SpillFiles } from '../../src/genome/build/sort/spill.js'
 import { newSchema, withSettings } from '../../src/genome/index/settings.js'
@@ -77,6 +77,7 @@ for (const edge of [2 ** 30, 2 ** 31, 2 ** 32, MAX_LOAD_BASES - 200]) {
       schema,
       classes: [1, 2].map((id) => ({ id, name: `${id}`, ingested: true })),
       runs: [[Table.open(space.folder, entry).handle]],
+      attachments: [],
       logs: [],
     })
     const reader = new PositionReader()
@@ -116,7 +117,17 @@ test('sizes and offsets past 2^32 survive the leaf index and the manifest', asyn
   t.deepEqual([...new LeafIndex(stored, 4, 0).offsets], [0, 2 ** 31 - 1, 2 ** 32 - 2, 2 ** 32 + 5, 2 ** 32 + 14])
 
   const [folder, key, huge] = [newFolder(), Uint8Array.of(1), 2 ** 40 + 1]
-  const table = { file: 1, bytes: huge, rows: huge, firstKey: key, lastKey: key, footerBytes: 1, checksum: 1, id: 7 }
+  const table = {
+    file: 1,
+    bytes: huge,
+    rows: huge,
+    firstKey: key,
+    lastKey: key,
+    footerBytes: 1,
+    checksum: 1,
+    id: 7,
+    keyspace: 2,
+  }
   const attachment = { file: 2, id: 8, name: 'pages', pageEnds: [huge], summary: key, owners: [] }
   await writeManifest(folder, { ...emptyStore(), runs: [[table]], attachments: [attachment] })
   const { runs, attachments } = decodeManifest(disk.readFile(`${folder}/manifest.pb`), folder)

@@ -4,12 +4,15 @@ import { type Job, type JobOptions, withJob } from '../../runtime/job.js'
 import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
 import { holding } from '../../runtime/ref-counted.js'
 import { ignore, Serial } from '../../runtime/serial.js'
+import { UNNAMED_CLASS } from '../rows/rows.js'
 import { Run } from '../table/run.js'
+import type { Table } from '../table/table.js'
 import type { Health } from '../version/health.js'
+import { layerOf } from '../version/layer.js'
 import type { Edit, Publisher } from '../version/publisher.js'
 import type { Version } from '../version/version.js'
 import { compactAttachments, unlessClean, whenTooMany } from './attachments.js'
-import { MAX_RUNS, pickRuns, planMerge } from './plan.js'
+import { isCleanTable, MAX_RUNS, pickRuns, planMerge } from './plan.js'
 import { mergeTask } from './rewrite.js'
 
 /** Writers wait while there are this many runs, since each run costs every read a filter probe. */
@@ -35,7 +38,7 @@ export class Compactor {
   /** Starts whatever merges are due. */
   schedule(): void {
     while (this.pauses === 0 && !this.health.failed && this.background.size < MAX_BACKGROUND_MERGES) {
-      const runs = pickRuns(this.runs, this.busy)
+      const runs = this.runLists.map((list) => pickRuns(list, this.busy)).find(Boolean)
       if (!runs) return
       const stop = new AbortController()
       // One thread is left for flushes.
@@ -64,13 +67,19 @@ export class Compactor {
     await this.requests.run(() => compactAttachments(this.publisher, whenTooMany)).catch(ignore)
   }
 
-  /** Merges all the runs there are now into one, which drops every row that no reader can see. */
+  /** Merges all the runs there are now into one for each keyspace, which drops every row that no reader can see. */
   compactAll(job: JobOptions): Promise<void> {
     return this.requests.run(async () => {
       await this.pause()
-      const merged = this.merge(this.runs, this.pool.width, job)
+      // The runs of later keyspaces must wait their turn unmerged, while new runs may be merged in the background.
+      const lists = this.runLists
+      for (const run of lists.flat()) this.busy.add(run)
       this.pauses--
-      await merged
+      try {
+        for (const runs of lists) await this.merge(runs, this.pool.width, job)
+      } finally {
+        for (const run of lists.flat()) this.busy.delete(run)
+      }
       await compactAttachments(this.publisher, unlessClean)
     })
   }
@@ -79,7 +88,9 @@ export class Compactor {
   dropAll(): Promise<void> {
     return this.requests.run(async () => {
       await this.pause()
-      await this.publisher.publish(() => ({ runs: [] })).finally(() => this.pauses--)
+      await this.publisher
+        .publish(({ schema }) => ({ runs: [], schema: layerOf(schema)?.cleared(schema) ?? schema }))
+        .finally(() => this.pauses--)
     })
   }
 
@@ -90,14 +101,18 @@ export class Compactor {
     await Promise.all(this.background.keys())
   }
 
-  private get runs(): readonly Run[] {
-    return this.publisher.versions.current.runs
+  private get runLists(): Run[][] {
+    return this.publisher.versions.current.runsByKeyspace
+  }
+
+  private get mostRuns(): number {
+    return Math.max(0, ...this.runLists.map(({ length }) => length))
   }
 
   private async mergeDownTo(runs: number): Promise<void> {
     // Bulk loads and recoveries add runs without starting a merge.
-    if (this.runs.length > MAX_RUNS) this.schedule()
-    while (this.runs.length > runs && this.background.size > 0) await Promise.race(this.background.keys())
+    if (this.mostRuns > MAX_RUNS) this.schedule()
+    while (this.mostRuns > runs && this.background.size > 0) await Promise.race(this.background.keys())
   }
 
   private async merge(runs: readonly Run[], threads: number, options: JobOptions): Promise<void> {
@@ -113,8 +128,12 @@ export class Compactor {
 
   private async mergeIn(version: Version, runs: readonly Run[], threads: number, job: Job): Promise<void> {
     const { threads: width } = version.cache.memory.lease(job, { threads })
-    const keepDeletes = runs[0] !== version.runs[0]
-    const steps = planMerge(runs, version.classes, keepDeletes, width)
+    const { keyspace } = runs[0]
+    const keepDeletes = runs[0] !== version.keyspace(keyspace).runs[0]
+    const filters = !keepDeletes && layerOf(version.schema)?.filterFor(version, keyspace) !== undefined
+    const isClean = (table: Table): boolean =>
+      isCleanTable(table, version.classes, keepDeletes) && !(filters && table.footer.classIds.includes(UNNAMED_CLASS))
+    const steps = planMerge(runs, isClean, width)
     if (runs.length <= 1 && steps.every((step) => 'keep' in step)) return
     await this.publisher.withDraft(async (draft) => {
       const setup = { space: draft.space, version: version.handle(runs), keepDeletes, stop: job.stop }
@@ -123,7 +142,9 @@ export class Compactor {
         'keep' in step ? [step.keep] : draft.adopt(await mergeStep(step, step.bytes < SMALL_TASK_BYTES)),
       )
       const merged = Run.of(written.flat())
-      const edit: Edit = (now) => ({ runs: now.runs.toSpliced(now.runs.indexOf(runs[0]), runs.length, ...merged) })
+      const edit: Edit = (now) => ({
+        runs: now.runs.flatMap((run) => (run === runs[0] ? merged : runs.includes(run) ? [] : run)),
+      })
       await this.publisher.publish(edit, draft)
     })
   }

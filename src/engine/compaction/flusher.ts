@@ -40,7 +40,11 @@ export class Flusher {
     const { publisher } = this
     const { current } = publisher.versions
     return publisher.withDraft(async (draft) => {
-      const input = { space: draft.space, version: current.handle([], [log]), keepDeletes: current.runs.length > 0 }
+      const input = {
+        space: draft.space,
+        version: current.handle([], [log]),
+        keepDeletes: current.keyspace(0).runs.length > 0,
+      }
       const flushed = Run.of(draft.adopt(await this.pool.run(flushTask, input, log.length < this.inlineBytes)))
       const edit: Edit = (now) => ({
         runs: [...now.runs, ...flushed],

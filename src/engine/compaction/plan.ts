@@ -44,12 +44,14 @@ export interface MergeStep {
 /** Or a table that moves to the new run as it is. */
 export type Step = MergeStep | { keep: Table }
 
+/** Whether a table has nothing that merging would drop or renew. */
+export function isCleanTable({ footer }: Table, classes: ClassList, keepDeletes: boolean): boolean {
+  const allLive = footer.classIds.every((id) => classes.all.shows(APPEND + id))
+  return footer.formatVersion === FORMAT_VERSION && (keepDeletes || footer.deletes === 0) && allLive
+}
+
 /** Divides a merge into steps, in key order. Each is about a table's worth, and there are some for all `threads`. */
-export function planMerge(runs: readonly Run[], classes: ClassList, keepDeletes: boolean, threads: number): Step[] {
-  const isClean = ({ footer }: Table): boolean =>
-    footer.formatVersion === FORMAT_VERSION &&
-    (keepDeletes || footer.deletes === 0) &&
-    footer.classIds.every((id) => classes.all.shows(APPEND + id))
+export function planMerge(runs: readonly Run[], isClean: (table: Table) => boolean, threads: number): Step[] {
   const keptBytes = Math.max(MIN_KEPT_BYTES, Math.min(TABLE_BYTES / 4, bytesOf(runs) / MAX_KEPT_TABLES))
   const steps: Step[] = []
   let pending: Table[] = []

@@ -7,6 +7,7 @@ import type { MergeOperator } from '../rows/merge-operator.js'
 import { APPEND, DELETE, PUT, Rows, UNNAMED_CLASS } from '../rows/rows.js'
 import { BATCH_BYTES, BATCH_ROWS, writeTables } from '../table/run-writer.js'
 import type { TableEntry } from '../table/table-file.js'
+import { layerOf } from '../version/layer.js'
 import { LATEST, Version, type VersionHandle } from '../version/version.js'
 import type { MergeStep } from './plan.js'
 
@@ -29,10 +30,14 @@ async function flushLog({ space, version: handle, keepDeletes }: RewriteSetup): 
 async function startMerging(setup: RewriteSetup & { stop: StopFlag }): Promise<(step: MergeStep) => TableEntry[]> {
   const { space, keepDeletes, stop } = setup
   const version = await Version.borrow(setup.version)
+  const { keyspace } = version.runs[0]
+  const filter = layerOf(version.schema)?.filterFor(version, keyspace)
   return ({ range, rows: expectedRows }) => {
     const models = version.runs.flatMap((run) => run.tablesIn(range)).map((table) => table.model)
     const inherited = models.filter(({ provenance }) => provenance.kind !== 'counted')
-    return writeTables(space, { expectedRows, inherited }, (add) => rewrite(version, { range, keepDeletes, stop }, add))
+    return writeTables(space, { expectedRows, inherited, keyspace }, (add) =>
+      rewrite(version, { range, keepDeletes, stop }, filter ? (rows) => add(filter(rows, keepDeletes)) : add),
+    )
   }
 }
 

@@ -33,9 +33,24 @@ export class Parts {
   add(tag: number, source: ByteBuffer, start: number, end: number): void {
     const { values } = this
     checkJoinedSize(values.data.length + end - start)
+    values.data.append(source, start, end)
+    this.endPart(tag)
+  }
+
+  /** Makes a part of whatever was appended to `values.data` since the last one. */
+  endPart(tag: number): void {
+    const { values } = this
     if (values.count === this.tags.length) this.tags = withRoom(this.tags, values.count + 1)
     this.tags[values.count] = tag
-    values.push(source, start, end)
+    values.endItem()
+  }
+
+  copyOf({ tags, values, omitted }: Parts): this {
+    this.clear()
+    for (let part = 0; part < values.count; part++)
+      this.add(tags[part], values.data, values.starts[part], values.starts[part + 1])
+    this.omitted = omitted
+    return this
   }
 
   omit(tag: number, weight: number): void {
@@ -53,7 +68,7 @@ export class Parts {
   /** Undefined if there is no part. */
   finish(): this | undefined {
     if (this.layers > 1) this.reverseLayers()
-    return this.layers > 0 ? this : undefined
+    return this.values.count > 0 ? this : undefined
   }
 
   private reverseLayers(): void {

@@ -6,11 +6,12 @@ import { cut, type KeyRange } from '../rows/key-range.js'
 import { Cache } from '../table/cache.js'
 import { splitKeys } from '../table/run.js'
 import type { Attachment } from '../version/attachment.js'
-import type { Schema } from '../version/layer.js'
+import { type Layer, layerOf, registerLayer, type Schema } from '../version/layer.js'
 import { LATEST, Version, type VersionHandle } from '../version/version.js'
 import { Lookup, type LookupScope, WHOLE } from './lookup.js'
 import { isInMemtables, lookupMany, probeMany, type Visitor } from './lookup-many.js'
 import type { Parts } from './parts.js'
+import type { Reader } from './reader.js'
 import { Scan, type ScanOptions } from './scan.js'
 
 /** What is known of a table without reading its rows. */
@@ -31,24 +32,56 @@ export interface Footprint {
   leaves: number
 }
 
+export interface ReadingLayer extends Layer {
+  /** Undefined if users see the snapshot's own rows. */
+  readerOf(snapshot: Snapshot): Reader | undefined
+}
+
+/** Returns `name`, which a schema gives as its `layer`. */
+export function defineLayer(name: string, layer: ReadingLayer): string {
+  registerLayer(name, layer)
+  return name
+}
+
 /** The store as of one moment, and every way to read it. Whoever keeps one across an `await` holds it. */
-export class Snapshot {
+export class Snapshot implements Reader {
   readonly schema: Schema
   readonly classes: ClassList
   readonly attachments: readonly Attachment[]
-  private readonly lookup: Lookup
+  private readonly rows: Version
   private readonly scope: LookupScope
+  private ownReader: Reader | undefined = undefined
 
   constructor(
     private readonly version: Version,
-    horizon: number,
-    lookup = new Lookup(),
+    private readonly horizon: number,
+    private readonly lookup = new Lookup(),
+    keyspace = 0,
   ) {
     this.schema = version.schema
     this.classes = version.classes
     this.attachments = version.attachments
-    this.lookup = lookup
-    this.scope = { version, horizon, selection: version.classes.all, keepBytes: WHOLE, sources: undefined }
+    this.rows = version.keyspace(keyspace)
+    this.scope = { version: this.rows, horizon, selection: version.classes.all, keepBytes: WHOLE, sources: undefined }
+  }
+
+  /** What users see: the layer's reader, if it derives rows, and otherwise these rows as they are. */
+  get reader(): Reader {
+    return (this.ownReader ??= (layerOf(this.schema) as ReadingLayer | undefined)?.readerOf(this) ?? this)
+  }
+
+  /** The same moment in another keyspace. This one is of keyspace 0 unless it came from here. */
+  keyspace(number: number): Snapshot {
+    return new Snapshot(this.version, this.horizon, this.lookup, number)
+  }
+
+  get isEmpty(): boolean {
+    return this.rows.runs.length === 0 && this.rows.memtables.length === 0
+  }
+
+  /** The bytes that the store may use, or that this thread was given. */
+  get memory(): number {
+    return this.version.cache.memory.total
   }
 
   hold(): this {
@@ -78,29 +111,29 @@ export class Snapshot {
    * id of the only one, or `NO_CLASS`, or `ANY_CLASS` where only the rows can tell.
    */
   probeClasses(keys: Column, wanted: Uint8Array, out: Int32Array): void {
-    probeMany(this.lookup, this.version, keys, wanted, out)
+    probeMany(this.lookup, this.rows, keys, wanted, out)
   }
 
   /** False only if a `find` would find nothing. No row is read. */
   mayHold(key: ByteBuffer, classId: number): boolean {
     const [probe] = this.lookup.probes
     probe.begin(key.view, 0, key.length)
-    probe.findTables(this.version.runs)
-    return isInMemtables(this.version, probe) || probe.passingRun(classId) >= 0
+    probe.findTables(this.rows.runs)
+    return isInMemtables(this.rows, probe) || probe.passingRun(classId) >= 0
   }
 
   scan(options?: ScanOptions): Scan {
-    return new Scan(this.version, this.scope.horizon, options)
+    return new Scan(this.rows, this.horizon, options)
   }
 
   /** A page of an attachment, decoded once for as long as the cache keeps it. */
   page<Page extends { bytes: number }>(attachment: Attachment, number: number, decode: (page: Buffer) => Page): Page {
-    return this.version.cache.page(attachment, number, () => decode(attachment.readPage(number)))
+    return this.version.cache.page(attachment, number, decode)
   }
 
   /** Consecutive ranges that cover the tables' keys, each with about this many rows. */
   divide(rowsEach: number): KeyRange[] {
-    const { runs } = this.version
+    const { runs } = this.rows
     if (runs.length === 0) return []
     const rows = runs.reduce((sum, run) => sum + run.rows, 0)
     const largest = runs.reduce((best, run) => (run.rows > best.rows ? run : best))
@@ -109,15 +142,15 @@ export class Snapshot {
 
   /** About how many bytes of tables the keys of a range take. */
   bytesIn(range: KeyRange): number {
-    return this.version.runs.reduce((sum, run) => sum + run.bytesIn(range), 0)
+    return this.rows.runs.reduce((sum, run) => sum + run.bytesIn(range), 0)
   }
 
   get unflushedBytes(): number {
-    return this.version.memtables.reduce((sum, { log }) => sum + log.length, 0)
+    return this.rows.memtables.reduce((sum, { log }) => sum + log.length, 0)
   }
 
   get tables(): TableSummary[] {
-    return this.version.runs.flatMap(({ tables }, run) =>
+    return this.rows.runs.flatMap(({ tables }, run) =>
       tables.map(({ footer: { classIds, classRows, note } }) => ({ run, classIds, classRows, note })),
     )
   }
@@ -139,7 +172,7 @@ export class Snapshot {
     }
   }
 
-  /** For `borrowSnapshot`. It leaves out what is not flushed, and attachments. */
+  /** For `borrowSnapshot`. It has every keyspace, and leaves out what is not flushed. */
   get handle(): VersionHandle {
     return this.version.handle()
   }

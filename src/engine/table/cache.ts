@@ -4,7 +4,7 @@ import { LeafCache, LEAST_LEAF_SHARE } from './leaf-cache.js'
 /** Indexes may always take this much. Reading one again costs as much as a thousand lookups. */
 const MIN_INDEX_BYTES = 32 << 20
 /** Decoded pages of attachments may take this share of the budget, or this many bytes if that is more. */
-const PAGE_SHARE = 1 / 4
+const PAGE_SHARE = 1 / 2
 const MIN_PAGE_BYTES = 8 << 20
 
 /** What the cache needs to know of a table. */
@@ -89,10 +89,14 @@ export class Cache {
   }
 
   /** A page of `file` as `decode` gives it. When pages outgrow their share, all are dropped. */
-  page<Page extends { bytes: number }>(file: object, number: number, decode: () => Page): Page {
+  page<Page extends { bytes: number }>(
+    file: { readPage(page: number): Buffer },
+    number: number,
+    decode: (page: Buffer) => Page,
+  ): Page {
     const known = this.pages.get(file)?.[number]
     if (known) return known as Page
-    const page = decode()
+    const page = decode(file.readPage(number))
     if (this.pageBytes + page.bytes > Math.max(MIN_PAGE_BYTES, this.memory.total * PAGE_SHARE)) {
       this.memory.giveBack(this.pageBytes)
       this.pages = new WeakMap()

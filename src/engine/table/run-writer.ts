@@ -18,6 +18,8 @@ export const BATCH_BYTES = 1 << 19
 
 export interface TableWriteOptions {
   expectedRows: number
+  /** Default: 0, which is where writes go. */
+  keyspace?: number
   /** A table is cut once it has this many rows, for each of which its writer keeps some 12 bytes. */
   maxRows?: number
   /** The retrained models of the tables being replaced. */
@@ -32,7 +34,7 @@ export interface TableWriteOptions {
  */
 export function writeTables(
   space: FileSpace,
-  { expectedRows, maxRows = rowLimitFor(expectedRows), inherited = [], annotator }: TableWriteOptions,
+  { expectedRows, keyspace, maxRows = rowLimitFor(expectedRows), inherited = [], annotator }: TableWriteOptions,
   produce: (add: (rows: Rows) => void) => void,
 ): TableEntry[] {
   const entries: TableEntry[] = []
@@ -51,7 +53,7 @@ export function writeTables(
   }
 
   function finishTable(finished: TableWriter): void {
-    const entry = finished.finish(numbers.at(-1)!)
+    const entry = finished.finish(numbers.at(-1)!, keyspace)
     entries.push(entry)
     writeFile(pathOf(space.folder, entry.file, 'model'), encodeModel(finished.fit(inherited), entry.checksum))
     closeTable()

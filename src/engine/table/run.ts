@@ -24,6 +24,10 @@ export class Run {
     this.directory = this.fences.directory(fitCounted(this.fences.features), SLOTS_PER_TABLE)
   }
 
+  get keyspace(): number {
+    return this.tables[0].entry.keyspace
+  }
+
   /** A list of one run, or of none if there are no tables. */
   static of(tables: readonly Table[]): Run[] {
     return tables.length > 0 ? [new Run(tables)] : []

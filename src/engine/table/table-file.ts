@@ -19,6 +19,7 @@ export interface TableEntry {
   footerBytes: number
   checksum: number
   id: number
+  keyspace: number
 }
 
 /** Reads the parts of a table's file, and checks each. It keeps nothing but the footer. */

@@ -87,7 +87,7 @@ export class TableWriter {
   }
 
   /** `file` is the table's number. */
-  finish(file: number): TableEntry {
+  finish(file: number, keyspace = 0): TableEntry {
     const { filter } = this.buffers
     this.drain()
     const leafBytes = this.written
@@ -113,6 +113,7 @@ export class TableWriter {
     return {
       file,
       id: this.id,
+      keyspace,
       bytes: this.written,
       rows: this.rows,
       firstKey: new Uint8Array(this.fences.copy(0)),

@@ -32,7 +32,7 @@ function salvageTable({ space, entry, stop }: SalvageInput): Salvaged {
   if (!disk.size(pathOf(space.folder, entry.file, 'table'))) return { tables: [], lostKeys: [whole] }
   const lostKeys: KeySpan[] = []
   const tables = withTable(space.folder, entry, (table) =>
-    writeTables(space, { expectedRows: entry.rows }, (add) => {
+    writeTables(space, { expectedRows: entry.rows, keyspace: entry.keyspace }, (add) => {
       const rows = new Rows()
       let lastSound = whole.first
       let loss: KeySpan | undefined

@@ -11,7 +11,9 @@ const SAMPLED_LEAVES = 256
 
 export interface TableStats {
   file: number
-  /** The place of its run, from 0 for the oldest. */
+  /** 0 for keys as they are written. A layer may index its data in others. */
+  keyspace: number
+  /** The place of its run in that keyspace, from 0 for the oldest. */
   run: number
   rows: number
   leaves: number
@@ -29,7 +31,7 @@ export interface StoreStats {
   /** A row is one key's part in one class. */
   classes: { name: string; rows: number }[]
   tables: TableStats[]
-  /** RefCounted on this thread since the store was opened. */
+  /** Counted on this thread since the store was opened. */
   activity: {
     /** Times that a lookup got past a filter and searched a table's rows. */
     rowSearches: number
@@ -45,8 +47,8 @@ export interface StoreStats {
 }
 
 export function statsOf(folder: string, version: Version, activity: StoreStats['activity']): StoreStats {
-  const tables = version.runs.flatMap((run, place) =>
-    run.tables.map((table) => tableStats(table, place, version.cache)),
+  const tables = version.runsByKeyspace.flatMap((runs) =>
+    runs.flatMap((run, place) => run.tables.map((table) => tableStats(table, place, version.cache))),
   )
   const modelBytes = sum(tables.map(({ model }) => model.bytes))
   const manifestBytes = sum([MANIFEST, MANIFEST_COPY].map((name) => disk.size(join(folder, name)) ?? 0))
@@ -58,7 +60,7 @@ export function statsOf(folder: string, version: Version, activity: StoreStats['
     bytes: sum([...tables, ...version.attachments].map(({ bytes }) => bytes)) + modelBytes + manifestBytes,
     filterBytes: sum(tables.map(({ filterBytes }) => filterBytes)),
     modelBytes,
-    runs: version.runs.length,
+    runs: Math.max(0, ...version.runsByKeyspace.map(({ length }) => length)),
     classes: version.classes.entries.map(({ id, name }) => ({ name, rows: classRows.get(id) ?? 0 })),
     tables,
     activity,
@@ -66,9 +68,9 @@ export function statsOf(folder: string, version: Version, activity: StoreStats['
 }
 
 function tableStats(table: Table, run: number, cache: Cache): TableStats {
-  const { file, rows, bytes } = table.entry
+  const { file, keyspace, rows, bytes } = table.entry
   const model = { ...table.model.provenance, cost: costOf(table, cache), bytes: disk.size(table.modelPath) ?? 0 }
-  return { file, run, rows, leaves: table.footer.leaves, bytes, filterBytes: table.file.filterBytes, model }
+  return { file, keyspace, run, rows, leaves: table.footer.leaves, bytes, filterBytes: table.file.filterBytes, model }
 }
 
 /** The cost that the model's snapshot records or, if that was lost, an estimate from some of the table's leaves. */

@@ -14,6 +14,13 @@ export interface AttachmentEntry {
   id: number
 }
 
+/** An attachment as it is sent to a worker. */
+export interface AttachmentHandle {
+  folder: string
+  entry: AttachmentEntry
+  file: ImmutableFile | undefined
+}
+
 /** A smaller attachment is kept in memory rather than open, so that a store of thousands needs no descriptor for each. */
 const MAX_KEPT_BYTES = 1 << 14
 
@@ -22,14 +29,18 @@ export class Attachment extends RefCounted {
   readonly path: string
   /** Set once no manifest names the file, so that the last holder removes it. */
   obsolete = false
-  private file: ImmutableFile | undefined
 
   constructor(
-    folder: string,
+    private readonly folder: string,
     readonly entry: AttachmentEntry,
+    private file?: ImmutableFile,
   ) {
     super()
     this.path = pathOf(folder, entry.file, 'pages')
+  }
+
+  get handle(): AttachmentHandle {
+    return { folder: this.folder, entry: this.entry, file: this.file }
   }
 
   get bytes(): number {
@@ -44,15 +55,12 @@ export class Attachment extends RefCounted {
   }
 
   readPage(page: number): Buffer {
-    const start = page === 0 ? 0 : this.entry.pageEnds[page - 1]
-    const sealed = Buffer.allocUnsafe(this.entry.pageEnds[page] - start)
     const file = this.file ?? openListed(this.path)
     try {
-      readFrom(file, sealed, 0, sealed.length, start)
+      return readPageOf(file, this.entry, page)
     } finally {
       if (file !== this.file) closeFile(file)
     }
-    return unseal(sealed, this.path, placeMask(this.entry.id, start))
   }
 
   *pages(): Generator<Buffer> {
@@ -81,6 +89,17 @@ export class AttachmentWriter {
     disk.write(this.file, sealed, start)
     this.entry.pageEnds.push(start + sealed.length)
   }
+
+  readPage(page: number): Buffer {
+    return readPageOf(this.file, this.entry, page)
+  }
+}
+
+function readPageOf(file: ImmutableFile, { pageEnds, id }: AttachmentEntry, page: number): Buffer {
+  const start = page === 0 ? 0 : pageEnds[page - 1]
+  const sealed = Buffer.allocUnsafeSlow(pageEnds[page] - start)
+  readFrom(file, sealed, 0, sealed.length, start)
+  return unseal(sealed, file.path, placeMask(id, start))
 }
 
 /** Writes a synced attachment like another, but for its number and perhaps its pages. */

@@ -115,8 +115,18 @@ export function decodeManifest(bytes: Buffer, path: string): Stored {
     nextClass,
     classes: message.classes.map(({ id, name, ingested }) => ({ id, name, ingested })),
     runs: message.runs.map(({ tables }) =>
-      tables.map(({ file, bytes, rows, firstKey, lastKey, footerBytes, checksum, id }) => {
-        return { file, bytes, rows, firstKey: own(firstKey), lastKey: own(lastKey), footerBytes, checksum, id }
+      tables.map(({ file, bytes, rows, firstKey, lastKey, footerBytes, checksum, id, keyspace }) => {
+        return {
+          file,
+          bytes,
+          rows,
+          firstKey: own(firstKey),
+          lastKey: own(lastKey),
+          footerBytes,
+          checksum,
+          id,
+          keyspace,
+        }
       }),
     ),
     attachments: message.attachments.map(({ file, name, pageEnds, summary, owners, id }) => {

@@ -7,7 +7,7 @@ import type { MergeOperator } from '../rows/merge-operator.js'
 import { Cache } from '../table/cache.js'
 import { Run } from '../table/run.js'
 import { Table, type TableHandle } from '../table/table.js'
-import type { Attachment } from './attachment.js'
+import { Attachment, type AttachmentHandle } from './attachment.js'
 import { layerOf, operatorOf, type Schema } from './layer.js'
 
 export interface Contents {
@@ -26,6 +26,7 @@ export interface VersionHandle {
   layerModule: string | undefined
   classes: readonly ClassEntry[]
   runs: TableHandle[][]
+  attachments: AttachmentHandle[]
   logs: { memory: ArrayBufferLike; length: number }[]
 }
 
@@ -41,6 +42,7 @@ export class Version extends RefCounted implements Contents {
   readonly attachments: readonly Attachment[]
   readonly flushedSequence: number
   readonly operator: MergeOperator
+  private readonly keyspaces: Version[] = []
   readonly cache: Cache
 
   constructor(contents: Partial<Contents> & Pick<Contents, 'schema' | 'classes'>, cache = new Cache()) {
@@ -58,13 +60,15 @@ export class Version extends RefCounted implements Contents {
   }
 
   /** Opens a handle on the thread that was sent it. The result is dropped, never released: its files are borrowed. */
-  static async borrow({ schema, layerModule, classes, runs, logs }: VersionHandle, memory = 0): Promise<Version> {
+  static async borrow(handle: VersionHandle, memory = 0): Promise<Version> {
+    const { schema, layerModule, classes, runs, attachments, logs } = handle
     if (layerModule !== undefined && !layerOf(schema)) await import(layerModule)
     const cache = new Cache(new MemoryBudget(memory))
     const contents = {
       schema,
       classes: new ClassList(classes),
       runs: runs.map((tables) => new Run(tables.map((table) => new Table(table, cache)))),
+      attachments: attachments.map(({ folder, entry, file }) => new Attachment(folder, entry, file)),
       memtables: logs.map(({ memory, length }) => new Memtable(Object.assign(new ByteBuffer(memory), { length }))),
     }
     return new Version(contents, cache).hold()
@@ -79,6 +83,23 @@ export class Version extends RefCounted implements Contents {
     return this.runs.flatMap((run) => run.tables)
   }
 
+  /** The runs of each keyspace that has any. */
+  get runsByKeyspace(): Run[][] {
+    const numbers = new Set(this.runs.map((run) => run.keyspace))
+    return Array.from(numbers, (number) => this.runs.filter((run) => run.keyspace === number))
+  }
+
+  /** The rows of one keyspace, for as long as this version is held. */
+  keyspace(number: number): Version {
+    if (number === 0 && this.runs.every((run) => run.keyspace === 0)) return this
+    const runs = (): Run[] => this.runs.filter((run) => run.keyspace === number)
+    const memtables = number === 0 ? this.memtables : []
+    return (this.keyspaces[number] ??= new Version(
+      { schema: this.schema, classes: this.classes, runs: runs(), memtables },
+      this.cache,
+    ).hold())
+  }
+
   /** How long the last memtable's log is now. Reading up to there gives a snapshot. */
   get horizon(): number {
     return this.memtables.at(-1)?.log.length ?? 0
@@ -91,12 +112,14 @@ export class Version extends RefCounted implements Contents {
       layerModule: layerOf(this.schema)?.module,
       classes: this.classes.entries,
       runs: runs.map((run) => run.tables.map((table) => table.handle)),
+      attachments: this.attachments.map(({ handle }) => handle),
       logs: logs.map(({ view, length }) => ({ memory: view.buffer, length })),
     }
   }
 
   protected dispose(): void {
     for (const part of this.parts()) part.release()
+    this.keyspaces.forEach((rows) => rows.release())
   }
 
   private parts(): RefCounted[] {

@@ -18,7 +18,7 @@ export interface ClearOptions extends Pick<ScanOptions, 'range' | 'reverse'> {
 
 /** Deletes the keys that a scan finds, in several records. The caller has the commit queue's turn. */
 export async function deleteKeys(committer: Committer, snapshot: Snapshot, options: ClearOptions): Promise<void> {
-  const scan = snapshot.scan({ range: options.range, reverse: options.reverse, values: 'none' })
+  const scan = snapshot.reader.scan({ range: options.range, reverse: options.reverse, values: 'none' })
   const record = new ByteBuffer()
   const commit = async (): Promise<void> => {
     await committer.commit({ record, newClasses: [], sync: false })

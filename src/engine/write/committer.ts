@@ -1,15 +1,17 @@
 import type { ByteBuffer } from '../../codec/bytes.js'
-import type { ClassEntry } from '../rows/classes.js'
-import { pathOf } from '../fs/file-names.js'
-import type { Memtable } from '../memtable/memtable.js'
 import { Serial } from '../../runtime/serial.js'
-import type { Group } from './commit-queue.js'
 import type { Compactor } from '../compaction/compactor.js'
 import { CLOSING_INLINE_BYTES, type Flusher } from '../compaction/flusher.js'
-import type { Health } from '../version/health.js'
+import { pathOf } from '../fs/file-names.js'
 import { Journal } from '../journal/journal.js'
-import type { Publisher } from '../version/publisher.js'
 import { AFTER_SYNC, emptyRecord, RECORD_HEADER, sealRecord, SYNCED } from '../journal/record.js'
+import type { Memtable } from '../memtable/memtable.js'
+import type { ClassEntry } from '../rows/classes.js'
+import type { Health } from '../version/health.js'
+import { layerOf, type Schema, type Stamps } from '../version/layer.js'
+import type { Publisher } from '../version/publisher.js'
+import type { Group } from './commit-queue.js'
+import { withStamps } from './stamp.js'
 
 /** Writers wait while more full memtables than this are still to be flushed, which bounds memory. */
 const MAX_UNFLUSHED = 1
@@ -29,6 +31,8 @@ export class Committer {
   rowBytes = 0
   private readonly health: Health
   private sequence: number
+  private stampedSchema: Schema | undefined = undefined
+  private stamps: Stamps | undefined = undefined
   private lastRecord: 'synced' | 'unsynced' | 'empty' = 'empty'
   private active: Generation | undefined = undefined
   /** The journals of full memtables, oldest first, and when each will have been flushed. */
@@ -47,7 +51,9 @@ export class Committer {
   }
 
   /** This and `flush` are called one at a time, by the commit queue. */
-  async commit({ record, newClasses, sync }: Group): Promise<void> {
+  async commit(group: Group): Promise<void> {
+    const { newClasses, sync } = group
+    const record = this.stamped(group.record)
     const rowsEnd = record.length
     const bytes = rowsEnd + RECORD_OVERHEAD
     let { active } = this
@@ -78,6 +84,13 @@ export class Committer {
     this.flusher.inlineBytes = CLOSING_INLINE_BYTES
     await this.flush()
     for (const journal of this.unflushed.keys()) await journal.close()
+  }
+
+  private stamped(record: ByteBuffer): ByteBuffer {
+    const { schema } = this.publisher.versions.current
+    if (schema !== this.stampedSchema) this.stamps = layerOf(schema)?.stampsFor(schema)
+    this.stampedSchema = schema
+    return this.stamps ? withStamps(record, this.stamps) : record
   }
 
   /** A sync that covers earlier records is followed by an empty one, by which recovery knows that they were on disk. */

@@ -2,10 +2,11 @@ import { checkClassName } from '../../class-names.js'
 import { APPEND, type ClassEntry, type Ingest } from '../../engine/index.js'
 import { StoreError } from '../../errors.js'
 import type { CatalogWriter } from '../index/catalog-writer.js'
+import { MAX_LOAD_BASES } from '../index/records.js'
+import type { ClassRanges } from '../index/row-builder.js'
+import type { BasesWriter } from '../packed/bases-writer.js'
 import { basesIn, type SequenceBlock } from '../sequence/block.js'
 import { RepeatedNames } from './repeated-names.js'
-import { MAX_LOAD_BASES } from './sort/records.js'
-import type { ClassRanges } from './sort/row-builder.js'
 import type { ClassOptions } from './sources.js'
 
 /** Keeps account of a load as its blocks go by: the classes, the sequences, and the positions that each takes. */
@@ -23,6 +24,9 @@ export class Ledger {
   private readonly classTags: number[] = []
   private current: ClassEntry | undefined
   private sequenceStart = 0
+
+  /** Set for a load in the sequence layout, before its first block. */
+  packer: BasesWriter | undefined
 
   /** A store that keeps counts has no catalog. */
   constructor(
@@ -57,7 +61,9 @@ export class Ledger {
         if (className === undefined) this.enter(this.claim(names.copy(record).toString()))
         this.sequenceStart = this.bases
       }
-      this.bases += basesIn(block, record)
+      const bases = basesIn(block, record)
+      this.packer?.add(block.codes.subarray(block.starts[record], block.starts[record] + bases), this.current!.id)
+      this.bases += bases
       if (record < count - 1 || !block.unfinished) this.endSequence(block, record)
     }
     if (this.bases > MAX_LOAD_BASES) throw new StoreError('LEARNED_BAD_INPUT', 'one load may have at most 2^43 bases')
@@ -77,6 +83,7 @@ export class Ledger {
   private endSequence({ names }: SequenceBlock, record: number): void {
     const { id, name } = this.current!
     this.sequences++
+    this.packer?.endSequence()
     if (!this.catalog) return
     this.catalog.add(names, record, this.bases - this.sequenceStart, id)
     if (this.seen.see(names, record, id) && !this.repeatedNames.has(name)) {

@@ -1,26 +1,41 @@
-// A bulk load is a distribution sort in two passes. Workers scatter each block's k-mers to bins in scratch files while
-// the next is read; then each sorts a range of bins into tables. One change of the manifest publishes them all.
-// A new shard goes through the input once more beforehand, to learn which keys are its own.
+// A load reads its sources once. In the row layout their k-mers are sorted into tables. In the sequence layout they are
+// packed into pages, whose seeds are. A new shard goes through the input once more, to learn which keys are its own.
 import type { Ingest, Schema, Store } from '../../engine/index.js'
+import { badOption } from '../../errors.js'
 import { warn } from '../../io/input.js'
 import type { Job, JobOptions } from '../../runtime/job.js'
 import { CATALOG } from '../index/catalog.js'
 import { CatalogWriter } from '../index/catalog-writer.js'
 import { type Settings, settingsOf, withSettings } from '../index/settings.js'
 import { makesShard, type Shard, shardLabelOf } from '../index/shard-label.js'
+import { BasesWriter, type WrittenPage } from '../packed/bases-writer.js'
+import { BASES } from '../packed/page.js'
 import type { SequenceBlock } from '../sequence/block.js'
 import { readChunks } from '../sequence/chunks.js'
 import { recordLimit } from '../sequence/read-sequences.js'
 import { Ledger } from './ledger.js'
+import { sortKmers } from './row-layout.js'
+import { SeedIndexer } from './seed-indexer.js'
 import { InputDigest } from './shards/digest.js'
 import { Spool } from './shards/spool.js'
 import { type ClassedPiece, Survey } from './shards/survey.js'
 import { Passes } from './sort/passes.js'
+import type { Piece } from './sort/spill.js'
 import { type ClassOptions, type IndexSources, type NamedSource, nameSources, refuseEmptyLoad } from './sources.js'
 
 export type { IndexSources }
 
+const LAYOUTS = ['sequence', 'rows'] as const
+
+/** Below this, a seed serves too few k-mers to save much. */
+const MIN_PACKED_K = 21
+
 export interface IndexOptions extends JobOptions, ClassOptions {
+  /**
+   * `sequence` keeps the bases, and rows only for their seeds; `rows` keeps a row for each k-mer. Default: `sequence`
+   * if positions are kept, k is 21 or more, the store is no shard, and the first record is not of FASTQ.
+   */
+  layout?: (typeof LAYOUTS)[number]
   /** Mask FASTQ bases whose Phred quality is below this. */
   minQuality?: number
   /** Build only this key range, for `merge` to join with the others. A shard keeps its range when it is extended. */
@@ -44,8 +59,17 @@ export async function load(
   options: IndexOptions & Job,
 ): Promise<IndexResult> {
   const named = nameSources(sources, options, (name) => ingest.findClass(name) !== undefined)
+  checkLayout(ingest.schema, options)
   if (makesShard(store.folder, ingest.schema, options.shard)) await store.requireEmpty('a shard')
   return new Load(store, ingest, options).run(named)
+}
+
+function checkLayout(schema: Schema, { layout, shard }: IndexOptions): void {
+  if (layout !== undefined && !LAYOUTS.includes(layout))
+    throw badOption(`layout must be sequence or rows, not ${String(layout)}`)
+  if (layout !== 'sequence') return
+  if (settingsOf(schema).counts) throw badOption('this store keeps counts, and the sequence layout keeps positions')
+  if (shard ?? schema.shard) throw badOption('a shard is a range of k-mers, so it needs the row layout')
 }
 
 class Load {
@@ -66,7 +90,7 @@ class Load {
       ? undefined
       : new CatalogWriter(ingest.attach(CATALOG), this.settings.nextPosition)
     this.ledger = new Ledger(ingest, options, this.catalog)
-    this.passes = new Passes(store, ingest, this.ledger, options)
+    this.passes = new Passes(store, ingest, options)
     this.shard = shardLabelOf(ingest.schema) ?? options.shard
     this.digest = this.shard && new InputDigest()
   }
@@ -75,19 +99,32 @@ class Load {
     const { ingest, ledger, passes, shard, catalog } = this
     for (const name of new Set(sources.map(({ className }) => className))) if (name !== undefined) ledger.claim(name)
     const pieces = this.read(sources)
-    await (shard && !ingest.schema.shard ? this.sortNewShard(pieces, shard) : passes.sort(pieces, ingest.schema.shard))
+    try {
+      // The first block decides the layout.
+      const first = await pieces.next()
+      const all = resumed(first, pieces)
+      if (ledger.packer)
+        await new SeedIndexer(this.store.pool, passes, this.settings, this.options).index(packed(all, ledger.packer))
+      else if (shard && !ingest.schema.shard) await this.sortNewShard(all, shard)
+      else await sortKmers(this.store, passes, this.settings, ledger, all, ingest.schema.shard)
+    } finally {
+      await pieces.return(undefined)
+    }
     for (const [className, name] of ledger.repeatedNames) {
       warn(this.options, `class ${className} has more than one sequence named ${name}; all are kept`)
     }
     const owners = Array.from(ledger.classes.values(), ({ id }) => id)
     if (catalog) ingest.finishAttachment(catalog.pages, catalog.finish(), owners)
+    const { packer } = ledger
+    if (packer) ingest.finishAttachment(packer.pages, packer.summary, owners)
     ingest.schema = this.newSchema()
     const { sequences, bases } = ledger
-    return { classes: [...ledger.classes.keys()], sequences, bases, kmers: passes.records }
+    return { classes: [...ledger.classes.keys()], sequences, bases, kmers: packer?.kmers ?? passes.records }
   }
 
   private async *read(sources: NamedSource[]): AsyncGenerator<ClassedPiece> {
     const { ledger } = this
+    const { k, nextPosition } = this.settings
     const { minQuality, signal, onProgress, onWarning } = this.options
     const spare: SequenceBlock[] = []
     const options = { blockBases: this.passes.plan.blockBases, shared: true, spare, minQuality, signal, onWarning }
@@ -97,7 +134,9 @@ class Load {
     for (const [place, { source, className }] of sources.entries()) {
       const stage = sources.length > 1 ? `reading ${place + 1} of ${sources.length}` : 'reading'
       if (!classNumbers.has(className)) classNumbers.set(className, classNumbers.size)
-      for await (const { block, chunk } of readChunks(source, this.settings.k, { ...options, maxRecordBytes })) {
+      for await (const { block, chunk } of readChunks(source, k, { ...options, maxRecordBytes })) {
+        if (filled.size === 0 && this.packs(block))
+          ledger.packer = new BasesWriter(this.ingest.attach(BASES), k, nextPosition)
         filled.add(sources[place])
         const { bases: position, sequences } = ledger
         const classStep = +(className === undefined)
@@ -111,6 +150,12 @@ class Load {
     refuseEmptyLoad(sources, filled, ledger.replaced)
   }
 
+  private packs(first: SequenceBlock): boolean {
+    const { layout } = this.options
+    const { k, counts } = this.settings
+    return layout ? layout === 'sequence' : !counts && k >= MIN_PACKED_K && !this.shard && !first.isFastq
+  }
+
   private async sortNewShard(pieces: AsyncIterable<ClassedPiece>, shard: Shard): Promise<void> {
     const { ledger, passes } = this
     const survey = new Survey(this.settings, shard)
@@ -119,7 +164,7 @@ class Load {
       await survey.take(pieces, spool, this.store.pool, passes.plan.width)
       const range = survey.range(ledger.bases, ledger.classes.size)
       this.ingest.schema = { ...this.ingest.schema, shard: range }
-      await passes.sort(spool.read(this.options), range)
+      await sortKmers(this.store, passes, this.settings, ledger, spool.read(this.options), range)
     } finally {
       spool.close()
     }
@@ -130,6 +175,26 @@ class Load {
     const nextPosition = this.settings.nextPosition + this.ledger.bases
     const inputDigest = this.digest?.finish(shardLabelOf(schema)?.inputDigest)
     const shard = this.shard && { index: this.shard.index, count: this.shard.count, inputDigest }
-    return withSettings(schema, { nextPosition, shard })
+    return withSettings(schema, {
+      nextPosition,
+      shard,
+      packed: this.settings.packed || this.ledger.packer !== undefined,
+    })
   }
+}
+
+async function* resumed<T>(first: IteratorResult<T>, rest: AsyncIterable<T>): AsyncGenerator<T> {
+  if (first.done) return
+  yield first.value
+  yield* rest
+}
+
+/** The ledger gives each block to the packer as it is read. */
+async function* packed(pieces: AsyncIterable<Piece>, packer: BasesWriter): AsyncGenerator<WrittenPage> {
+  for await (const { release } of pieces) {
+    release()
+    yield* packer.written.splice(0)
+  }
+  packer.endExtent()
+  yield* packer.written.splice(0)
 }

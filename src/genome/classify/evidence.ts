@@ -1,6 +1,6 @@
 import { type ByteBuffer, wordAt } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
-import { classOf, eitherClass, NO_CLASS, type Snapshot } from '../../engine/index.js'
+import { ANY_CLASS, classOf, eitherClass, NO_CLASS, type Snapshot } from '../../engine/index.js'
 import type { Strands } from '../sequence/strands.js'
 
 /** Class ids in rising order. */
@@ -52,7 +52,8 @@ export class Evidence {
       for (let strand = 0; strand < this.keysEach; strand++) {
         keys.clear()
         for (let i = 0; i < size; i++) this.addKey(list[first + i], strand)
-        this.snapshot.probeClasses(keys, this.chosen, answers)
+        if (this.snapshot.reader === this.snapshot) this.snapshot.probeClasses(keys, this.chosen, answers)
+        else answers.fill(ANY_CLASS)
         for (let i = 0; i < size; i++) {
           if (answers[i] === NO_CLASS) continue
           owners[first + i] = eitherClass(owners[first + i], answers[i])
@@ -66,6 +67,7 @@ export class Evidence {
 
   /** False only if the class does not hold the window. */
   mayHold(window: number, classId: number): boolean {
+    if (this.snapshot.reader !== this.snapshot) return this.holders(window).includes(classId)
     for (let strand = 0; strand < this.keysEach; strand++) {
       if (this.snapshot.mayHold(this.keyOf(window, strand), classId)) return true
     }
@@ -76,7 +78,7 @@ export class Evidence {
   holders(window: number): Holders {
     const ids: number[] = []
     for (let strand = 0; strand < this.keysEach; strand++) {
-      const parts = this.snapshot.find(this.keyOf(window, strand), this.snapshot.classes.all, 0)
+      const parts = this.snapshot.reader.find(this.keyOf(window, strand), this.snapshot.classes.all, 0)
       for (let part = 0; parts && part < parts.values.count; part++) {
         const id = classOf(parts.tags[part])
         if (this.chosen[id] === 1) ids.push(id)

@@ -6,7 +6,7 @@ import { StoreError } from '../../errors.js'
 import type { Codec } from '../../level/codec.js'
 import { spellKey, Strands } from '../sequence/strands.js'
 import { appendPosition, PositionReader } from './positions.js'
-import { requirePositions, type Settings } from './settings.js'
+import { type KmerOptions, requirePositions } from './settings.js'
 
 /** Keys are k-mer strings. Values are lists of positions or, in a store that keeps counts, a count. */
 export class KmerCodec implements Codec {
@@ -16,7 +16,7 @@ export class KmerCodec implements Codec {
   private readonly text = new ByteBuffer()
   private readonly reader = new PositionReader()
 
-  constructor({ k, canonical, counts }: Omit<Settings, 'nextPosition'>) {
+  constructor({ k, canonical, counts }: Required<KmerOptions>) {
     this.k = k
     this.counts = counts
     this.strands = new Strands(k, canonical)

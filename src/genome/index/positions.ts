@@ -7,12 +7,12 @@ import { MAX_VARINT, writeVarint } from '../../codec/varint.js'
 const FIRST_BYTE_SPAN = 64
 export const MAX_POSITION_BYTES = MAX_VARINT + 1
 
-export function appendPosition(out: ByteBuffer, position: number): void {
+export function appendPosition(out: ByteBuffer, position: number, reversed = false): void {
   out.reserve(MAX_POSITION_BYTES)
   const { bytes, length } = out
   // Twice a safe integer need not be safe, so the first byte is split off before doubling.
   const rest = Math.floor(position / FIRST_BYTE_SPAN)
-  bytes[length] = ((position - rest * FIRST_BYTE_SPAN) << 1) | (rest > 0 ? 0x80 : 0)
+  bytes[length] = ((position - rest * FIRST_BYTE_SPAN) << 1) | +reversed | (rest > 0 ? 0x80 : 0)
   out.length = rest > 0 ? writeVarint(bytes, length + 1, rest) : length + 1
 }
 

@@ -2,7 +2,11 @@ import { KmerSettings } from '#proto/genome'
 import type { Schema } from '../../engine/index.js'
 import { StoreError, wholeNumber } from '../../errors.js'
 import { MAX_K } from '../sequence/strands.js'
-import { COUNTS_OPERATOR, KMER_LAYER, POSITIONS_OPERATOR } from './layer.js'
+
+export const KMER_LAYER_NAME = 'kmers'
+/** A schema's `operator`. */
+export const POSITIONS_OPERATOR = 0
+export const COUNTS_OPERATOR = 1
 
 const DEFAULT_K = 31
 
@@ -18,20 +22,35 @@ export interface KmerOptions {
 
 export interface Settings extends Required<KmerOptions> {
   nextPosition: number
+  /** `proto/genome.proto` explains these two. */
+  packed: boolean
+  clearedBelow: number
 }
 
 export function newSchema({ k = DEFAULT_K, canonical = false, counts = false }: KmerOptions): Schema {
   const settings = KmerSettings.encode({ k: wholeNumber('k', k, 1, MAX_K), canonical }).finish()
   return {
-    layer: KMER_LAYER,
+    layer: KMER_LAYER_NAME,
     settings: new Uint8Array(settings),
     operator: counts ? COUNTS_OPERATOR : POSITIONS_OPERATOR,
   }
 }
 
+const decoded = new WeakMap<Schema, Settings>()
+
 export function settingsOf(schema: Schema): Settings {
-  const { k, canonical, nextPosition } = KmerSettings.decode(schema.settings)
-  return { k, canonical, nextPosition, counts: schema.operator === COUNTS_OPERATOR }
+  if (!decoded.has(schema)) {
+    const { k, canonical, nextPosition, packed, clearedBelow } = KmerSettings.decode(schema.settings)
+    decoded.set(schema, {
+      k,
+      canonical,
+      nextPosition,
+      packed,
+      clearedBelow,
+      counts: schema.operator === COUNTS_OPERATOR,
+    })
+  }
+  return decoded.get(schema)!
 }
 
 export function withSettings(schema: Schema, changes: KmerSettings.$Properties): Schema {
@@ -41,7 +60,7 @@ export function withSettings(schema: Schema, changes: KmerSettings.$Properties):
 
 /** The store's settings, provided that it holds k-mers and agrees with those asked for. */
 export function checkedSettings(folder: string, schema: Schema, asked: KmerOptions): Settings {
-  if (schema.layer !== KMER_LAYER) {
+  if (schema.layer !== KMER_LAYER_NAME) {
     throw new StoreError('LEARNED_NOT_A_STORE', `${folder} holds ${schema.layer || 'plain keys'}, not k-mers`)
   }
   const settings = settingsOf(schema)

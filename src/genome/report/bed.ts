@@ -1,5 +1,5 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { Rows, type Snapshot, successor } from '../../engine/index.js'
+import { Rows, type Snapshot, successor, WHOLE } from '../../engine/index.js'
 import { Catalog, isIndexed } from '../index/catalog.js'
 import { PositionReader } from '../index/positions.js'
 import { settingsOf } from '../index/settings.js'
@@ -68,7 +68,14 @@ export class BedWriter {
 
   /** For a key whose positions are too many to hold at once. */
   *writeLongKey(key: Uint8Array): Generator<Uint8Array> {
-    const scan = this.snapshot.scan({ range: { from: key, to: successor(key) }, values: 'streamed' })
+    const { snapshot } = this
+    if (snapshot.reader !== snapshot) {
+      // A scan of packed sequence would read all of it.
+      const parts = snapshot.reader.find(ByteBuffer.from(key), snapshot.classes.all, WHOLE)!
+      for (this.take(parts, 0, parts.values.count); this.fillChunk();) yield this.takeChunk()
+      return
+    }
+    const scan = snapshot.scan({ range: { from: key, to: successor(key) }, values: 'streamed' })
     while (scan.next()) for (this.take(scan.rows, scan.from, scan.to); this.fillChunk();) yield this.takeChunk()
   }
 

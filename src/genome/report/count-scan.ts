@@ -1,15 +1,16 @@
 import {
   APPEND,
   type ClassList,
-  type KeyRange,
   type Rows,
-  type Scan,
+  type RowStream,
   type Snapshot,
   type SnapshotHandle,
 } from '../../engine/index.js'
 import { wholeNumber } from '../../errors.js'
 import { countOverflow, KmerCodec } from '../index/kmer-codec.js'
 import { settingsOf } from '../index/settings.js'
+import { SortedKmers } from '../packed/slabs.js'
+import type { KeyPiece } from './pieces.js'
 
 /** Which k-mers a report covers. Counts, and their bounds, are over the classes in `class`, or over all. */
 export interface KmerFilter {
@@ -52,16 +53,17 @@ export class CountScan {
   firstRows = new Int32Array(0)
   /** Whether the last k-mer has so many positions that the batch lacks some. */
   lastIsAbridged = false
-  readonly scan: Scan
+  readonly scan: RowStream
   private readonly byClass: boolean
 
   constructor(
     snapshot: Snapshot,
-    range: KeyRange,
+    { range, slab }: KeyPiece,
     private readonly criteria: Criteria,
   ) {
     this.codec = new KmerCodec(settingsOf(snapshot.schema))
-    this.scan = snapshot.scan({ range, values: 'abridged' })
+    if (slab) SortedKmers.of(snapshot).adopt(slab)
+    this.scan = snapshot.reader.scan({ range, values: 'abridged' })
     this.byClass = criteria.required.length + criteria.excluded.length > 0
   }
 

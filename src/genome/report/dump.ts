@@ -1,5 +1,5 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { borrowSnapshot, type KeyRange, type Snapshot, type Store, streamOf } from '../../engine/index.js'
+import { borrowSnapshot, type Snapshot, type Store, streamOf } from '../../engine/index.js'
 import { inOrder } from '../../runtime/concurrency.js'
 import type { Job, JobOptions } from '../../runtime/job.js'
 import { task } from '../../runtime/task.js'
@@ -7,6 +7,7 @@ import { requirePositions, settingsOf } from '../index/settings.js'
 import { BedWriter } from './bed.js'
 import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
 import { type TextOptions, writeCountLine } from './lines.js'
+import { isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
 
 export interface DumpOptions extends JobOptions, KmerFilter, TextOptions {}
 
@@ -28,33 +29,37 @@ async function* dumpCounts(
   criteria: Criteria,
   options: DumpOptions & Job,
 ): AsyncGenerator<Uint8Array> {
-  const ranges = snapshot.divide(TASK_BUFFER_BYTES / 2 / (settingsOf(snapshot.schema).k + 3))
+  const rowsEach = TASK_BUFFER_BYTES / 2 / (settingsOf(snapshot.schema).k + 3)
+  const small = isSmallReport(snapshot, rowsEach)
   const dumpRange = store.pool.bind(dumpTask, { handle: snapshot.handle, criteria }, options)
   const spare: SharedArrayBuffer[] = []
-  const dumpOne = async (range: KeyRange): Promise<{ memory: SharedArrayBuffer; text: Uint8Array }> => {
+  const dumpOne = async (piece: KeyPiece): Promise<DumpInput & { text: Uint8Array }> => {
     const memory = spare.pop() ?? new SharedArrayBuffer(TASK_BUFFER_BYTES)
-    return { memory, text: await dumpRange({ range, memory }, ranges.length === 1) }
+    return { piece, memory, text: await dumpRange({ piece, memory }, small) }
   }
   // Each thread fills one buffer while its last waits to be taken.
   const { threads } = store.memory.lease(options, { threads: store.pool.width, leastEach: 2 * TASK_BUFFER_BYTES })
-  let done = 0
-  for await (const { memory, text } of inOrder(ranges, threads + 1, dumpOne)) {
+  for await (const { piece, memory, text } of inOrder(
+    piecesOf(store, snapshot, rowsEach, options),
+    threads + 1,
+    dumpOne,
+  )) {
     if (text.length > 0) yield options.reuseChunks ? text : Buffer.from(new Uint8Array(text).buffer)
     spare.push(memory)
-    options.onProgress?.({ stage: 'writing', done: ++done, total: ranges.length })
+    options.onProgress?.(progressAfter('writing', piece))
   }
 }
 
 interface DumpInput {
-  range: KeyRange
+  piece: KeyPiece
   /** Where the text goes, if it fits. */
   memory: SharedArrayBuffer
 }
 
 async function startDumping({ handle, criteria }: CountingSetup): Promise<(input: DumpInput) => Uint8Array> {
   const snapshot = await borrowSnapshot(handle)
-  return ({ range, memory }) => {
-    const counted = new CountScan(snapshot, range, criteria)
+  return ({ piece, memory }) => {
+    const counted = new CountScan(snapshot, piece, criteria)
     const out = new ByteBuffer(memory)
     while (counted.next()) writeCounts(counted, out)
     return out.contents()
@@ -70,7 +75,7 @@ function writeCounts({ scan, size, firstRows, counts, codec }: CountScan, out: B
 
 /** One k-mer may have any number of lines, so these are made here, a chunk at a time, as they are taken. */
 function* dumpPositions(snapshot: Snapshot, criteria: Criteria, options: DumpOptions): Generator<Uint8Array> {
-  const counted = new CountScan(snapshot, {}, criteria)
+  const counted = new CountScan(snapshot, { range: {} }, criteria)
   requirePositions(counted.codec)
   const bed = new BedWriter(snapshot, (tag) => counted.covers(tag), options)
   while (counted.next()) {

@@ -9,7 +9,7 @@ import type { BoundTask } from '../../runtime/pool.js'
 import { task } from '../../runtime/task.js'
 import { KmerCodec } from '../index/kmer-codec.js'
 import { requirePositions, settingsOf } from '../index/settings.js'
-import { WindowLookup } from '../index/window-lookup.js'
+import { WindowLookup } from './window-lookup.js'
 import { BREAK, encodeBases } from '../sequence/bases.js'
 import type { KmerList } from '../sequence/kmer-lists.js'
 import type { ReadOptions, SequenceSources } from '../sequence/read-sequences.js'
@@ -59,7 +59,15 @@ class Query {
     const lease = store.memory.lease(options, { threads: store.pool.width, mostEach: MAX_BLOCK_BASES * bytesPerBase })
     this.width = lease.threads
     this.maxBlockBases = lease.bytesEach / bytesPerBase
-    this.countInWorker = store.pool.bind(countTask, { handle: snapshot.handle, className: options.class }, options)
+    this.countInWorker = store.pool.bind(
+      countTask,
+      {
+        handle: snapshot.handle,
+        className: options.class,
+        memory: snapshot.reader === snapshot ? 0 : store.memory.total / 2 / lease.threads,
+      },
+      options,
+    )
     snapshot.classes.select(options.class)
     if (options.positions) requirePositions(this.codec)
   }
@@ -168,7 +176,7 @@ class Query {
       const origin = strands.origins[window]
       key.length = asked.length = 0
       strands.writeKey(origin, key)
-      const parts = snapshot.find(key, selection, 0)
+      const parts = snapshot.reader.find(key, selection, 0)
       if (!parts) continue
       strands.writeKey(strands.offsetOf(origin), asked)
       bed.begin(asked.bytes, 0, strands.strandOf(origin) === 1)
@@ -179,12 +187,13 @@ class Query {
   }
 }
 
-/** A block this large visits most leaves, so it is spared the loading of filters. */
+/** A block this large sweeps the rows, and needs no cache. Seeds are looked up in the order of the block, and do. */
 async function startCounting(setup: {
   handle: SnapshotHandle
   className?: string
+  memory: number
 }): Promise<(codes: Uint8Array) => Float64Array> {
-  const snapshot = await borrowSnapshot(setup.handle)
+  const snapshot = await borrowSnapshot(setup.handle, setup.memory)
   const selection = snapshot.classes.select(setup.className)
   // Each block has its own buffers, which are too large to keep.
   return (codes) => new WindowLookup(new KmerCodec(settingsOf(snapshot.schema))).counts(snapshot, selection, codes)

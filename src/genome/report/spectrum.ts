@@ -1,11 +1,11 @@
-import { borrowSnapshot, type KeyRange, type Snapshot, type Store, type TableSummary } from '../../engine/index.js'
+import { borrowSnapshot, type Snapshot, type Store, type TableSummary } from '../../engine/index.js'
 import { wholeNumber } from '../../errors.js'
-import { mapStage } from '../../runtime/concurrency.js'
-import type { Job, JobOptions } from '../../runtime/job.js'
-import type { Pool } from '../../runtime/pool.js'
+import { mapConcurrently } from '../../runtime/concurrency.js'
+import { type Job, type JobOptions, throwIfStopped } from '../../runtime/job.js'
 import { task } from '../../runtime/task.js'
 import { type Spectrum, SpectrumCounter, SpectrumNote } from '../index/spectrum-counter.js'
 import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
+import { isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
 
 const ROWS_PER_TASK = 2 << 20
 
@@ -31,8 +31,7 @@ export function spectrum(store: Store, options: SpectrumOptions & Job): Promise<
   return store.withFlushed(async (snapshot) => {
     const criteria = criteriaOf(options, snapshot.classes)
     const counter = new SpectrumCounter()
-    for (const part of notedSpectra(snapshot, criteria) ??
-      (await scanSpectra(store.pool, snapshot, criteria, options))) {
+    for (const part of notedSpectra(snapshot, criteria) ?? (await scanSpectra(store, snapshot, criteria, options))) {
       for (const [count, kmers] of part) {
         if (count >= criteria.lower && count <= criteria.upper) counter.add(Math.min(count, lastRow), kmers)
       }
@@ -42,23 +41,30 @@ export function spectrum(store: Store, options: SpectrumOptions & Job): Promise<
 }
 
 /** The tables' own spectra add up to the store's while each k-mer is in one table, and all its rows count. */
-function notedSpectra({ tables, classes }: Snapshot, { required, excluded }: Criteria): Spectrum[] | undefined {
+function notedSpectra(snapshot: Snapshot, { required, excluded }: Criteria): Spectrum[] | undefined {
+  if (snapshot.reader !== snapshot) return undefined
+  const { tables, classes } = snapshot
   const isNoted = ({ run, note, classIds }: TableSummary): boolean =>
     run === 0 && note.length > 0 && classIds.every((id) => classes.withId(id))
   if (required.length + excluded.length > 0 || !tables.every(isNoted)) return undefined
   return tables.map(({ note }) => SpectrumNote.read(note))
 }
 
-function scanSpectra(pool: Pool, snapshot: Snapshot, criteria: Criteria, job: Job): Promise<Spectrum[]> {
-  const ranges = snapshot.divide(ROWS_PER_TASK)
-  const spectrumOf = pool.bind(spectrumTask, { handle: snapshot.handle, criteria }, job)
-  return mapStage(job, 'counting', ranges, pool.width, (range) => spectrumOf(range, ranges.length === 1))
+function scanSpectra(store: Store, snapshot: Snapshot, criteria: Criteria, job: Job): Promise<Spectrum[]> {
+  const small = isSmallReport(snapshot, ROWS_PER_TASK)
+  const spectrumOf = store.pool.bind(spectrumTask, { handle: snapshot.handle, criteria }, job)
+  return mapConcurrently(piecesOf(store, snapshot, ROWS_PER_TASK, job), store.pool.width, async (piece) => {
+    throwIfStopped(job.stop)
+    const part = await spectrumOf(piece, small)
+    job.onProgress?.(progressAfter('counting', piece))
+    return part
+  })
 }
 
-async function startSpectra({ handle, criteria }: CountingSetup): Promise<(range: KeyRange) => Spectrum> {
+async function startSpectra({ handle, criteria }: CountingSetup): Promise<(piece: KeyPiece) => Spectrum> {
   const snapshot = await borrowSnapshot(handle)
-  return (range) => {
-    const counted = new CountScan(snapshot, range, criteria)
+  return (piece) => {
+    const counted = new CountScan(snapshot, piece, criteria)
     const counter = new SpectrumCounter()
     while (counted.next()) addCounts(counted, counter)
     return counter.rows()

@@ -79,3 +79,12 @@ export function describeByte(character: number): string {
   if (character >= 0x20 && character < 0x7f) return `'${String.fromCharCode(character)}'`
   return `character 0x${character.toString(16).padStart(2, '0')}`
 }
+
+const FOUR_BREAKS = BREAK * 0x01010101
+
+/** The first `BREAK` in a range of codes, or its end. */
+export function nextBreak(codes: DataView, at: number, end: number): number {
+  while (at + 4 <= end && (codes.getInt32(at, true) & FOUR_BREAKS) === 0) at += 4
+  while (at < end && codes.getUint8(at) !== BREAK) at++
+  return at
+}

@@ -20,6 +20,7 @@ export interface SequenceBlock {
   firstOffset: number
   /** Whether the last record goes on in the next block, and so has no closing `BREAK` here. */
   unfinished: boolean
+  isFastq: boolean
   /** Bytes of the file read so far, and its size where that is known. */
   consumed: number
   size: number | undefined
@@ -83,7 +84,19 @@ export class BlockBuilder {
     const { count, data } = bases
     const codes = new Uint8Array(data.bytes.buffer, 0, data.length)
     const starts = bases.starts.subarray(0, count + 1)
-    return { count, codes, starts, names, text, firstRecord, firstOffset, unfinished, consumed: 0, size: undefined }
+    return {
+      count,
+      codes,
+      starts,
+      names,
+      text,
+      firstRecord,
+      firstOffset,
+      unfinished,
+      isFastq: false,
+      consumed: 0,
+      size: undefined,
+    }
   }
 }
 

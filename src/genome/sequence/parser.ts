@@ -62,6 +62,10 @@ export class SequenceParser {
     this.block = new BlockBuilder(this.options, 0, 0)
   }
 
+  get isFastq(): boolean {
+    return this.marker === FASTQ_TITLE
+  }
+
   /** Parses a chunk, and yields the blocks that it fills. */
   *push(chunk: Uint8Array): Generator<SequenceBlock> {
     const text = new DataView(chunk.buffer, chunk.byteOffset, chunk.length)

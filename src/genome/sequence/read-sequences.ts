@@ -35,7 +35,7 @@ export async function* readSequences(source: SequenceSource, options: ReadOption
   const parser = new SequenceParser(name, options)
   let parsed = 0
   const withProgress = (block: SequenceBlock): SequenceBlock =>
-    Object.assign(block, { consumed: file?.consumed ?? parsed, size: file?.size })
+    Object.assign(block, { isFastq: parser.isFastq, consumed: file?.consumed ?? parsed, size: file?.size })
   try {
     for await (const chunk of chunks) {
       if (signal?.aborted) throw aborted()

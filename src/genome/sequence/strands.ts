@@ -29,6 +29,7 @@ export class Strands {
   /** The first `HEAD_BITS` bits of each of those keys. */
   heads = new Uint16Array(0)
   private readonly lastWordMask: number
+  private readonly headMask: number
   private words: Int32Array = new Int32Array(2 * Math.ceil(MAX_K / BASES_PER_WORD) + 1)
   /** The origin at which the reverse strand begins. */
   private middle = 0
@@ -40,6 +41,7 @@ export class Strands {
     this.keyWords = Math.ceil(k / BASES_PER_WORD)
     this.keyBytes = Math.ceil(k / 4)
     this.lastWordMask = -1 << (2 * (this.keyWords * BASES_PER_WORD - k))
+    this.headMask = this.keyWords === 1 ? this.lastWordMask : -1
   }
 
   /** Loads up to `MAX_K` bases of text, for `originOf(0)`. Returns false if it has anything else. */
@@ -91,6 +93,42 @@ export class Strands {
     return (seen & ~CODE_BITS) === 0
   }
 
+  /** Loads bases that are packed as in a key. Three more bytes must be readable after them. */
+  loadPacked(packed: DataView, start: number, bases: number): void {
+    const count = (bases + BASES_PER_WORD - 1) >> 4
+    const words = (this.words = withRoom(this.words, 2 * count + 1))
+    for (let word = 0; word < count; word++) words[word] = packed.getInt32(start + 4 * word)
+    this.addReverseStrand(count)
+  }
+
+  /** Looks at the bases that another has loaded, for windows of another length, until that loads others. */
+  share(other: Strands): void {
+    this.words = other.words
+    this.middle = other.middle
+  }
+
+  /** The 16 bases from an origin. */
+  wordAt(origin: number): number {
+    const at = origin >> 4
+    const shift = (origin & 15) << 1
+    return (this.words[at] << shift) | ((this.words[at + 1] >>> 1) >>> (31 - shift))
+  }
+
+  /** The first `HEAD_BITS` bits of the key of the window at `offset`. */
+  headOf(offset: number): number {
+    const forward = (this.wordAt(offset) & this.headMask) >>> (32 - HEAD_BITS)
+    if (!this.canonical) return forward
+    const lead = ((this.wordAt(this.opposite(offset)) & this.headMask) >>> (32 - HEAD_BITS)) - forward
+    return forward + (lead & (lead >> 31))
+  }
+
+  /** Whether the window reads the same on both strands. */
+  isPalindrome(offset: number): boolean {
+    const opposite = this.opposite(offset)
+    for (let i = 0; i < this.keyWords; i++) if (this.keyWord(offset, i) !== this.keyWord(opposite, i)) return false
+    return true
+  }
+
   /** The origin of the key of the window at `offset`: the lesser strand if keys are canonical. */
   originOf(offset: number): number {
     if (!this.canonical) return offset
@@ -120,9 +158,7 @@ export class Strands {
   }
 
   keyWord(origin: number, index: number): number {
-    const at = (origin >> 4) + index
-    const shift = (origin & 15) << 1
-    const word = (this.words[at] << shift) | ((this.words[at + 1] >>> 1) >>> (31 - shift))
+    const word = this.wordAt(origin + BASES_PER_WORD * index)
     return index === this.keyWords - 1 ? word & this.lastWordMask : word
   }
 
@@ -166,7 +202,7 @@ export class Strands {
 }
 
 /** The product has each code shifted to its place in the top byte, and no two of its terms overlap. */
-function packFour(codes: number): number {
+export function packFour(codes: number): number {
   return Math.imul(codes & CODE_BITS, 0x01041040) >>> 24
 }
 

@@ -12,6 +12,12 @@ export function addGenomeCommands(program: Command): void {
     .option('-k <length>', 'k-mer length of a new store (default: 31)', whole(1, MAX_K))
     .option('--no-canonical', 'keep a k-mer and its reverse complement apart')
     .option('--counts', 'keep counts, not positions: for read sets')
+    .addOption(
+      new Option(
+        '--layout <layout>',
+        'keep the sequence and its seeds, or a row for each k-mer (default: sequence for FASTA and k from 21)',
+      ).choices(['sequence', 'rows']),
+    )
     .option('--min-quality <phred>', 'mask FASTQ bases below this quality', whole(0, MAX_PHRED))
     .option('--class <name>', 'make all the files one class (default: a class for each file)')
     .addOption(new Option('--class-per-sequence', 'make each sequence a class').conflicts('class'))

@@ -11,10 +11,11 @@ import {
 import { type StopFlag, throwIfStopped } from '../../../runtime/job.js'
 import { task } from '../../../runtime/task.js'
 import { KmerCodec } from '../../index/kmer-codec.js'
+import { BIN_BITS, Records } from '../../index/records.js'
+import { RowBuilder, type RowFormat } from '../../index/row-builder.js'
 import { settingsOf } from '../../index/settings.js'
 import { SpectrumNote } from '../../index/spectrum-counter.js'
-import { BIN_BITS, Records } from './records.js'
-import { RowBuilder, type RowFormat } from './row-builder.js'
+import { HeavyMarker } from './heavy-marker.js'
 import { BINS_PER_FILE, readSpilled, type Spill, type SpilledBlock } from './spill.js'
 import { MIN_SPLIT_RECORDS } from './split.js'
 import { workspace } from './workspace.js'
@@ -39,15 +40,25 @@ export interface GatherInput {
   /** The most records that may be in memory at once. No block has more. */
   maxRecords: number
   maxTableRows: number
+  keyspace: number
+  /** For seeds: a bit for each base, which is set where a heavy one lies. */
+  heavyBits?: Int32Array
   stop: StopFlag
 }
 
 export function gatherBins(input: GatherInput): TableEntry[] {
   const expectedRows = input.binSizes.reduce((sum, size) => sum + size, 0)
-  const annotator = (): SpectrumNote => new SpectrumNote(new KmerCodec(settingsOf(input.schema)))
-  return writeTables(input.space, { expectedRows, maxRows: input.maxTableRows, annotator }, (add) =>
-    new Gatherer(input).gatherAll(add),
-  )
+  const { space, schema, format, keyspace, heavyBits } = input
+  const options = { expectedRows, maxRows: input.maxTableRows, keyspace }
+  if (!heavyBits) {
+    const annotator = (): SpectrumNote => new SpectrumNote(new KmerCodec(settingsOf(schema)))
+    return writeTables(space, { ...options, annotator }, (add) => new Gatherer(input).gatherAll(add))
+  }
+  return writeTables(space, options, (add) => {
+    const marker = new HeavyMarker(format, heavyBits, add)
+    new Gatherer(input).gatherAll((rows) => marker.add(rows))
+    marker.finish()
+  })
 }
 
 export const gatherTask = task(import.meta.url, gatherBins)

@@ -1,6 +1,6 @@
 import { TABLE_ROWS } from '../../../engine/index.js'
 import type { MemoryLease } from '../../../runtime/memory-budget.js'
-import { BINS } from './records.js'
+import { BINS } from '../../index/records.js'
 
 /** Beyond this many shares tables grow instead, so that the number of open files stays modest. */
 const MAX_SHARES = 256
@@ -29,7 +29,7 @@ export const MOST_SORTING_BYTES = 2 ** 31
 export function planSort({ threads: width, bytesEach: share }: MemoryLease, stride: number): SortPlan {
   const memory = width * share
   // A thread has two copies of each record, and the sorter's four words for it. It also has a table to write.
-  const maxRecords = clamp((0.4 * share) / (4 * (2 * stride + 4)), 1 << 16, 1 << 24)
+  const maxRecords = clamp((0.4 * share) / (4 * (2 * stride + 4)), 1 << 17, 1 << 24)
   const maxTableRows = clamp(share / 3 / WRITER_BYTES_PER_ROW, TABLE_ROWS / 4, 4 * TABLE_ROWS)
   // Each waiting block has an offset for every bin.
   const maxBlocks = clamp(Math.min(memory / 16 / (4 * BINS), maxRecords / MIN_RECORDS_PER_READ), 256, 8192)

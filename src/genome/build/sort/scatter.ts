@@ -4,7 +4,7 @@ import { HEAD_BITS, type Strands } from '../../sequence/strands.js'
 import { task } from '../../../runtime/task.js'
 import { type Chunk, joinedCodes, keptStrands } from '../../sequence/chunks.js'
 import { keepInRange, type WordRange } from './word-range.js'
-import { BIN_BITS, BINS, withTop } from './records.js'
+import { BIN_BITS, BINS, withTop } from '../../index/records.js'
 import { workspace } from './workspace.js'
 import { type Spill, type SpilledBlock, writeBlock } from './spill.js'
 

@@ -1,6 +1,6 @@
 import { disk, type FileSpace, type OpenFile, scratchFile } from '../../../engine/index.js'
 import type { Chunk } from '../../sequence/chunks.js'
-import { BINS } from './records.js'
+import { BINS } from '../../index/records.js'
 
 /** Each file takes a range of bins, so that its disk is free again as soon as that range is in tables. */
 const SPILL_FILES = 16

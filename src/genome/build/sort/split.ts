@@ -1,6 +1,6 @@
 // The bins of a large load outgrow the L2 cache. Sorting one, and reading it in sorted order, would miss on each record.
 import { withRoom } from '../../../codec/column.js'
-import { BIN_BITS, Records } from './records.js'
+import { BIN_BITS, Records } from '../../index/records.js'
 
 /** With the sorter's arrays, a part of about this many records fits the L2 cache. */
 const PART_RECORDS = 1 << 13

@@ -1,16 +1,8 @@
 import { Column } from '../../codec/column.js'
-import { type ClassList, type Parts, type Selection, type Snapshot, WHOLE } from '../../engine/index.js'
-import { isIndexed } from './catalog.js'
-import { countOverflow, type KmerCodec } from './kmer-codec.js'
-import { MAX_POSITION_BYTES, PositionReader } from './positions.js'
-
-/** Where the windows of a read occur. The hits of window `i` are those from `starts[i]` up to `starts[i + 1]`. */
-export interface Hits {
-  starts: Uint32Array
-  positions: Float64Array
-  /** 1 where the window reads forward at that place and -1 where reversed; 0 for numbers that `index` did not write. */
-  strands: Int8Array
-}
+import type { Selection, Snapshot } from '../../engine/index.js'
+import { bytesForHits, type FoundHits, gatherHits, type Hits } from '../index/hits.js'
+import { countOverflow, type KmerCodec } from '../index/kmer-codec.js'
+import { PackedWindows } from '../packed/packed-windows.js'
 
 /** Looks up all the windows of a sequence together. */
 export class WindowLookup {
@@ -36,6 +28,7 @@ export class WindowLookup {
   /** The count of each window, and 0 for a broken one. */
   counts(snapshot: Snapshot, selection: Selection, codes: Uint8Array): Float64Array {
     const { codec, keys } = this
+    if (snapshot.reader !== snapshot) return new PackedWindows(snapshot, selection, codes, false).counts(codec)
     const { strands } = codec
     const counts = new Float64Array(this.load(codes))
     let count = 0
@@ -56,12 +49,13 @@ export class WindowLookup {
 
   /** The first `maxHits` hits of each window. */
   hits(snapshot: Snapshot, selection: Selection, codes: Uint8Array, maxHits: number): Hits {
+    if (snapshot.reader !== snapshot) return new PackedWindows(snapshot, selection, codes, true).hits(maxHits)
     const { strands } = this.codec
     const starts = new Uint32Array(this.load(codes) + 1)
     // Keys are not visited in order, so the hits are gathered first and put in their places after.
     const found: FoundHits = { positions: [], strands: [] }
     const firstFound = new Uint32Array(starts.length)
-    snapshot.findMany(this.keys, selection, Math.min(WHOLE, maxHits * MAX_POSITION_BYTES), (item, parts) => {
+    snapshot.findMany(this.keys, selection, bytesForHits(maxHits), (item, parts) => {
       const origin = strands.origins[item]
       const window = strands.offsetOf(origin)
       firstFound[window] = found.positions.length
@@ -81,29 +75,5 @@ export class WindowLookup {
       }
     }
     return hits
-  }
-}
-
-export interface FoundHits {
-  positions: number[]
-  strands: number[]
-}
-
-const reader = new PositionReader()
-
-/** Adds a key's hits to `found`, until that has `limit`. `flipped` says that the key is the reverse of what was asked. */
-export function gatherHits(
-  { tags, values }: Parts,
-  classes: ClassList,
-  flipped: boolean,
-  limit: number,
-  found: FoundHits,
-): void {
-  for (let part = 0; part < values.count; part++) {
-    const indexed = isIndexed(classes, tags[part])
-    for (reader.at = values.starts[part]; reader.at < values.starts[part + 1] && found.positions.length < limit;) {
-      found.positions.push(reader.next(values.data.bytes))
-      found.strands.push(!indexed ? 0 : reader.reversed === flipped ? 1 : -1)
-    }
   }
 }

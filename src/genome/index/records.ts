@@ -1,6 +1,7 @@
 // A bulk load sorts records: the words of a key, then the low word of an entry (see codec/positions.ts). Records are
 // kept by bin, the first bits of the key, so in the first word the entry's high bits take the bin's place.
-import { DIGIT_BITS, type SortableKeys } from '../../../codec/sort.js'
+import { DIGIT_BITS, type SortableKeys } from '../../codec/sort.js'
+import type { Strands } from '../sequence/strands.js'
 
 export const BIN_BITS = 12
 export const BINS = 1 << BIN_BITS
@@ -52,4 +53,12 @@ export class Records implements SortableKeys {
     }
     return depth + DIGIT_BITS
   }
+}
+
+/** Writes the record of the window at `origin`. `entry` is counted from the start of whatever is being sorted. */
+export function writeRecord(words: Int32Array, at: number, strands: Strands, origin: number, entry: number): void {
+  const { keyWords } = strands
+  words[at] = withTop(strands.keyWord(origin, 0), (entry / 2 ** 32) | 0)
+  for (let word = 1; word < keyWords; word++) words[at + word] = strands.keyWord(origin, word)
+  words[at + keyWords] = entry
 }

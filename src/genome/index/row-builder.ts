@@ -1,7 +1,7 @@
-import { MAX_VARINT, writeVarint } from '../../../codec/varint.js'
-import { BATCH_BYTES, BATCH_ROWS, Rows } from '../../../engine/index.js'
-import { lastAtMost } from '../../index/catalog.js'
-import { LOW_ENTRY_BITS, LOW_ENTRY_SPAN, writePadded } from '../../index/positions.js'
+import { MAX_VARINT, writeVarint } from '../../codec/varint.js'
+import { APPEND, BATCH_BYTES, BATCH_ROWS, Rows } from '../../engine/index.js'
+import { lastAtMost } from './catalog.js'
+import { LOW_ENTRY_BITS, LOW_ENTRY_SPAN, writePadded } from './positions.js'
 import { binOf, type Records, withTop } from './records.js'
 
 /** A k-mer with more positions gets further rows, so that no leaf has to be huge. */
@@ -134,5 +134,17 @@ export class RowBuilder {
           : 0
       writePadded(view, base + i * width, high, low, width)
     }
+  }
+}
+
+/** The class ranges of consecutive stretches of coordinates, counted from `firstPosition`. */
+export function classRangesOf(
+  stretches: readonly { start: number; classId: number }[],
+  firstPosition: number,
+): ClassRanges {
+  const changes = stretches.filter(({ classId }, i) => classId !== stretches[i - 1]?.classId)
+  return {
+    classStarts: Float64Array.from(changes, ({ start }) => 2 * (start - firstPosition)),
+    classTags: Int32Array.from(changes, ({ classId }) => APPEND + classId),
   }
 }

@@ -1,0 +1,79 @@
+import { BasesSummary } from '#proto/genome'
+import type { Attachment, ClassList, LayerContents } from '../../engine/index.js'
+import { lastAtMost } from '../index/catalog.js'
+import { settingsOf } from '../index/settings.js'
+import { BASES, PackedPage, PAGE_BASES } from './page.js'
+
+/** A range of coordinates whose sequence is stored, and belongs to one class. */
+export interface Extent {
+  start: number
+  length: number
+  classId: number
+  /** How many k-mers lie in it. */
+  kmers: number
+  attachment: Attachment
+  firstPage: number
+}
+
+export function pagesIn({ length }: Pick<Extent, 'length'>): number {
+  return Math.ceil(length / PAGE_BASES)
+}
+
+/** Those of removed classes too. */
+export function extentsIn(attachment: Attachment): Extent[] {
+  const { starts, lengths, classIds, kmers } = BasesSummary.decode(attachment.entry.summary)
+  let pages = 0
+  return starts.map((start, i) => {
+    const extent = { start, length: lengths[i], classId: classIds[i], kmers: kmers[i], attachment, firstPage: pages }
+    pages += pagesIn(extent)
+    return extent
+  })
+}
+
+const known = new WeakMap<readonly Attachment[], Extents>()
+
+/** The stored sequence of the live classes, in the order of its coordinates. */
+export class Extents {
+  /** All of it, for reading bases. */
+  readonly stored: readonly Extent[]
+  /** What gives k-mers: not what was there when the store was last cleared. */
+  readonly indexed: readonly Extent[]
+  private readonly starts: Float64Array
+
+  private constructor(
+    attachments: readonly Attachment[],
+    classes: ClassList,
+    readonly clearedBelow: number,
+  ) {
+    const all = attachments.filter(({ entry }) => entry.name === BASES).flatMap(extentsIn)
+    this.stored = all.filter(({ classId }) => classes.withId(classId))
+    this.indexed = this.stored.filter(({ start }) => start >= clearedBelow)
+    this.starts = Float64Array.from(this.stored, ({ start }) => start)
+  }
+
+  /** The same object until sequence is added, removed or cleared. Removing a class gives a new list of attachments. */
+  static of({ attachments, classes, schema }: LayerContents): Extents {
+    const { clearedBelow } = settingsOf(schema)
+    if (known.get(attachments)?.clearedBelow !== clearedBelow)
+      known.set(attachments, new Extents(attachments, classes, clearedBelow))
+    return known.get(attachments)!
+  }
+
+  /** Undefined if the coordinate's class was removed, or its load kept no sequence. */
+  at(position: number): Extent | undefined {
+    const extent = this.stored[lastAtMost(this.starts, position)] as Extent | undefined
+    return extent !== undefined && position >= extent.start && position < extent.start + extent.length
+      ? extent
+      : undefined
+  }
+}
+
+/** Reads each page in turn, past the cache. `start` is the coordinate of its first base. */
+export function* pagesOf(extents: readonly Extent[]): Generator<{ page: PackedPage; start: number; extent: Extent }> {
+  for (const extent of extents) {
+    for (let number = 0; number < pagesIn(extent); number++) {
+      const page = new PackedPage(extent.attachment.readPage(extent.firstPage + number))
+      yield { page, start: extent.start + number * PAGE_BASES, extent }
+    }
+  }
+}

@@ -1,0 +1,170 @@
+// All the windows of a read at once. Neighbours share a seed, so this takes a seventh of the lookups.
+import { Column } from '../../codec/column.js'
+import type { Selection, Snapshot } from '../../engine/index.js'
+import { bytesForHits, type FoundHits, gatherHits, type Hits } from '../index/hits.js'
+import type { KmerCodec } from '../index/kmer-codec.js'
+import type { Strands } from '../sequence/strands.js'
+import type { PackedReader } from './packed-reader.js'
+import type { MatchSink } from './seed-matcher.js'
+
+/** What the seeds of a read say of its windows. */
+export class WindowMatches implements MatchSink {
+  /** For each window, its occurrences under light seeds. */
+  readonly counts: Float64Array
+  /** Where `keepsMatches`, four numbers for each match: `from`, `to`, `position`, and 1 or -1 for its direction. */
+  readonly matches: number[] = []
+  /** The windows, in order, that may have more occurrences under heavy seeds. */
+  readonly heavyWindows: number[] = []
+
+  constructor(
+    windows: number,
+    private readonly keepsMatches: boolean,
+  ) {
+    this.counts = new Float64Array(windows)
+  }
+
+  match(from: number, to: number, position: number, backwards: boolean): void {
+    const { counts } = this
+    for (let window = from; window < to; window++) counts[window]++
+    if (this.keepsMatches) this.matches.push(from, to, position, backwards ? -1 : 1)
+  }
+
+  heavy(from: number, to: number): void {
+    const { heavyWindows } = this
+    for (let window = Math.max(from, (heavyWindows.at(-1) ?? -1) + 1); window < to; window++) heavyWindows.push(window)
+  }
+}
+
+/** Looks up the windows of one read in a store that has packed sequence. */
+export class PackedWindows {
+  private readonly reader: PackedReader
+  private readonly found: WindowMatches
+  private readonly strands: Strands
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly selection: Selection,
+    codes: Uint8Array,
+    keepsMatches: boolean,
+  ) {
+    this.reader = snapshot.reader as PackedReader
+    const { matcher } = this.reader
+    this.strands = matcher.strands
+    this.found = new WindowMatches(Math.max(0, codes.length - matcher.strands.k + 1), keepsMatches)
+    matcher.loadCodes(codes)
+    matcher.matchAll(selection.classId, this.found)
+  }
+
+  counts(codec: KmerCodec): Float64Array {
+    const { counts, heavyWindows } = this.found
+    const written = this.writtenWindows()
+    const writtenKeys = this.keysOf(written)
+    if (heavyWindows.length > 0) {
+      this.reader.heavyRows.findMany(
+        this.keysOf(heavyWindows),
+        this.selection,
+        0,
+        (item, parts) => (counts[heavyWindows[item]] += codec.countOfParts(parts)),
+      )
+    }
+    if (written.length === 0) return counts
+    for (const window of written) counts[window] = 0
+    this.reader.findMany(
+      writtenKeys,
+      this.selection,
+      0,
+      (item, parts) => (counts[written[item]] = codec.countOfParts(parts)),
+    )
+    return counts
+  }
+
+  /** The first `maxHits` hits of each window. */
+  hits(maxHits: number): Hits {
+    const { counts, matches } = this.found
+    const whole = this.wholeLookups(maxHits)
+    for (const [window, found] of whole) counts[window] = found.positions.length
+    const starts = new Uint32Array(counts.length + 1)
+    for (let window = 0; window < counts.length; window++)
+      starts[window + 1] = starts[window] + Math.min(maxHits, counts[window])
+    const hits = {
+      starts,
+      positions: new Float64Array(starts[counts.length]),
+      strands: new Int8Array(starts[counts.length]),
+    }
+    // From here on, how many of its hits each window has been given.
+    counts.fill(0)
+    for (let at = 0; at < matches.length; at += 4) {
+      const step = matches[at + 3]
+      for (let window = matches[at], position = matches[at + 2]; window < matches[at + 1]; window++, position += step) {
+        if (whole.size === 0 || !whole.has(window)) insertHit(hits, window, counts[window]++, position, step)
+      }
+    }
+    for (const [window, found] of whole) {
+      hits.positions.set(found.positions, starts[window])
+      hits.strands.set(found.strands, starts[window])
+    }
+    return hits
+  }
+
+  /** The hits of the windows that their seeds alone cannot answer for, each looked up by itself. */
+  private wholeLookups(maxHits: number): Map<number, FoundHits> {
+    const windows = [...this.found.heavyWindows, ...this.writtenWindows()]
+    const whole = new Map<number, FoundHits>()
+    if (windows.length === 0) return whole
+    const flipped = windows.map((window) => this.strands.originOf(window) !== window)
+    for (const window of windows) whole.set(window, { positions: [], strands: [] })
+    this.reader.findMany(this.keysOf(windows), this.selection, bytesForHits(maxHits), (item, parts) => {
+      const found = { positions: [], strands: [] }
+      gatherHits(parts, this.snapshot.classes, flipped[item], maxHits, found)
+      whole.set(windows[item], found)
+    })
+    return whole
+  }
+
+  /** Those that have rows in keyspace 0. */
+  private writtenWindows(): number[] {
+    const { snapshot } = this
+    if (snapshot.isEmpty) return []
+    const { count, firstWindows, endWindows } = this.reader.matcher.seeds
+    const windows: number[] = []
+    const written: number[] = []
+    for (let seed = 0; seed < count; seed++) {
+      for (let window = firstWindows[seed]; window < endWindows[seed]; window++) windows.push(window)
+    }
+    snapshot.findMany(this.keysOf(windows), snapshot.classes.all, 0, (item) => written.push(windows[item]))
+    return written
+  }
+
+  /** Call it before the reader looks up any key, which loads other bases. */
+  private keysOf(windows: number[]): Column {
+    if (windows.length === 0) return NO_KEYS
+    const keys = new Column()
+    for (const window of windows) {
+      this.strands.writeKey(this.strands.originOf(window), keys.data)
+      keys.endItem()
+    }
+    return keys
+  }
+}
+
+const NO_KEYS = new Column()
+
+/** Keeps a window's hits in order, and drops the last where there is no room. They come all but in order. */
+function insertHit(
+  { starts, positions, strands }: Hits,
+  window: number,
+  given: number,
+  position: number,
+  strand: number,
+): void {
+  const end = starts[window + 1]
+  let at = Math.min(end, starts[window] + given)
+  for (; at > starts[window] && positions[at - 1] > position; at--) {
+    if (at === end) continue
+    positions[at] = positions[at - 1]
+    strands[at] = strands[at - 1]
+  }
+  if (at === end) return
+  positions[at] = position
+  strands[at] = strand
+}

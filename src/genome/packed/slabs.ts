@@ -1,0 +1,206 @@
+// Packed sequence has no k-mer order. To get it, all the sequence is read for the k-mers of one range of heads, their
+// first 16 bits, and those are sorted in memory: a read-only opener has no scratch space.
+import { withRoom } from '../../codec/column.js'
+import { Sorter } from '../../codec/sort.js'
+import { Rows, type Snapshot } from '../../engine/index.js'
+import { paddedWidth } from '../index/positions.js'
+import { BIN_BITS, Records, writeRecord } from '../index/records.js'
+import { classRangesOf, RowBuilder, type RowFormat } from '../index/row-builder.js'
+import { type Settings, settingsOf } from '../index/settings.js'
+import { HEAD_BITS, Strands } from '../sequence/strands.js'
+import { type Extent, Extents, pagesOf } from './extents.js'
+import { PAGE_BASES } from './page.js'
+
+export const HEADS = 1 << HEAD_BITS
+
+/** With more slabs than this, reading the sequence for each costs more than sorting does. */
+const USUAL_SLABS = 8
+/** A slab takes this share of the store's memory at most. A report has three at once. */
+const SLAB_SHARE = 1 / 8
+/** A bacterium fits in one slab if memory allows, and its later seeks are cheap. */
+const MIN_USEFUL_RECORDS = 1 << 23
+const MIN_SLAB_BYTES = 4 << 20
+/** Offsets of words stay small integers. */
+const MAX_SLAB_BYTES = 1 << 30
+
+/** A range of heads, and how many k-mers have each. */
+export interface SlabPlan {
+  firstHead: number
+  counts: Float64Array
+}
+
+/** The records of those k-mers, by head and then by position. Threads may share it. */
+export interface Slab {
+  firstHead: number
+  /** Head `firstHead + i` has the records from `starts[i]` up to `starts[i + 1]`. */
+  starts: Int32Array
+  words: Int32Array
+}
+
+/** The lowest key that has this head. Undefined past either end. */
+export function boundOfHead(head: number): Uint8Array | undefined {
+  if (head === 0 || head === HEADS) return undefined
+  // The key of a short k-mer is one byte, and sorts before itself with a zero.
+  return head % 256 === 0 ? Uint8Array.of(head >> 8) : Uint8Array.of(head >> 8, head % 256)
+}
+
+export function headOfBound(key: Uint8Array): number {
+  return ((key[0] ?? 0) << 8) | (key[1] ?? 0)
+}
+
+const sortedKmers = new WeakMap<Extents, Map<number, SortedKmers>>()
+
+/** The k-mers of some packed sequence, as rows in key order. */
+export class SortedKmers {
+  private readonly strands: Strands
+  private readonly format: RowFormat
+  private plans: SlabPlan[] | undefined
+  /** Kept for the next seek, if memory allows. */
+  private lastSlab: WeakRef<Slab> | undefined
+  private readonly sorter = new Sorter()
+  private order: Int32Array = new Int32Array(0)
+  private builder: RowBuilder | undefined
+  private out = new Rows()
+
+  private constructor(
+    private readonly extents: readonly Extent[],
+    { k, canonical }: Settings,
+  ) {
+    const firstPosition = extents.at(0)?.start ?? 0
+    const end = extents.reduce((_, { start, length }) => start + length, 0)
+    this.strands = new Strands(k, canonical)
+    this.format = {
+      keyBytes: this.strands.keyBytes,
+      positionBytes: paddedWidth(end),
+      firstPosition,
+      ...classRangesOf(extents, firstPosition),
+    }
+  }
+
+  /** Those of one class, or of all for -1. */
+  static of(snapshot: Snapshot, classId = -1): SortedKmers {
+    const extents = Extents.of(snapshot)
+    if (!sortedKmers.has(extents)) sortedKmers.set(extents, new Map())
+    const byClass = sortedKmers.get(extents)!
+    if (!byClass.has(classId)) {
+      const chosen = extents.indexed.filter((extent) => classId < 0 || extent.classId === classId)
+      byClass.set(classId, new SortedKmers(chosen, settingsOf(snapshot.schema)))
+    }
+    return byClass.get(classId)!
+  }
+
+  /** Consecutive slabs that cover all heads. One head is never divided, however many k-mers it has. */
+  planSlabs(memory: number): SlabPlan[] {
+    if (this.plans) return this.plans
+    const counts = new Float64Array(HEADS)
+    this.forEachStretch((from, to) => countHeads(this.strands, from, to, counts))
+    const useful = Math.max(MIN_USEFUL_RECORDS, counts.reduce((sum, count) => sum + count) / USUAL_SLABS)
+    const affordable =
+      Math.min(MAX_SLAB_BYTES, Math.max(MIN_SLAB_BYTES, memory * SLAB_SHARE)) / (4 * (this.strands.keyWords + 1))
+    const bounds = divideHeads(counts, Math.min(useful, affordable))
+    return (this.plans = bounds
+      .slice(1)
+      .map((end, i) => ({ firstHead: bounds[i], counts: counts.slice(bounds[i], end) })))
+  }
+
+  fill({ firstHead, counts }: SlabPlan): Slab {
+    const starts = new Int32Array(counts.length + 1)
+    for (let i = 0; i < counts.length; i++) starts[i + 1] = starts[i] + counts[i]
+    const words = new Int32Array(new SharedArrayBuffer(4 * (this.strands.keyWords + 1) * starts[counts.length] + 4))
+    const next = { firstHead, starts: starts.slice(0, -1), words }
+    this.forEachStretch((from, to, start) =>
+      addRecords(this.strands, from, to, start - this.format.firstPosition, next),
+    )
+    return { firstHead, starts, words }
+  }
+
+  /** Makes a slab that another thread has filled the one to use. The caller keeps it alive. */
+  adopt(slab: Slab): void {
+    this.lastSlab = new WeakRef(slab)
+  }
+
+  slabWith(head: number, memory: number): Slab {
+    const last = this.lastSlab?.deref()
+    if (last && hasHead(last, head)) return last
+    const slab = this.fill(this.planSlabs(memory).findLast(({ firstHead }) => firstHead <= head)!)
+    this.adopt(slab)
+    return slab
+  }
+
+  /** Appends to `out` the rows of the heads from `from` up to `to`, which are all in the slab. */
+  addRows({ firstHead, starts, words }: Slab, from: number, to: number, out: Rows): void {
+    const { keyWords } = this.strands
+    const records = new Records(words, keyWords)
+    const builder = (this.builder ??= new RowBuilder(this.format, (rows) => this.out.pushRange(rows, 0, rows.count)))
+    this.out = out
+    for (let head = from; head < to; head++) {
+      const first = starts[head - firstHead]
+      const count = starts[head - firstHead + 1] - first
+      const order = (this.order = withRoom(this.order, count))
+      for (let i = 0; i < count; i++) order[i] = (first + i) * (keyWords + 1)
+      this.sorter.sort(records, order, count, HEAD_BITS)
+      builder.addBin(head >> (HEAD_BITS - BIN_BITS), records, order, count)
+    }
+    builder.flush()
+  }
+
+  /** Calls `visit` with the windows of each stretch, which are then in `strands`, and the coordinate of window 0. */
+  private forEachStretch(visit: (from: number, to: number, start: number) => void): void {
+    const { strands } = this
+    for (const { page, start } of pagesOf(this.extents)) {
+      const { stretches } = page
+      page.loadInto(strands)
+      for (let i = 0; i < stretches.length; i += 2)
+        visit(stretches[i], Math.min(PAGE_BASES, stretches[i + 1] - strands.k + 1), start)
+    }
+  }
+}
+
+export function hasHead({ firstHead, starts }: Slab, head: number): boolean {
+  return head >= firstHead && head < firstHead + starts.length - 1
+}
+
+/** The bounds of consecutive ranges of `counts` that each come to at most `most`, or are one head. */
+export function divideHeads(counts: ArrayLike<number>, most: number): number[] {
+  const bounds = [0]
+  for (let head = 0, sum = 0; head < counts.length; sum += counts[head++]) {
+    if (sum === 0 || sum + counts[head] <= most) continue
+    bounds.push(head)
+    sum = 0
+  }
+  return [...bounds, counts.length]
+}
+
+function countHeads(strands: Strands, from: number, to: number, counts: Float64Array): void {
+  for (let window = from; window < to; window++) counts[strands.headOf(window)]++
+}
+
+const chosen = new Int32Array(PAGE_BASES + 1)
+
+/** Adds the windows whose heads are in the slab, whose `starts` here say where each head's next record goes. */
+function addRecords(
+  strands: Strands,
+  from: number,
+  to: number,
+  start: number,
+  { firstHead, starts, words }: Slab,
+): void {
+  const count = chooseWindows(strands, from, to, firstHead, starts.length)
+  for (let i = 0; i < count; i++) {
+    const window = chosen[i]
+    const origin = strands.originOf(window)
+    const at = starts[strands.headOf(window) - firstHead]++ * (strands.keyWords + 1)
+    writeRecord(words, at, strands, origin, 2 * (start + window) + strands.strandOf(origin))
+  }
+}
+
+/** Without a branch, which would be mispredicted for every window chosen. */
+function chooseWindows(strands: Strands, from: number, to: number, firstHead: number, heads: number): number {
+  let count = 0
+  for (let window = from; window < to; window++) {
+    const place = strands.headOf(window) - firstHead
+    chosen[count] = window
+    count += (~place & (place - heads)) >>> 31
+  }
+  return count
+}
