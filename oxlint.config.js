@@ -3,8 +3,8 @@
 /** Each may import only those after it. */
 const FOLDERS = {
   src: ['genome', 'topics', 'level', 'engine', 'models', 'plot', 'bloom', 'io', 'runtime', 'codec'],
-  'src/genome': ['classify', 'report', 'build', 'packed', 'index', 'sequence'],
-  'src/genome/build': ['shards', 'sort'],
+  'src/genome': ['classify', 'regions', 'report', 'build', 'packed', 'index', 'sequence'],
+  'src/genome/build': ['merge', 'shards', 'sort'],
   'src/engine': [
     'upkeep',
     'write',

@@ -15,6 +15,9 @@ import { countOverflow, KmerCodec } from './index/kmer-codec.js'
 import { checkedSettings, type KmerOptions, newSchema, requirePositions } from './index/settings.js'
 import { type ShardInfo, shardInfo } from './index/shard-label.js'
 import { KMER_LAYER } from './layer.js'
+import type { ExtractOptions, ExtractSource } from './regions/extract.js'
+import { type RegionOptions, Regions } from './regions/regions.js'
+import type { Match, PatternSources, SearchLineOptions, SearchOptions } from './regions/search.js'
 import type { DumpOptions } from './report/dump.js'
 import type { QueryOptions, QuerySource } from './report/query.js'
 import type { Spectrum, SpectrumOptions, Totals } from './report/spectrum.js'
@@ -136,6 +139,21 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
     return new Catalog(snapshot).sequences(options?.class)
   }
 
+  /** The stored bases of a sequence or of part of it, in upper case, with N for every letter but A, C, G and T. */
+  sequence(name: string, options?: KmerReadOptions & RegionOptions): string {
+    const regions = new Regions(this.snapshotOf(options))
+    return regions.letters(regions.find(name, options)).toString('latin1')
+  }
+
+  /** Every place, on either strand, where a pattern matches the stored sequence, in the order of their coordinates. */
+  async search(patterns: PatternSources, options: SearchOptions = {}): Promise<Match[]> {
+    const { search } = await import('./regions/search.js')
+    const lists: Match[][] = []
+    for await (const matches of await this.whenOpen(async (store) => search(store, patterns, options)))
+      lists.push(matches)
+    return lists.flat()
+  }
+
   /** Loads FASTA or FASTQ files, or sequences in memory: all of them or, if it fails, none. */
   index(sources: IndexSources, options: IndexOptions = {}): Promise<IndexResult> {
     return this.whenOpen((store) =>
@@ -170,12 +188,12 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
     )
   }
 
-  /** Fills this store, which must be empty, from a complete set of shards in any order. It takes on their settings. */
-  merge(shards: readonly string[], options: JobOptions = {}): Promise<void> {
+  /** Fills this store, which must be empty, from whole stores or a complete set of shards. It takes on their settings. */
+  merge(stores: readonly string[], options: JobOptions = {}): Promise<void> {
     return this.whenOpen(async (store) => {
       await store.ingest(options, async (ingest, job) => {
-        const { mergeShards } = await import('./build/shards/merge.js')
-        await mergeShards(store, ingest, shards, this.#asked, job)
+        const { mergeStores } = await import('./build/merge/merge.js')
+        await mergeStores(store, ingest, stores, this.#asked, job)
       })
       this.adopt(store, this.#asked)
     })
@@ -191,6 +209,18 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
   async *dump(options: DumpOptions = {}): AsyncGenerator<Uint8Array> {
     const { dump } = await import('./report/dump.js')
     yield* await this.whenOpen(async (store) => dump(store, options))
+  }
+
+  /** The text of the `search` command, in chunks. */
+  async *searchLines(patterns: PatternSources, options: SearchLineOptions = {}): AsyncGenerator<Uint8Array> {
+    const { searchLines } = await import('./regions/search.js')
+    yield* await this.whenOpen(async (store) => searchLines(store, patterns, options))
+  }
+
+  /** The text of the `extract` command, in chunks. */
+  async *extract(source: ExtractSource, options: ExtractOptions = {}): AsyncGenerator<Uint8Array> {
+    const { extract } = await import('./regions/extract.js')
+    yield* await this.whenOpen(async (store) => extract(store, source, options))
   }
 
   /** How many k-mers have each count, by rising count. */

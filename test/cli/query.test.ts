@@ -11,7 +11,7 @@ const [short, degenerate, whole] = ['>short\nGATT\n', '>degenerate\nGATRACA\n', 
 
 test('a query that could look nothing up fails, and names the record and the cause', async (t) => {
   const cases = [
-    [short, /record 1 \(short\) has 4 bases.*smaller -k/],
+    [short, /record 1 \(short\) has 4 bases.*use search/],
     [degenerate, /record 1 \(degenerate\) has an N, another IUPAC code or a gap in every window/],
   ]
   for (const [text, message] of cases) {

@@ -11,7 +11,7 @@ import { scratchPath } from '../support/scratch.js'
 const OPTIONS = { k: 21, threads: 0 }
 const record = (name, seed) => ({ name, sequence: randomBases(40, seed) })
 const kmerOf = ({ sequence }) => sequence.slice(3, 24)
-const nameFiles = (folder) => readdirSync(folder).filter((name) => name.endsWith('.pages'))
+const pageFiles = (folder) => readdirSync(folder).filter((name) => name.endsWith('.pages'))
 const holds = (folder, text) => filesOf(folder).some((name) => readFileSync(join(folder, name)).includes(text))
 
 for (const [way, compact] of Object.entries({
@@ -47,12 +47,13 @@ test('many loads leave few files, and a reader keeps its names whatever the writ
   const db = new KmerLevel(scratchPath(), OPTIONS)
   const records = Array.from({ length: 60 }, (_, i) => record(`genome-${i}`, i + 1))
   for (const one of records) await db.index([one], { classPerSequence: true })
-  t.true(nameFiles(db.location).length <= 12)
+  t.true(pageFiles(db.location).length <= 24)
   const reader = new KmerLevel(db.location, { readOnly: true })
   await reader.open()
   for (const { name } of records.slice(0, 40)) await db.removeClass(name)
   await db.compact()
-  t.is(nameFiles(db.location).length, 1)
+  // One of names, and one of bases.
+  t.is(pageFiles(db.location).length, 2)
   const namesFrom = (store) => records.flatMap((one) => store.locate(kmerOf(one)).map(({ sequence }) => sequence))
   t.deepEqual(
     namesFrom(reader),

@@ -158,7 +158,7 @@ test('a load of more blocks than memory can track writes several runs', async (t
   const sequences = Array.from({ length: 512 }, (_, i) => randomBases(30, i % 300))
   const files = sequences.map((sequence) => fileOf(`>s\n${sequence}\n`))
   const db = open(t, { k: 21, memory: 1 << 20 })
-  t.like(await db.index(files), { kmers: 5120 })
+  t.like(await db.index(files, { layout: 'rows' }), { kmers: 5120 })
   t.like(await db.stats(), { runs: 2 })
   t.deepEqual(await db.iterator().all(), [...referenceIndex(sequences, 21, false)])
 })
@@ -166,7 +166,7 @@ test('a load of more blocks than memory can track writes several runs', async (t
 test('bins that outgrow the cache are sorted in parts', async (t) => {
   const sequences = Array.from({ length: 80_000 }, (_, i) => `ACGTCA${randomBases(15, i % 50_000)}`)
   const db = open(t, { k: 21, threads: 0 })
-  await db.index([{ sequence: sequences.join('N') }])
+  await db.index([{ sequence: sequences.join('N') }], { layout: 'rows' })
   const expected = referenceIndex([sequences.join('N')], 21, false)
   t.true(JSON.stringify(await db.iterator().all()) === JSON.stringify([...expected]))
 })
@@ -205,7 +205,7 @@ test('a k-mer with megabytes of positions is counted and listed without being he
 test('indexes that do not fit are dropped, and read again when needed', async (t) => {
   const db = open(t, { k: 21, threads: 0, memory: 1 << 20 })
   const bases = randomBases(2_000_000, 3)
-  await db.index([{ sequence: bases }])
+  await db.index([{ sequence: bases }], { layout: 'rows' })
   const { tables } = db.store.versions.current
   // As if each index took 20 MB.
   for (const table of tables) Object.assign(table, { indexBytes: 20 << 20 })

@@ -42,6 +42,10 @@ export class PackedPage {
     return BasesPage.encode({ bases, stretches }).finish()
   }
 
+  get isLost(): boolean {
+    return this.view.byteLength === SPARE_BYTES
+  }
+
   loadInto(strands: Strands): void {
     strands.loadPacked(this.view, 0, 4 * (this.view.byteLength - SPARE_BYTES))
   }

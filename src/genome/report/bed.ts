@@ -4,12 +4,14 @@ import { Catalog, isIndexed } from '../index/catalog.js'
 import { PositionReader } from '../index/positions.js'
 import { settingsOf } from '../index/settings.js'
 import { spellKey } from '../sequence/strands.js'
-import { CHUNK_BYTES, takeChunk, type TextOptions, writeBedLine } from './lines.js'
+import { CHUNK_BYTES, takeChunk, type TextOptions, NEWLINE, writeBed } from './lines.js'
 
 type TaggedValues = Pick<Rows, 'tags' | 'values'>
 
 /** Writes a BED line for each indexed position of one k-mer after another, stopping whenever a chunk is full. */
 export class BedWriter {
+  /** What the caller adds to each line. */
+  readonly lastColumns = new ByteBuffer()
   private readonly out: ByteBuffer
   private readonly catalog: Catalog
   private readonly k: number
@@ -55,7 +57,9 @@ export class BedWriter {
       if (!this.covers(tag) || !isIndexed(this.snapshot.classes, tag)) continue
       while (reader.at < values.starts[this.part + 1]) {
         const position = reader.next(values.data.bytes)
-        writeBedLine(this.catalog, position, reader.reversed === this.flipped, this.kmer, out)
+        writeBed(this.catalog, position, reader.reversed === this.flipped, this.kmer, out)
+        out.append(this.lastColumns, 0, this.lastColumns.length)
+        out.appendByte(NEWLINE)
         if (out.length >= CHUNK_BYTES) return true
       }
     }

@@ -6,7 +6,7 @@ import { task } from '../../runtime/task.js'
 import { requirePositions, settingsOf } from '../index/settings.js'
 import { BedWriter } from './bed.js'
 import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
-import { type TextOptions, writeCountLine } from './lines.js'
+import { NEWLINE, type TextOptions, writeCount } from './lines.js'
 import { isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
 
 export interface DumpOptions extends JobOptions, KmerFilter, TextOptions {}
@@ -70,7 +70,10 @@ const dumpTask = task(import.meta.url, startDumping)
 
 function writeCounts({ scan, size, firstRows, counts, codec }: CountScan, out: ByteBuffer): void {
   const { data, starts } = scan.rows.keys
-  for (let i = 0; i < size; i++) writeCountLine(data.bytes, starts[firstRows[i]], codec.k, counts[i], out)
+  for (let i = 0; i < size; i++) {
+    writeCount(data.bytes, starts[firstRows[i]], codec.k, counts[i], out)
+    out.appendByte(NEWLINE)
+  }
 }
 
 /** One k-mer may have any number of lines, so these are made here, a chunk at a time, as they are taken. */

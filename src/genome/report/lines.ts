@@ -3,9 +3,9 @@ import type { ByteBuffer } from '../../codec/bytes.js'
 import { spellKey } from '../sequence/strands.js'
 import type { Catalog } from '../index/catalog.js'
 
-const TAB = 9
-const NEWLINE = 10
-const SPACE = 32
+export const TAB = 9
+export const NEWLINE = 10
+export const SPACE = 32
 const ZERO = 48
 
 /** Text is handed on in chunks of about this size. */
@@ -18,16 +18,15 @@ export interface TextOptions {
   reuseChunks?: boolean
 }
 
-/** `KMER COUNT`. */
-export function writeCountLine(key: Uint8Array, start: number, k: number, count: number, out: ByteBuffer): void {
+/** `KMER COUNT`, without the line's end. */
+export function writeCount(key: Uint8Array, start: number, k: number, count: number, out: ByteBuffer): void {
   spellKey(key, start, k, out)
   out.appendByte(SPACE)
   writeNumber(count, out)
-  out.appendByte(NEWLINE)
 }
 
-/** Sequence, start, end, k-mer, 0, strand, class. `kmer` holds the letters. */
-export function writeBedLine(
+/** Sequence, start, end, k-mer, 0, strand and class, without the line's end. `kmer` holds the letters. */
+export function writeBed(
   catalog: Catalog,
   position: number,
   forward: boolean,
@@ -45,7 +44,6 @@ export function writeBedLine(
   out.append(kmer, 0, kmer.length)
   out.appendText(forward ? '\t0\t+\t' : '\t0\t-\t')
   out.appendText(owner.name)
-  out.appendByte(NEWLINE)
 }
 
 export function writeNumber(value: number, out: ByteBuffer): void {

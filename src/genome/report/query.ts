@@ -14,7 +14,8 @@ import { BREAK, encodeBases } from '../sequence/bases.js'
 import type { KmerList } from '../sequence/kmer-lists.js'
 import type { ReadOptions, SequenceSources } from '../sequence/read-sequences.js'
 import { BedWriter } from './bed.js'
-import { CHUNK_BYTES, takeChunk, type TextOptions, writeCountLine } from './lines.js'
+import { CHUNK_BYTES, NEWLINE, SPACE, TAB, takeChunk, type TextOptions, writeCount } from './lines.js'
+import { RecordNames } from './record-names.js'
 import { UnansweredRecords } from './unanswered.js'
 
 type KmerLists = Iterable<KmerList> | AsyncIterable<KmerList>
@@ -23,7 +24,15 @@ type KmerLists = Iterable<KmerList> | AsyncIterable<KmerList>
 export type QuerySource =
   { sequences: SequenceSources; kmers?: KmerLists } | { sequences?: undefined; kmers: KmerLists }
 
-export interface QueryOptions extends JobOptions, ClassOption, TextOptions, Pick<ReadOptions, 'onWarning'> {}
+export interface QueryOptions extends JobOptions, ClassOption, TextOptions, Pick<ReadOptions, 'onWarning'> {
+  /** Add two columns to each line: the name of the record, and the k-mer's offset in it. Only for sequences. */
+  names?: boolean
+}
+
+interface Block {
+  codes: Uint8Array
+  names?: RecordNames
+}
 
 /** Blocks this large let a sorted sweep of the tables replace a read for each k-mer. */
 const MAX_BLOCK_BASES = 4 << 20
@@ -74,6 +83,8 @@ class Query {
 
   async *answer({ sequences, kmers }: QuerySource): AsyncGenerator<Uint8Array> {
     if (sequences === undefined && kmers === undefined) throw badOption('a query needs sequences or kmers')
+    if (this.options.names && kmers !== undefined)
+      throw badOption('names are for the records of -s, and k-mers have none')
     if (sequences !== undefined) yield* this.answerSequences(sequences, kmers === undefined)
     if (kmers !== undefined) yield* this.lines(this.codesOfKmers(kmers), 1)
   }
@@ -89,16 +100,16 @@ class Query {
     warn(this.options, message)
   }
 
-  private async *lines(blocks: AsyncIterable<Uint8Array>, width: number): AsyncGenerator<Uint8Array> {
+  private async *lines(blocks: AsyncIterable<Block>, width: number): AsyncGenerator<Uint8Array> {
     if (this.options.positions) {
-      for await (const codes of blocks) yield* this.positionLines(codes)
+      for await (const block of blocks) yield* this.positionLines(block)
       return
     }
-    const count = async (codes: Uint8Array): Promise<[Uint8Array, Float64Array]> => [codes, await this.count(codes)]
-    for await (const [codes, counts] of inOrder(blocks, width, count)) yield* this.countLines(codes, counts)
+    const count = async (block: Block): Promise<[Block, Float64Array]> => [block, await this.count(block.codes)]
+    for await (const [block, counts] of inOrder(blocks, width, count)) yield* this.countLines(block, counts)
   }
 
-  private async *codesOfKmers(lists: KmerLists): AsyncGenerator<Uint8Array> {
+  private async *codesOfKmers(lists: KmerLists): AsyncGenerator<Block> {
     const { k } = this.codec
     for await (const kmers of untilAborted(lists, this.options.signal)) {
       const codes = new Uint8Array(kmers.length * (k + 1)).fill(BREAK)
@@ -106,7 +117,7 @@ class Query {
         this.checkKmer(kmers, place)
         encodeBases(kmer, codes.subarray(place * (k + 1)))
       }
-      yield codes
+      yield { codes }
     }
   }
 
@@ -120,7 +131,7 @@ class Query {
     }
   }
 
-  private async *codesOfSequences(sources: SequenceSources, unanswered: UnansweredRecords): AsyncGenerator<Uint8Array> {
+  private async *codesOfSequences(sources: SequenceSources, unanswered: UnansweredRecords): AsyncGenerator<Block> {
     const { readChunks, sizeOf } = await import('../sequence/chunks.js')
     const { listSources, sourceName } = await import('../sequence/read-sequences.js')
     const { width } = this
@@ -133,7 +144,7 @@ class Query {
         onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })
         const codes = Buffer.concat([chunk.overlap, chunk.codes])
         unanswered.add(sourceName(source), block, codes)
-        yield codes
+        yield { codes, names: this.options.names ? new RecordNames(block, chunk.overlap.length) : undefined }
       }
     }
   }
@@ -144,28 +155,31 @@ class Query {
     return this.windows.counts(snapshot, snapshot.classes.select(options.class), codes)
   }
 
-  private *countLines(codes: Uint8Array, counts: Float64Array): Generator<Uint8Array> {
+  private *countLines({ codes, names }: Block, counts: Float64Array): Generator<Uint8Array> {
     const windows = this.codec.strands.loadCodes(codes, codes.length)
     for (let window = 0; window < windows;) {
-      window = this.writeCounts(window, windows, counts)
+      window = this.writeCounts(window, windows, counts, names)
       yield takeChunk(this.out, this.options)
     }
   }
 
   /** Writes lines until the chunk is full, and returns the window that it reached. */
-  private writeCounts(window: number, windows: number, counts: Float64Array): number {
+  private writeCounts(window: number, windows: number, counts: Float64Array, names?: RecordNames): number {
     const { key, out } = this
     const { k, strands } = this.codec
     for (; window < windows && out.length < CHUNK_BYTES; window++) {
       const origin = strands.origins[window]
       key.length = 0
       strands.writeKey(origin, key)
-      writeCountLine(key.bytes, 0, k, counts[strands.offsetOf(origin)], out)
+      const offset = strands.offsetOf(origin)
+      writeCount(key.bytes, 0, k, counts[offset], out)
+      names?.write(offset, SPACE, out)
+      out.appendByte(NEWLINE)
     }
     return window
   }
 
-  private *positionLines(codes: Uint8Array): Generator<Uint8Array> {
+  private *positionLines({ codes, names }: Block): Generator<Uint8Array> {
     const { snapshot, key, options } = this
     const { strands } = this.codec
     const selection = snapshot.classes.select(options.class)
@@ -180,6 +194,8 @@ class Query {
       if (!parts) continue
       strands.writeKey(strands.offsetOf(origin), asked)
       bed.begin(asked.bytes, 0, strands.strandOf(origin) === 1)
+      bed.lastColumns.length = 0
+      names?.write(strands.offsetOf(origin), TAB, bed.lastColumns)
       if (parts.omitted) yield* bed.writeLongKey(key.copy())
       else for (bed.take(parts, 0, parts.values.count); bed.fillChunk();) yield bed.takeChunk()
     }

@@ -10,7 +10,6 @@ export class UnansweredRecords {
   anyAnswered = false
   private readonly named: string[] = []
   private count = 0
-  private short = 0
   private lastHasWindow = false
 
   constructor(private readonly k: number) {}
@@ -34,21 +33,13 @@ export class UnansweredRecords {
     if (count === 0) return undefined
     const subject = count === 1 ? '1 record was' : `${count.toLocaleString('en')} records were`
     const rest = count > named.length ? [`and ${(count - named.length).toLocaleString('en')} more`] : []
-    return `${subject} not looked up, and may yet be in the store: ${[...named, ...rest].join('; ')}. ${this.advice}`
-  }
-
-  private get advice(): string {
-    const remedies = [
-      ...(this.short > 0 ? ['to find a shorter sequence, index with a smaller -k'] : []),
-      ...(this.short < this.count ? ['for an IUPAC code, give a record for each base that it stands for'] : []),
-    ]
-    return `A query needs ${this.k} bases in a row that are A, C, G or T: ${remedies.join('; ')}`
+    const advice = `A query needs ${this.k} bases in a row that are A, C, G or T: for any other pattern, use search`
+    return `${subject} not looked up, and may yet be in the store: ${[...named, ...rest].join('; ')}. ${advice}`
   }
 
   private note(file: string, block: SequenceBlock, record: number, earlierBases: number): void {
     const bases = earlierBases + basesIn(block, record)
     this.count++
-    if (bases < this.k) this.short++
     if (this.named.length === MAX_NAMED) return
     const lack = bases < this.k ? `${bases} bases` : 'an N, another IUPAC code or a gap in every window'
     this.named.push(`${recordLabel(file, block, record)} has ${lack}`)

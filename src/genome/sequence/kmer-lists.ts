@@ -1,10 +1,9 @@
 import { Input, type InputOptions } from '../../io/input.js'
-import { StoreError } from '../../errors.js'
+import { linesOf } from '../../io/text-lines.js'
 
 /** Some k-mers and, if they come from a file, what messages call the line of each. */
 export type KmerList = string[] & { placeOf?: (index: number) => string }
 
-const MAX_LINE_LENGTH = 1 << 20
 const FIRST_CELL = /^[\s,;"]*([^\s,;"]*)/
 const HEADER = /^(k[-_]?mers?|seq|sequences?)$/i
 
@@ -16,7 +15,7 @@ export async function* readKmerLists(path: string, options: InputOptions = {}): 
   const input = new Input(path, options)
   let linesBefore = 0
   let hasBegun = false
-  for await (const lines of linesOf(input)) {
+  for await (const lines of linesOf(input, 'list of k-mers')) {
     const kmers: string[] = []
     const lineNumbers: number[] = []
     for (const line of lines) {
@@ -33,22 +32,4 @@ export async function* readKmerLists(path: string, options: InputOptions = {}): 
       placeOf: (index: number) => `${input.name}, line ${lineNumbers[index]}, first column`,
     })
   }
-}
-
-async function* linesOf(input: Input): AsyncGenerator<string[]> {
-  const decoder = new TextDecoder()
-  let unfinished = ''
-  let afterReturn = false
-  for await (const chunk of input) {
-    const text = decoder.decode(chunk, { stream: true })
-    // A CRLF that two chunks share ends one line.
-    const lines = (afterReturn ? text.replace(/^\n/, '') : unfinished + text).split(/\r\n?|\n/)
-    afterReturn = text.endsWith('\r')
-    unfinished = lines.pop()!
-    if (unfinished.length > MAX_LINE_LENGTH) {
-      throw new StoreError('LEARNED_BAD_INPUT', `${input.name} has a line of over 1 MiB, so it is no list of k-mers`)
-    }
-    yield lines
-  }
-  yield [unfinished + decoder.decode()]
 }

@@ -148,7 +148,7 @@ test('options that would lose data or make no sense are refused', async (t) => {
 })
 
 test('filters that do not fit in memory are refused with the amount that would do', async (t) => {
-  const genome = bases(1_200_000)
+  const genome = bases(9_000_000)
   const { location } = await storeOf(t, { genome })
   const reads = [[{ sequence: genome.slice(0, 150) }]]
   const within = (memory) => {

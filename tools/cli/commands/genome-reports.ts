@@ -1,10 +1,12 @@
 import {
   type DumpOptions,
+  type ExtractOptions,
   KmerLevel,
   plotSpectrum,
   type QueryOptions,
   type QuerySource,
   readKmers,
+  type SearchOptions,
   type SpectrumOptions,
 } from '../../../src/index.js'
 import { runJob, runPrintingJob } from '../job.js'
@@ -43,6 +45,34 @@ async function* listsOf(kmers: string[], options: QueryOptions): AsyncGenerator<
   if (dash < 0) return
   yield* readKmers('-', options)
   yield kmers.slice(dash + 1)
+}
+
+export async function search(
+  location: string,
+  patterns: string[],
+  flags: ResourceFlags & SearchOptions & { sequence?: string[] },
+): Promise<void> {
+  const sources = [...(flags.sequence ?? []).map((file) => ({ file })), ...patterns]
+  if (sources.length === 0) throw new Error('search needs patterns, or -s FILE')
+  await withKmers(location, flags, (db) =>
+    runPrintingJob((job, onWarning) =>
+      printAll(db.searchLines(sources, { ...flags, ...job, onWarning, reuseChunks: true })),
+    ),
+  )
+}
+
+export async function extract(
+  location: string,
+  regions: string[],
+  flags: ResourceFlags & ExtractOptions & { bed?: string },
+): Promise<void> {
+  const { bed } = flags
+  if (bed === undefined && regions.length === 0) throw new Error('extract needs regions, or --bed FILE')
+  await withKmers(location, flags, (db) =>
+    runPrintingJob((job, onWarning) =>
+      printAll(db.extract({ regions, bed }, { ...flags, ...job, onWarning, reuseChunks: true })),
+    ),
+  )
 }
 
 export function dump(location: string, flags: ResourceFlags & DumpOptions): Promise<void> {

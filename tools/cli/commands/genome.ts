@@ -26,15 +26,28 @@ export function addGenomeCommands(program: Command): void {
     .option('--shard <i/n>', 'build only the i-th of n key ranges, for merge to join', shard)
     .action(async (db, files, flags) => (await import('./genome-index.js')).index(db, files, flags))
 
-  command('merge <db> <shards...>', 'join a complete set of shards, in any order, into a new store').action(
-    async (db, shards, flags) => (await import('./genome-index.js')).merge(db, shards, flags),
+  command('merge <db> <stores...>', 'join whole stores, or a complete set of shards, into a new store').action(
+    async (db, stores, flags) => (await import('./genome-index.js')).merge(db, stores, flags),
   )
 
   command('query <db> [kmers...]', 'print KMER COUNT for each k-mer; - reads them from the first column of stdin')
     .option('-s, --sequence <file>', 'query every window of a FASTA or FASTQ file', repeated)
     .option('--positions', 'print a BED line for each occurrence')
+    .option('--names', "with -s, add the record's name and the k-mer's offset in it")
     .option('--class <name>', 'look in this class only', once)
     .action(async (db, kmers, flags) => (await import('./genome-reports.js')).query(db, kmers, flags))
+
+  command('search <db> [patterns...]', 'print a BED line for each match of a primer, probe or guide, on either strand')
+    .option('-s, --sequence <file>', 'take the patterns from a FASTA or FASTQ file', repeated)
+    .option('-m, --mismatches <count>', 'allow this many substitutions (default: 0)', whole(0))
+    .option('--flank <bases>', 'print this many more bases on each side of a match', whole(0))
+    .option('--class <name>', 'look in this class only', once)
+    .action(async (db, patterns, flags) => (await import('./genome-reports.js')).search(db, patterns, flags))
+
+  command('extract <db> [regions...]', 'print stored sequence as FASTA; a region is NAME or NAME:FROM-TO, from 1')
+    .option('--bed <file>', 'take the regions, and their strands, from a BED file', once)
+    .option('--class <name>', 'look in this class only', once)
+    .action(async (db, regions, flags) => (await import('./genome-reports.js')).extract(db, regions, flags))
 
   filtered(command('dump <db>', 'print KMER COUNT for every k-mer, in order'))
     .option('--positions', 'print a BED line for each occurrence')

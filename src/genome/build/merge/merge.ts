@@ -7,7 +7,7 @@ import { type ShardLabel, shardLabelOf, shardName } from '../../index/shard-labe
 
 const MISSING_SHOWN = 8
 
-export async function mergeShards(
+export async function mergeStores(
   store: Store,
   ingest: Ingest,
   locations: readonly string[],

@@ -1,0 +1,117 @@
+// The sequence layout beside the row layout, on input large enough to have pages, heavy seeds and several segments.
+import { readdirSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import test from 'ava'
+import { KmerLevel } from '../../src/index.js'
+import { PAGE_BASES } from '../../src/genome/packed/page.js'
+import { seededRandom } from '../../src/models/random.js'
+import { cli, outputOf } from '../support/cli.js'
+import { LAMBDA, randomBases, reverseComplement, textOf } from '../support/dna.js'
+import { scratchPath } from '../support/scratch.js'
+import { fileOf } from '../support/sequences.js'
+
+/** Unique stretches between mutated copies of a repeat on both strands, tandem repeats, runs of one letter and Ns. */
+function genome(length, seed) {
+  const random = seededRandom(seed)
+  const below = (limit) => Math.floor(random() * limit)
+  const repeat = randomBases(300, 1)
+  const copy = () => repeat.replace(/./g, (base) => (below(40) === 0 ? 'ACGT'[below(4)] : base))
+  const makers = [
+    () => randomBases(below(3000), below(1e9)),
+    () => randomBases(below(1500), below(20)),
+    copy,
+    () => reverseComplement(copy()),
+    () => randomBases(1 + below(6), below(30)).repeat(below(90)),
+    () => 'N'.repeat(below(3)),
+  ]
+  let bases = ''
+  while (bases.length < length) bases += makers[below(makers.length)]()
+  return bases.slice(0, length)
+}
+
+async function bothLayouts(t, options, fill) {
+  const stores = []
+  for (const layout of ['sequence', 'rows']) {
+    const db = new KmerLevel(scratchPath(), options)
+    t.teardown(() => db.close())
+    await fill(db, layout)
+    stores.push(db)
+  }
+  return async (what, ask) => {
+    const [packed, rows] = [await ask(stores[0]), await ask(stores[1])]
+    t.true(typeof rows === 'string' ? packed === rows : JSON.stringify(packed) === JSON.stringify(rows), what)
+  }
+}
+
+for (const [k, canonical, memory, threads] of [
+  [31, true, 1 << 20, 2],
+  [22, true, 1 << 28, 0],
+  [32, false, 1 << 22, 0],
+  [255, true, 1 << 24, 2],
+]) {
+  test(`both layouts answer alike across pages, with k=${k}`, async (t) => {
+    const lengths = [2 * PAGE_BASES + 7, PAGE_BASES - k, 10, PAGE_BASES + k - 1, 0, PAGE_BASES]
+    const records = lengths.map((length, i) => ({ name: `s${i}`, sequence: genome(length, Number(k) + i) }))
+    const same = await bothLayouts(t, { k, canonical, memory, threads }, async (db, layout) => {
+      await db.index(records.slice(0, 3), { class: 'one', layout })
+      await db.index(records.slice(3), { classPerSequence: true, layout })
+    })
+    const all = records.map(({ sequence }) => sequence).join('')
+    const reads = Array.from({ length: 40 }, (_, i) => all.substr((i * PAGE_BASES) / 8 + 7000 * (i % 2) - 300, 600))
+    reads.push(...reads.map(reverseComplement))
+    const compare = async () => {
+      await same('dump', (db) => textOf(db.dump()))
+      await same('histo', (db) => Promise.all([db.histo(), db.histo({ class: 's3' })]))
+      await same('query', (db) => textOf(db.query({ sequences: [{ sequence: all }] })))
+      await same('counts', (db) => reads.map((read) => db.counts(read, { class: 's5' })))
+      await same('scan', (db) => reads.map((read) => db.scan(read, { maxHits: 40 })))
+      await same('range', (db) => db.iterator({ gte: 'GT'.padEnd(k, 'A'), reverse: true, limit: 3000 }).all())
+    }
+    await compare()
+    await same('removal', async (db) => [await db.removeClass('one'), await db.compact()])
+    await compare()
+  })
+}
+
+test('thousands of classes that share their seeds are each found', async (t) => {
+  const amplicon = randomBases(60, 5)
+  const records = Array.from({ length: 5000 }, (_, i) => ({ name: `a${i}`, sequence: amplicon + randomBases(9, i) }))
+  const same = await bothLayouts(t, { k: 31, canonical: true }, (db, layout) =>
+    db.index(records, { classPerSequence: true, layout }),
+  )
+  await same('dump', (db) => textOf(db.dump({ class: 'a4321', positions: true })))
+  await same('locate', (db) => db.locate(amplicon.slice(4, 35)))
+  await same('counts', (db) => db.counts(records[77].sequence))
+})
+
+test('a run of one letter that is longer than memory is counted and listed', async (t) => {
+  const same = await bothLayouts(t, { k: 31, canonical: true, memory: 1 << 20 }, (db, layout) =>
+    db.index([{ sequence: 'T'.repeat(400_000) + randomBases(100, 1) }], { layout }),
+  )
+  await same('count', (db) => db.count('A'.repeat(31)))
+  await same('dump', (db) => textOf(db.dump({ positions: true })))
+})
+
+test('genomes get the sequence layout, and reads, short k-mers and shards get rows', async (t) => {
+  const reads = fileOf(`@r\n${'ACGTTGCA'.repeat(5)}\n+\n${'I'.repeat(40)}\n`, 'reads.fq')
+  const hasSequence = async (...args) => {
+    const db = scratchPath()
+    await outputOf(['index', db, ...args])
+    return (await cli(['search', db, 'ACGTTGCA'])).status === 0
+  }
+  t.true(await hasSequence(LAMBDA, '-k', 21))
+  t.true(await hasSequence(reads, '--layout', 'sequence', '-k', 9))
+  for (const args of [[reads], [LAMBDA, '-k', 20], [LAMBDA, '--shard', '1/2'], [LAMBDA, '--layout', 'rows']])
+    t.false(await hasSequence(...args))
+  for (const flags of [['--counts'], ['--shard', '1/2']]) {
+    const { status, stderr } = await cli(['index', scratchPath(), LAMBDA, '--layout', 'sequence', ...flags])
+    t.is(status, 1)
+    t.regex(stderr, /layout/)
+  }
+})
+
+test('a genome without repeats takes under two bytes a base', async (t) => {
+  const db = scratchPath()
+  await outputOf(['index', db, fileOf(`>g\n${randomBases(1_000_000, 1)}\n`)])
+  t.true(readdirSync(db).reduce((sum, name) => sum + statSync(join(db, name)).size, 0) < 2_000_000)
+})
