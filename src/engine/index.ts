@@ -12,7 +12,7 @@ export type { ClassEntry, ClassList, Selection } from './rows/classes.js'
 export { contains, cut, type KeyRange, successor, withinShard } from './rows/key-range.js'
 
 // Reading
-export { borrowSnapshot, defineLayer, type Snapshot, type TableSummary } from './read/snapshot.js'
+export { borrowSnapshot, defineLayer, type ReadingLayer, type Snapshot, type TableSummary } from './read/snapshot.js'
 export { streamOf } from './stream.js'
 export { WHOLE } from './read/lookup.js'
 export { Parts } from './read/parts.js'
@@ -36,10 +36,11 @@ export { disk, type OpenFile } from './fs/disk.js'
 export { type FileSpace, scratchFile } from './fs/file-names.js'
 
 // Upkeep
+export type { Derivation, DerivingLayer, MendedPages, Resources } from './upkeep/derived.js'
 export type { DestroyOptions } from './upkeep/destroy.js'
 export type { ImportSource } from './upkeep/import.js'
 export type { ShardSource } from './upkeep/join-shards.js'
-export type { Damage, VerifyError, VerifyReport } from './upkeep/report.js'
+export type { Damage, LostRegion, VerifyError, VerifyReport } from './upkeep/report.js'
 export type { Retraining, RetrainOptions } from './upkeep/retrain.js'
 export type { StoreStats, TableStats } from './upkeep/stats.js'
 export type { VerifyOptions } from './upkeep/verify.js'

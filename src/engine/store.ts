@@ -45,6 +45,10 @@ const DEFAULT_WRITE_BUFFER = 32 << 20
 const MAX_WRITE_BUFFER = 512 << 20
 const MIN_MEMORY = 1 << 20
 
+function memoryOf({ memory }: Pick<StoreOptions, 'memory'>): number {
+  return wholeNumber('memory', memory ?? defaultMemory(), MIN_MEMORY)
+}
+
 /** An open store of byte keys and classes. What only a writer or upkeep needs is loaded when it is first used. */
 export class Store {
   readonly memory: MemoryBudget
@@ -68,7 +72,7 @@ export class Store {
   /** `newSchema` is called if the store has to be made. */
   static async open(location: string, options: StoreOptions, newSchema = (): Schema => PLAIN_SCHEMA): Promise<Store> {
     const folder = resolve(location)
-    const memory = wholeNumber('memory', options.memory ?? defaultMemory(), MIN_MEMORY)
+    const memory = memoryOf(options)
     const pool = new Pool(options.threads ?? undefined)
     const cache = new Cache(new MemoryBudget(memory), options.memory ?? DEFAULT_LEAF_CACHE)
     if (options.readOnly) return new Store(folder, openReadOnly(folder, cache), pool)
@@ -105,7 +109,7 @@ export class Store {
   }
 
   static async verify(location: string, options: VerifyOptions): Promise<VerifyReport> {
-    return (await import('./upkeep/verify.js')).verify(location, options)
+    return (await import('./upkeep/verify.js')).verify(location, options, memoryOf(options))
   }
 
   get readOnly(): boolean {

@@ -1,6 +1,6 @@
 // What the engine needs to know of a store of k-mers.
 import { appendVarint, countVarints, sumVarints } from '../codec/varint.js'
-import { defineLayer, type MergeOperator } from '../engine/index.js'
+import { defineLayer, type DerivingLayer, type MergeOperator, type ReadingLayer } from '../engine/index.js'
 import { CATALOG } from './index/catalog.js'
 import { COUNTS_OPERATOR, KMER_LAYER_NAME, POSITIONS_OPERATOR, settingsOf, withSettings } from './index/settings.js'
 import { Extents } from './packed/extents.js'
@@ -22,7 +22,7 @@ const COUNTS: MergeOperator = {
   },
 }
 
-export const KMER_LAYER = defineLayer(KMER_LAYER_NAME, {
+const HOOKS: ReadingLayer & DerivingLayer = {
   module: import.meta.url,
   operators: { [POSITIONS_OPERATOR]: POSITIONS, [COUNTS_OPERATOR]: COUNTS },
   async mergeAttachments(sources, classes, merged) {
@@ -37,4 +37,7 @@ export const KMER_LAYER = defineLayer(KMER_LAYER_NAME, {
   readerOf: (snapshot) => (settingsOf(snapshot.schema).packed ? new PackedReader(snapshot) : undefined),
   stampsFor: (schema) => (settingsOf(schema).packed ? stampsAt(settingsOf(schema).nextPosition) : undefined),
   cleared: (schema) => withSettings(schema, { clearedBelow: settingsOf(schema).nextPosition }),
-})
+  loadDerivation: async () => (await import('./build/repair.js')).SEEDS_FROM_BASES,
+}
+
+export const KMER_LAYER = defineLayer(KMER_LAYER_NAME, HOOKS)

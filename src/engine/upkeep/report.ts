@@ -6,6 +6,14 @@ export interface KeySpan {
   last: Uint8Array
 }
 
+/** Bases of a class, counted from 0 and without `end`. If their sequence's name is lost too, these are coordinates. */
+export interface LostRegion {
+  class: string
+  sequence?: string
+  start: number
+  end: number
+}
+
 export interface Damage {
   file: string
   problem: string
@@ -15,6 +23,8 @@ export interface Damage {
   lost?: boolean
   /** After the repair of a table: the keys that may now be absent, lack a part, or have an older value. */
   lostKeys?: KeySpan[]
+  /** After the repair of stored sequence: the bases that are gone, with every k-mer that had one of them. */
+  lostRegions?: LostRegion[]
 }
 
 export interface VerifyReport {

@@ -3,6 +3,7 @@ import './in-memory.js'
 import test from 'ava'
 import { Pool } from '../../../src/runtime/pool.js'
 import { KmerLevel, LearnedLevel, Topics } from '../../../src/index.js'
+import { randomBases } from '../../support/dna.js'
 import { scratchPath } from '../../support/scratch.js'
 import { failInTurn, losePowerInTurn } from './fault-runs.js'
 import { puts } from './stores.js'
@@ -29,6 +30,28 @@ const kmers = {
     const entries = await db.iterator().all()
     return JSON.stringify([db.classes(), db.sequences(), entries, entries.map(([kmer]) => db.locate(kmer))])
   },
+}
+
+/** The repeat has heavy seeds, so that a load writes all its kinds of file. */
+const load = (seed, options) => (db) =>
+  db.index([{ name: `s${seed}`, sequence: randomBases(40, seed) + 'AC'.repeat(50) }], {
+    layout: 'sequence',
+    ...options,
+  })
+
+const sequences = {
+  ...kmers,
+  construct: (folder, options) => new KmerLevel(folder, { k: 21, canonical: true, threads: 0, ...options }),
+  calls: [
+    published(load(1, { class: 'a' })),
+    journalled((db) => db.del(randomBases(21, 1))),
+    published(load(2, { class: 'b' })),
+    published(load(3, { class: 'b', replace: true })),
+    published((db) => db.compact()),
+    published((db) => db.removeClass('a')),
+    published((db) => db.compact()),
+    published((db) => db.clear()),
+  ],
 }
 
 const shards = await Promise.all(
@@ -84,7 +107,7 @@ async function withStates(scenario) {
   return { ...scenario, states }
 }
 
-for (const [name, scenario] of Object.entries({ kmers, topics, merge, retrain })) {
+for (const [name, scenario] of Object.entries({ kmers, sequences, topics, merge, retrain })) {
   test.serial(`${name}: a store comes through a failure at any step`, async (t) => {
     t.true((await failInTurn(t, await withStates(scenario), { stride: scenario.calls.length > 2 ? STRIDE : 1 })) > 5)
   })

@@ -28,11 +28,11 @@ export async function importLevel(location: string, source: string, flags: Resou
 
 export async function verify(
   location: string,
-  { threads, repair, json }: ResourceFlags & { repair?: boolean; json?: boolean },
+  { threads, memory, repair, json }: ResourceFlags & { repair?: boolean; json?: boolean },
 ): Promise<void> {
   const show = (report: VerifyReport): Promise<void> => print(json ? asJson(report) : asText(report))
   try {
-    await show(await runJob((job) => LearnedLevel.verify(location, { ...job, threads, repair })))
+    await show(await runJob((job) => LearnedLevel.verify(location, { ...job, threads, memory, repair })))
   } catch (error) {
     const { report } = error as Partial<VerifyError>
     if (report) await show(report)
@@ -50,11 +50,16 @@ function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`
 }
 
-function linesOf({ problem, outcome, lost, lostKeys = [] }: Damage): string[] {
+function linesOf({ problem, outcome, lost, lostKeys = [], lostRegions = [] }: Damage): string[] {
   return [
     problem,
     ...(outcome ? [`  ${lost ? 'LOST' : 'nothing lost'}: ${outcome}`] : []),
     ...lostKeys.map(({ first, last }) => `  affected keys: ${shown(first)} to ${shown(last)}`),
+    ...lostRegions.map(({ class: name, sequence, start, end }) =>
+      sequence === undefined
+        ? `  lost from ${name}: the coordinates ${start} to ${end - 1}`
+        : `  lost from ${name}: ${sequence}:${start + 1}-${end}`,
+    ),
   ].map(oneLine)
 }
 

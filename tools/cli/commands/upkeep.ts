@@ -21,6 +21,7 @@ export function addUpkeepCommands(program: Command): void {
   command('verify', 'verify', 'check every file of a store')
     .option('--repair', 'keep what is sound, set damaged files aside, and say what was lost')
     .option('--json', 'print JSON')
+    .addOption(memoryOption())
   command('backup', 'backup', 'copy a store, even while it is being written').argument('<to>', 'a new or empty folder')
   command('remove', 'remove', 'remove a class, or a topic; compact then frees its space').argument(
     '<class>',
