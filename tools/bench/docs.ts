@@ -4,31 +4,35 @@ import { join } from 'node:path'
 import { barChart, toSvg } from '../../src/plot/charts.js'
 import { repository } from './cache.js'
 import { markdown, ranked, times } from './report.js'
-import { loadResults, type Race, type Results } from './results.js'
+import { loadResults, type Results } from './results.js'
 
 const PAGE = join(repository, 'docs/performance.md')
 const CHART = join(repository, 'docs/performance.svg')
+/** As in `; 2x lmdb: met (2.4x)`. */
+const VERDICT = /[|;] ([\d.]+)x ([^:|;]+): \S+ \(([\d.,]+)x\)/g
 
 export function writeDocs(suites: Record<string, { about: string }>): void {
   let page = readFileSync(PAGE, 'utf8')
-  const races: Race[] = []
   for (const [suite, { about }] of Object.entries(suites)) {
     const results = loadResults(suite)
-    if (results === undefined) continue
-    page = withFigures(page, suite, about, results)
-    races.push(...ranked(results.rows))
+    if (results !== undefined) page = withFigures(page, suite, about, results)
   }
   writeFileSync(PAGE, page)
-  writeFileSync(CHART, chart(races))
+  writeFileSync(CHART, chart(page))
 }
 
-/** Draws every ratio that has a target, met or not. */
-function chart(races: Race[]): string {
-  const bars = races
-    .flatMap(({ name, targets = {}, others }) =>
-      Object.entries(targets).map(([peer, target]) => ({ name, peer, target, speedup: others[peer]?.speedup })),
+/** Draws every ratio that has a target, met or not. They come from the page, which outlasts the saved results. */
+function chart(page: string): string {
+  const bars = page
+    .split('\n')
+    .flatMap((line) =>
+      Array.from(line.matchAll(VERDICT), ([, target, peer, speedup]) => ({
+        name: line.split('|')[1].trim(),
+        peer,
+        target: Number(target),
+        speedup: Number(speedup.replaceAll(',', '')),
+      })),
     )
-    .filter(({ speedup }) => speedup !== undefined)
     .sort((a, b) => b.speedup - a.speedup)
   return toSvg(
     barChart({

@@ -1,7 +1,8 @@
-// A bulk load sorts records: the words of a key, then the low word of an entry (see codec/positions.ts). Records are
+// A bulk load sorts records: the words of a key, then the low word of an entry (see positions.ts). Records are
 // kept by bin, the first bits of the key, so in the first word the entry's high bits take the bin's place.
 import { DIGIT_BITS, type SortableKeys } from '../../codec/sort.js'
 import type { Strands } from '../sequence/strands.js'
+import { LOW_ENTRY_BITS, LOW_ENTRY_SPAN } from './positions.js'
 
 export const BIN_BITS = 12
 export const BINS = 1 << BIN_BITS
@@ -55,10 +56,32 @@ export class Records implements SortableKeys {
   }
 }
 
-/** Writes the record of the window at `origin`. `entry` is counted from the start of whatever is being sorted. */
-export function writeRecord(words: Int32Array, at: number, strands: Strands, origin: number, entry: number): void {
-  const { keyWords } = strands
-  words[at] = withTop(strands.keyWord(origin, 0), (entry / 2 ** 32) | 0)
-  for (let word = 1; word < keyWords; word++) words[at + word] = strands.keyWord(origin, word)
-  words[at + keyWords] = entry
+/** Writes the records of the windows that some strands hold. */
+export class RecordWriter {
+  /** The entry of window 0, in two parts that are each a small integer. */
+  private readonly firstHigh: number
+  private readonly firstLow: number
+
+  /** `start` is the position of window 0, counted from the start of whatever is being sorted. */
+  constructor(
+    private readonly strands: Strands,
+    start: number,
+  ) {
+    this.firstHigh = Math.floor((2 * start) / LOW_ENTRY_SPAN) | 0
+    this.firstLow = ((2 * start) % LOW_ENTRY_SPAN) | 0
+  }
+
+  /** Returns the first word of the key. */
+  write(window: number, words: Int32Array, at: number): number {
+    const { strands } = this
+    const { keyWords } = strands
+    const origin = strands.originOf(window)
+    const low = this.firstLow + 2 * window + strands.strandOf(origin)
+    const high = this.firstHigh + (low >> LOW_ENTRY_BITS)
+    const firstWord = strands.keyWord(origin, 0)
+    words[at] = withTop(firstWord, high >> (32 - LOW_ENTRY_BITS))
+    for (let word = 1; word < keyWords; word++) words[at + word] = strands.keyWord(origin, word)
+    words[at + keyWords] = (high << LOW_ENTRY_BITS) | (low & (LOW_ENTRY_SPAN - 1))
+    return firstWord
+  }
 }

@@ -4,7 +4,7 @@ import { withRoom } from '../../codec/column.js'
 import { Sorter } from '../../codec/sort.js'
 import { Rows, type Snapshot } from '../../engine/index.js'
 import { paddedWidth } from '../index/positions.js'
-import { BIN_BITS, Records, writeRecord } from '../index/records.js'
+import { BIN_BITS, Records, RecordWriter } from '../index/records.js'
 import { classRangesOf, RowBuilder, type RowFormat } from '../index/row-builder.js'
 import { type Settings, settingsOf } from '../index/settings.js'
 import { HEAD_BITS, Strands } from '../sequence/strands.js'
@@ -171,36 +171,33 @@ export function divideHeads(counts: ArrayLike<number>, most: number): number[] {
   return [...bounds, counts.length]
 }
 
-function countHeads(strands: Strands, from: number, to: number, counts: Float64Array): void {
-  for (let window = from; window < to; window++) counts[strands.headOf(window)]++
-}
-
+/** The head of each window of the stretch in hand, and then of those chosen from them. */
+const heads = new Int32Array(PAGE_BASES + 1)
 const chosen = new Int32Array(PAGE_BASES + 1)
 
+function countHeads(strands: Strands, from: number, to: number, counts: Float64Array): void {
+  strands.headsOf(from, to, heads)
+  for (let i = 0; i < to - from; i++) counts[heads[i]]++
+}
+
 /** Adds the windows whose heads are in the slab, whose `starts` here say where each head's next record goes. */
-function addRecords(
-  strands: Strands,
-  from: number,
-  to: number,
-  start: number,
-  { firstHead, starts, words }: Slab,
-): void {
-  const count = chooseWindows(strands, from, to, firstHead, starts.length)
-  for (let i = 0; i < count; i++) {
-    const window = chosen[i]
-    const origin = strands.originOf(window)
-    const at = starts[strands.headOf(window) - firstHead]++ * (strands.keyWords + 1)
-    writeRecord(words, at, strands, origin, 2 * (start + window) + strands.strandOf(origin))
-  }
+function addRecords(strands: Strands, from: number, to: number, start: number, slab: Slab): void {
+  const { starts, words } = slab
+  const writer = new RecordWriter(strands, start)
+  const stride = strands.keyWords + 1
+  strands.headsOf(from, to, heads)
+  const count = chooseWindows(from, to, slab.firstHead, starts.length)
+  for (let i = 0; i < count; i++) writer.write(chosen[i], words, starts[heads[i]]++ * stride)
 }
 
 /** Without a branch, which would be mispredicted for every window chosen. */
-function chooseWindows(strands: Strands, from: number, to: number, firstHead: number, heads: number): number {
+function chooseWindows(from: number, to: number, firstHead: number, slabHeads: number): number {
   let count = 0
   for (let window = from; window < to; window++) {
-    const place = strands.headOf(window) - firstHead
+    const place = heads[window - from] - firstHead
     chosen[count] = window
-    count += (~place & (place - heads)) >>> 31
+    heads[count] = place
+    count += (~place & (place - slabHeads)) >>> 31
   }
   return count
 }

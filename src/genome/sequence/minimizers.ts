@@ -13,6 +13,9 @@ const MIN_SPARE_BASES = 6
 const MAX_CORE_BASES = 32
 
 const HASHED_BASES = 16
+/** Enough to tell apart the places of one window. */
+const PLACE_BITS = 4
+const PLACE_MASK = (1 << PLACE_BITS) - 1
 
 /** The length of the seeds. It is odd, so that none is its own reverse complement. */
 export function seedLength(k: number): number {
@@ -35,8 +38,8 @@ export class Minimizers {
   /** A window's seed lies from `nearest` to `farthest` bases into it. */
   readonly nearest: number
   readonly farthest: number
-  /** The hash of each m-mer, from that at `hashedFrom`. */
-  private hashes: Int32Array = new Int32Array(64)
+  /** For each m-mer from that at `hashedFrom`: 27 bits of its hash, and then the low bits of its place. */
+  private ranks: Int32Array = new Int32Array(64)
   private hashedFrom = 0
 
   constructor(readonly strands: Strands) {
@@ -62,7 +65,7 @@ export class Minimizers {
       this.firstWindows = withRoom(this.firstWindows, this.offsets.length)
       this.endWindows = withRoom(this.endWindows, this.offsets.length)
     }
-    this.hashes = withRoom(this.hashes, places)
+    this.ranks = withRoom(this.ranks, places)
     this.hashedFrom = from + this.nearest
     this.hash(places)
     this.select(from, to - from, width)
@@ -70,32 +73,40 @@ export class Minimizers {
 
   /** Each strand gives its last 16 bases, which between them cover the m-mer. Their sum is the same either way round. */
   private hash(places: number): void {
-    const { hashes, mers, hashedFrom } = this
+    const { ranks, mers, hashedFrom } = this
     const span = Math.min(mers.k, HASHED_BASES)
     const unused = 2 * (HASHED_BASES - span)
     const lag = mers.k - span
-    const forward = hashedFrom + lag
-    const reverse = mers.opposite(hashedFrom) + lag
-    for (let place = 0; place < places; place++) {
-      const sum = (mers.wordAt(forward + place) >>> unused) + (mers.wordAt(reverse - place) >>> unused)
-      hashes[place] = Math.imul(sum ^ 0x5bd1e995, 0x9e3779b1)
+    const forwardOrigin = hashedFrom + lag
+    const reverseOrigin = mers.opposite(hashedFrom) + lag
+    for (let place = 0; place < places;) {
+      // Both strands roll along, each fed by the word that comes next on it.
+      let forward = mers.wordAt(forwardOrigin + place)
+      let reverse = mers.wordAt(reverseOrigin - place)
+      let ahead = mers.wordAt(forwardOrigin + place + HASHED_BASES)
+      let behind = mers.wordAt(reverseOrigin - place - HASHED_BASES)
+      for (const end = Math.min(places, place + HASHED_BASES); place < end; place++) {
+        const hash = Math.imul(((forward >>> unused) + (reverse >>> unused)) ^ 0x5bd1e995, 0x9e3779b1)
+        ranks[place] = ((hash >> 1) & ~PLACE_MASK) | (place & PLACE_MASK)
+        forward = (forward << 2) | (ahead >>> 30)
+        reverse = (reverse >>> 2) | (behind << 30)
+        ahead <<= 2
+        behind >>>= 2
+      }
     }
   }
 
   private select(firstWindow: number, windows: number, width: number): void {
-    const { hashes } = this
+    const { ranks } = this
     const first = this.count
-    let least = this.addLeast(0, width, firstWindow)
-    let leastHash = hashes[least]
-    for (let window = 1; window < windows; window++) {
-      const newest = window + width - 1
-      if (least < window) {
-        least = this.addLeast(window, newest + 1, firstWindow + window)
-        leastHash = hashes[least]
-      } else if (hashes[newest] <= leastHash && (hashes[newest] < leastHash || this.compareMers(newest, least) <= 0)) {
-        this.add(newest, firstWindow + window)
-        least = newest
-        leastHash = hashes[newest]
+    for (let window = 0; window < windows;) {
+      let least = this.addLeast(window, window + width, firstWindow + window)
+      // It serves until a lesser one comes, or it leaves the window.
+      for (window++; window <= least && window < windows; window++) {
+        const newest = window + width - 1
+        const lead = (ranks[newest] >> PLACE_BITS) - (ranks[least] >> PLACE_BITS)
+        if (lead > 0 || (lead === 0 && this.compareMers(newest, least) > 0)) continue
+        this.add((least = newest), firstWindow + window)
       }
     }
     const { firstWindows, endWindows, count } = this
@@ -103,20 +114,29 @@ export class Minimizers {
     endWindows[count - 1] = firstWindow + windows
   }
 
-  /** Adds every place of the least m-mer in a range of `hashes`, and returns the last. */
+  /** Adds every place of the least m-mer in a range of `ranks`, and returns the last. */
   private addLeast(from: number, to: number, window: number): number {
-    const { hashes } = this
-    // Without a branch: which hash is less is a coin toss. Halved, their difference cannot overflow.
-    let leastHalf = hashes[from] >> 1
+    const { ranks } = this
+    // Without a branch: which is less is a coin toss.
+    let least = ranks[from]
+    let tied = 0
     for (let place = from + 1; place < to; place++) {
-      const lead = (hashes[place] >> 1) - leastHalf
-      leastHalf += lead & (lead >> 31)
+      const rank = ranks[place]
+      tied |= ((rank ^ least) >>> PLACE_BITS) - 1
+      least += (rank - least) & ((rank - least) >> 31)
     }
+    if (tied < 0) return this.addTied(from, to, window, least >> PLACE_BITS)
+    const place = from + ((least - from) & PLACE_MASK)
+    this.add(place, window)
+    return place
+  }
+
+  private addTied(from: number, to: number, window: number, leastHash: number): number {
     const first = this.count
     let least = -1
     for (let place = from; place < to; place++) {
-      if (hashes[place] >> 1 !== leastHalf) continue
-      const order = least < 0 ? -1 : hashes[place] - hashes[least] || this.compareMers(place, least)
+      if (this.ranks[place] >> PLACE_BITS !== leastHash) continue
+      const order = least < 0 ? -1 : this.compareMers(place, least)
       if (order < 0) this.count = first
       if (order <= 0) this.add((least = place), window)
     }

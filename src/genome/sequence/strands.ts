@@ -114,12 +114,20 @@ export class Strands {
     return (this.words[at] << shift) | ((this.words[at + 1] >>> 1) >>> (31 - shift))
   }
 
-  /** The first `HEAD_BITS` bits of the key of the window at `offset`. */
-  headOf(offset: number): number {
-    const forward = (this.wordAt(offset) & this.headMask) >>> (32 - HEAD_BITS)
-    if (!this.canonical) return forward
-    const lead = ((this.wordAt(this.opposite(offset)) & this.headMask) >>> (32 - HEAD_BITS)) - forward
-    return forward + (lead & (lead >> 31))
+  /** Lists the first `HEAD_BITS` bits of the key of each window from `from` up to `to`. */
+  headsOf(from: number, to: number, heads: Int32Array): void {
+    const mask = this.headMask >>> (32 - HEAD_BITS)
+    const mayFlip = this.canonical ? -1 : 0
+    for (let window = from; window < to;) {
+      // One word of each strand has the heads of several windows.
+      let forward = this.wordAt(window)
+      let reverse = this.wordAt(this.opposite(window) - HEAD_BITS / 2)
+      for (const end = Math.min(to, window + HEAD_BITS / 2); window < end; window++, forward <<= 2, reverse >>>= 2) {
+        const head = (forward >>> (32 - HEAD_BITS)) & mask
+        const lead = (reverse & mask) - head
+        heads[window - from] = head + (lead & (lead >> 31) & mayFlip)
+      }
+    }
   }
 
   /** Whether the window reads the same on both strands. */

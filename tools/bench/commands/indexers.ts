@@ -16,10 +16,12 @@ export type Indexer = 'ours' | 'Jellyfish' | 'KMC' | 'minimap2'
 export interface Indexing extends Counting {
   /** Keeps counts, and no positions. */
   counts?: boolean
+  layout?: 'rows'
 }
 
-export function indexCommand({ file, k, threads, stranded, counts }: Indexing, db: string): Argv {
+export function indexCommand({ file, k, threads, stranded, counts, layout }: Indexing, db: string): Argv {
   const flags = [...(stranded ? ['--no-canonical'] : []), ...(counts ? ['--counts'] : [])]
+  if (layout) flags.push('--layout', layout)
   return [...learnedLevel, 'index', db, file, '-k', k, '-t', threads, ...flags]
 }
 

@@ -7,6 +7,9 @@ import type { RaceTargets } from '../results.js'
 import type { Timing } from '../timing.js'
 import { type Engine, ENGINES, type Trial } from './store.js'
 
+/** The contender that is ours in the row layout. It takes part in a workload that has it `within`. */
+export const ROW_LAYOUT = 'the row layout'
+
 export interface Workload extends RaceTargets {
   /** How many operations are timed, at full scale. */
   count: number
@@ -28,17 +31,19 @@ export type Reply = { timing: Timing } | { error: unknown }
 /** Races the engines on each of the `workloads` that the module at this URL exports. */
 export async function raceEngines(bench: Bench, module: string): Promise<void> {
   const { workloads } = (await import(module)) as { workloads: Workloads }
-  const children = new Map<Engine, ChildProcess>()
-  const contend = (name: string, trial: Trial): Promise<Timing> => {
-    if (!children.get(trial.engine)?.connected) {
-      children.set(trial.engine, fork(new URL('child.js', import.meta.url), { serialization: 'advanced' }))
+  const children = new Map<string, ChildProcess>()
+  const contend = (who: string, name: string, trial: Trial): Promise<Timing> => {
+    if (!children.get(who)?.connected) {
+      children.set(who, fork(new URL('child.js', import.meta.url), { serialization: 'advanced' }))
     }
-    return ask(children.get(trial.engine)!, { module, name, trial })
+    return ask(children.get(who)!, { module, name, trial })
   }
   for (const [name, { count, engines = ENGINES, run: _, ...targets }] of Object.entries(workloads)) {
-    const trial = { count: bench.scaled(count), threads: bench.threads, scale: bench.scale }
-    const contenders = Object.fromEntries(engines.map((engine) => [engine, () => contend(name, { ...trial, engine })]))
-    await bench.race(name, contenders as Contenders, { ...targets, operations: trial.count })
+    const common = { count: bench.scaled(count), threads: bench.threads, scale: bench.scale }
+    const trials = engines.map((engine): [string, Trial] => [engine, { ...common, engine }])
+    if (targets.within?.[ROW_LAYOUT]) trials.push([ROW_LAYOUT, { ...common, engine: 'ours', layout: 'rows' }])
+    const contenders = Object.fromEntries(trials.map(([who, trial]) => [who, () => contend(who, name, trial)]))
+    await bench.race(name, contenders as Contenders, { ...targets, operations: common.count })
   }
   for (const child of children.values()) {
     if (!child.connected) continue

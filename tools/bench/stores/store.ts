@@ -10,6 +10,8 @@ export interface Trial {
   scale: number
   /** How many operations to time. */
   count: number
+  /** For ours, where it is not to use its default. */
+  layout?: 'rows'
 }
 
 export type Write<V> = { type: 'put'; key: string; value: V } | { type: 'del'; key: string }

@@ -7,12 +7,14 @@ import { genome, type GenomeName, packedGenome } from '../data/genomes.js'
 /** A tenth of each of the 11,239 contigs makes 11.7 Mb of short records. */
 const CONTIG_SHARE = 0.1
 
+const PLASMODIUM = 'P. falciparum, AT-rich, gzip'
+
 export default async function (bench: Bench): Promise<void> {
   const { scale, threads } = bench
   const input = (name: GenomeName, settings: Partial<Indexing> = {}, share = 1): (() => Promise<Indexing>) =>
     lazy(async () => ({ file: await genome(name, scale * share), k: 31, threads, ...settings }))
   const inputs: Record<string, () => Promise<Indexing>> = {
-    'P. falciparum, AT-rich, gzip': async () => ({
+    [PLASMODIUM]: async () => ({
       file: await packedGenome(scale < 1 ? 'lambda' : 'plasmodium'),
       k: 31,
       threads,
@@ -24,6 +26,7 @@ export default async function (bench: Bench): Promise<void> {
     'H. pylori, k=127': input('hpylori', { k: 127 }),
   }
   for (const [title, indexing] of Object.entries(inputs)) {
-    await bench.race(`\`index\` of ${title}`, new Indexers(indexing).pick('Jellyfish', 'KMC'))
+    const targets = title === PLASMODIUM ? { KMC: 1.5 } : undefined
+    await bench.race(`\`index\` of ${title}`, new Indexers(indexing).pick('Jellyfish', 'KMC'), { targets })
   }
 }

@@ -5,7 +5,7 @@ import type { Bench } from '../bench.js'
 import { humanStretch } from '../data/genomes.js'
 import { ecoliTruth, tally, type Truth, Windows } from '../data/kmers.js'
 import { chunks, picks, scanRange, settledStore, writeBatches } from '../stores/driving.js'
-import { raceEngines, type Workload, type Workloads } from '../stores/isolate.js'
+import { raceEngines, ROW_LAYOUT, type Workload, type Workloads } from '../stores/isolate.js'
 import { type KmerCalls, kmerCalls, type KmerStore, openKmers } from '../stores/kmer-store.js'
 import { K } from '../stores/packing.js'
 import type { Trial } from '../stores/store.js'
@@ -26,7 +26,7 @@ async function ecoliStore(trial: Trial): Promise<KmerStore> {
   }
   return await settledStore(trial, 'ecoli', {
     open: openKmers,
-    fill: (db) => (trial.engine === 'ours' ? (db as KmerLevel).index([fasta]) : fillPeer(db)),
+    fill: (db) => (trial.engine === 'ours' ? (db as KmerLevel).index([fasta], { layout: trial.layout }) : fillPeer(db)),
     warm: (db) => getEach(db, windows.sample(Math.ceil(WARM_UP * trial.scale))),
   })
 }
@@ -130,6 +130,7 @@ export const workloads: Workloads = {
   'iteration, a k-mer': { count: 1, targets: { 'classic-level': 3 }, run: iterate },
   '`count`': {
     count: 200_000,
+    within: { [ROW_LAYOUT]: 1.3 },
     run: present(
       summing((calls, kmer) => calls.count(kmer)),
       'counts',
@@ -140,7 +141,8 @@ export const workloads: Workloads = {
     run: present(summing((calls, kmer) => tally(calls.locate(kmer).map(({ offset }) => offset)))),
   },
   '`counts` of a 150-base read': {
-    count: 2000,
+    count: 10_000,
+    targets: { lmdb: 12 },
     run: present(
       summing((calls, read) => total(calls.counts(read))),
       'counts',
@@ -148,7 +150,8 @@ export const workloads: Workloads = {
     ),
   },
   '`scan` of a 150-base read': {
-    count: 2000,
+    count: 10_000,
+    targets: { lmdb: 12 },
     run: present(
       summing((calls, read) => tally(calls.scan(read).positions)),
       'tallies',

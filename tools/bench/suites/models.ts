@@ -27,7 +27,7 @@ export default async function (bench: Bench): Promise<void> {
 
 async function measureGenome(bench: Bench, name: GenomeName, title: string): Promise<void> {
   const { threads, scale } = bench
-  const counted = lazy(async () => indexed({ file: await genome(name, scale), k: K, threads }))
+  const counted = lazy(async () => indexed({ file: await genome(name, scale), k: K, threads, layout: 'rows' }))
   const copy = async (): Promise<string> => {
     const db = scratch('retrained.db')
     await run(['cp', '-r', await counted(), db])

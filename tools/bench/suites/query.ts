@@ -43,7 +43,7 @@ export default async function (bench: Bench): Promise<void> {
     )
     return bench.race(`\`query -s\` of ${title}`, { ours: querying(db, chrX, file), Jellyfish }, { targets })
   }
-  await queryRace('5 Mb of chrX', () => humanStretch(scale), { Jellyfish: 2 })
+  await queryRace('5 Mb of chrX', () => humanStretch(scale), { Jellyfish: 4 })
   await queryRace('S. aureus, absent', () => genome('saureus', scale))
 
   const oneKmer = (command: () => Promise<Argv>): Contender =>
@@ -67,7 +67,7 @@ export default async function (bench: Bench): Promise<void> {
       Jellyfish: unsorted(() => jellyfish('dump', '-c')),
       KMC: unsorted(() => kmc('dump', '/dev/stdout')),
     },
-    { targets: { Jellyfish: 1 } },
+    { targets: { Jellyfish: 0.8 } },
   )
 
   const histogram = (command: () => Promise<Argv>, through?: string): Contender =>
@@ -79,15 +79,19 @@ export default async function (bench: Bench): Promise<void> {
       Jellyfish: histogram(() => jellyfish('histo', '-t', threads)),
       KMC: histogram(() => kmc('histogram', '/dev/stdout', '-cx10000'), `awk '$2 { print $1, $2 }'`),
     },
-    { targets: { Jellyfish: 2 } },
+    { targets: { Jellyfish: 9 } },
   )
 
   const ofItsClass = async (): Promise<Argv> =>
     ours('histo', '-t', threads, '--class', basename((await chrX()).file, '.fa'))
-  await bench.race('`histo --class`, which reads every row', {
-    ours: histogram(ofItsClass),
-    Jellyfish: histogram(() => jellyfish('histo', '-t', threads)),
-  })
+  await bench.race(
+    '`histo --class` of chrX',
+    {
+      ours: histogram(ofItsClass),
+      Jellyfish: histogram(() => jellyfish('histo', '-t', threads)),
+    },
+    { targets: { Jellyfish: 1 } },
+  )
 
   const summary =
     (command: () => Promise<Argv>, parse: (printed: string) => Summary): Contender =>
@@ -101,6 +105,6 @@ export default async function (bench: Bench): Promise<void> {
       ours: summary(() => ours('stats', '--json', '-t', threads), parseSummary),
       Jellyfish: summary(() => jellyfish('stats'), parseStats),
     },
-    { targets: { Jellyfish: 2 } },
+    { targets: { Jellyfish: 9 } },
   )
 }

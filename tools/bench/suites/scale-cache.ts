@@ -21,7 +21,7 @@ async function prepare(trial: Trial): Promise<{ db: KmerStore; windows: Windows 
   const fasta = await humanStretch(STRETCH * trial.scale)
   const ours = scratch('store')
   const source = await openKmerLevel(ours, trial.threads)
-  await source.index([fasta])
+  await source.index([fasta], { layout: 'rows' })
   const fillPeer = async (peer: KmerStore): Promise<void> => {
     const cursor = source.iterator()
     for (let entries; (entries = await cursor.nextv(10_000)).length > 0;) {

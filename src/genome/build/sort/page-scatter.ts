@@ -1,8 +1,8 @@
 // The first pass over packed pages: from their seeds, or the k-mers of their heavy seeds, to records in the spill files.
 import { withRoom } from '../../../codec/column.js'
 import { task } from '../../../runtime/task.js'
-import { binOf, BINS, writeRecord } from '../../index/records.js'
-import { PackedPage, PAGE_BASES } from '../../packed/page.js'
+import { binOf, BINS, RecordWriter } from '../../index/records.js'
+import { PackedPage, PAGE_BASES, PAGE_OVERLAP } from '../../packed/page.js'
 import { keptStrands } from '../../sequence/chunks.js'
 import { Minimizers } from '../../sequence/minimizers.js'
 import type { Strands } from '../../sequence/strands.js'
@@ -25,20 +25,21 @@ class RecordList {
   words: Int32Array = new Int32Array(0)
   bins: Int32Array = new Int32Array(0)
 
-  reserve(records: number, stride: number): void {
-    this.words = withRoom(this.words, (this.count + records) * stride)
-    this.bins = withRoom(this.bins, this.count + records)
-  }
-
-  add(strands: Strands, offset: number, start: number): void {
-    const origin = strands.originOf(offset)
-    const entry = 2 * (start + offset) + strands.strandOf(origin)
-    writeRecord(this.words, this.count * (strands.keyWords + 1), strands, origin, entry)
-    this.bins[this.count++] = binOf(strands.keyWord(origin, 0))
+  /** `start` is the coordinate of offset 0. */
+  add(strands: Strands, offsets: Int32Array, count: number, start: number): void {
+    const stride = strands.keyWords + 1
+    const words = (this.words = withRoom(this.words, (this.count + count) * stride))
+    const bins = (this.bins = withRoom(this.bins, this.count + count))
+    const writer = new RecordWriter(strands, start)
+    for (let i = 0, record = this.count; i < count; i++, record++)
+      bins[record] = binOf(writer.write(offsets[i], words, record * stride))
+    this.count += count
   }
 }
 
 const list = new RecordList()
+/** The offsets in one page that are to have records. */
+const chosen = new Int32Array(PAGE_BASES + PAGE_OVERLAP)
 let kept: Minimizers | undefined
 
 function scatterPages({ k, canonical, spill, pages, heavyBits }: PageInput): SpilledBlock {
@@ -65,12 +66,11 @@ function addSeeds({ stretches }: PackedPage, seeds: Minimizers, start: number, i
   for (let i = 0; i < stretches.length; i += 2) {
     seeds.scan(stretches[i], Math.min(PAGE_BASES + farthest - nearest, stretches[i + 1] - strands.k + 1))
   }
-  const { offsets, count } = seeds
-  const first = isFirst ? 0 : farthest
-  list.reserve(count, mers.keyWords + 1)
-  for (let seed = 0; seed < count; seed++) {
-    if (offsets[seed] >= first && offsets[seed] < PAGE_BASES + farthest) list.add(mers, offsets[seed], start)
-  }
+  const { offsets } = seeds
+  let [first, end] = [0, seeds.count]
+  while (!isFirst && first < end && offsets[first] < farthest) first++
+  while (end > first && offsets[end - 1] >= PAGE_BASES + farthest) end--
+  list.add(mers, offsets.subarray(first), end - first, start)
 }
 
 /** Only the windows near a heavy seed are scanned again. */
@@ -93,16 +93,14 @@ function addHeavyKmers({ stretches }: PackedPage, seeds: Minimizers, start: numb
       from = to
     }
   }
+  const { offsets, firstWindows, endWindows } = seeds
+  let count = 0
   for (let seed = 0; seed < seeds.count; seed++) {
-    const bit = seeds.offsets[seed] + shift
-    if (((pageBits[bit >> 5] >> bit) & 1) === 1)
-      addWindows(strands, seeds.firstWindows[seed], seeds.endWindows[seed], start)
+    const bit = offsets[seed] + shift
+    if (((pageBits[bit >> 5] >> bit) & 1) === 0) continue
+    for (let window = firstWindows[seed]; window < endWindows[seed]; window++) chosen[count++] = window
   }
-}
-
-function addWindows(strands: Strands, from: number, to: number, start: number): void {
-  list.reserve(to - from, strands.keyWords + 1)
-  for (let window = from; window < to; window++) list.add(strands, window, start)
+  list.add(strands, chosen, count, start)
 }
 
 /** The first set bit from `from` on, or `limit` if there is none before that. */

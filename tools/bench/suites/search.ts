@@ -1,0 +1,84 @@
+// `search` and `extract` on chrX. The peers read the FASTA, and ours its store.
+import { copyFileSync } from 'node:fs'
+import type { Bench } from '../bench.js'
+import { lazy, scratch } from '../cache.js'
+import { printing } from '../commands/contenders.js'
+import { indexed } from '../commands/indexers.js'
+import { genome, humanStretch, readFasta, writeFasta } from '../data/genomes.js'
+import { type Argv, learnedLevel, run } from '../programs.js'
+
+/** Where each match lies, whichever program found it and in whatever order. */
+const PLACES = 'cut -f 1-3,6 | sort | cksum'
+
+const SEARCHES = [
+  { title: '20 bases, 3 mismatches', count: 1, mismatches: 3, targets: { seqkit: 20 } },
+  { title: '20 bases', count: 1, mismatches: 0, targets: { seqkit: 1 } },
+  { title: '20 patterns of 20 bases', count: 20, mismatches: 0, targets: undefined },
+]
+
+export default async function (bench: Bench): Promise<void> {
+  const { scale, threads } = bench
+  const chrX = lazy(() => genome('chrX', scale))
+  const db = lazy(async () => indexed({ file: await chrX(), k: 31, threads }))
+
+  for (const { title, count, mismatches, targets } of SEARCHES) {
+    const patterns = lazy(() => primers(count))
+    const seqkit = async (): Promise<Argv> => [
+      'seqkit',
+      'locate',
+      '--bed',
+      '-j',
+      threads,
+      '-m',
+      mismatches,
+      '-f',
+      await patterns(),
+      await chrX(),
+    ]
+    const ours = async (): Promise<Argv> => [
+      ...learnedLevel,
+      'search',
+      await db(),
+      '-t',
+      threads,
+      '-m',
+      mismatches,
+      '-s',
+      await patterns(),
+    ]
+    const truth = lazy(async () => run(['bash', '-c', `"$@" | ${PLACES}`, 'bash', ...(await seqkit())]))
+    await bench.race(
+      `\`search\` of chrX for ${title}`,
+      {
+        ours: printing(async () => [await ours(), await truth()], PLACES),
+        seqkit: printing(async () => [await seqkit(), await truth()], PLACES),
+      },
+      { targets },
+    )
+  }
+
+  // samtools writes its index beside the file.
+  const faidx = lazy(async (): Promise<Argv> => {
+    const copy = scratch('chrX.fa')
+    copyFileSync(await chrX(), copy)
+    return ['samtools', 'faidx', copy, readFasta(copy)[0].name]
+  })
+  const truth = lazy(async () => run(['bash', '-c', '"$@" | cksum', 'bash', ...(await faidx())]))
+  await bench.race('`extract` of all chrX', {
+    ours: printing(
+      async () => [[...learnedLevel, 'extract', await db(), (await faidx()).at(-1)!], await truth()],
+      'cksum',
+    ),
+    samtools: printing(async () => [await faidx(), await truth()], 'cksum'),
+  })
+}
+
+async function primers(count: number): Promise<string> {
+  const [{ bases }] = readFasta(await humanStretch())
+  const path = scratch('primers.fa')
+  writeFasta(
+    path,
+    Array.from({ length: count }, (_, i) => ({ name: `p${i}`, bases: bases.slice(1e5 * i, 1e5 * i + 20) })),
+  )
+  return path
+}
