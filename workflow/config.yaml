@@ -6,7 +6,10 @@ genomes: []
 reads: {}
 output: results
 
-shards: 4
+# Each job indexes so many of the genomes.
+genomes_per_job: 1
+# Or, if this is not 0, each of so many jobs reads all the genomes and builds one range of k-mers, in the row layout.
+shards: 0
 # For each job.
 threads: 4
 memory_mb: 2048

@@ -30,15 +30,30 @@ export class CatalogWriter {
     this.endEntry(names.width(item), length, classId)
   }
 
-  /** Leaves the coordinates up to this one to no sequence. */
-  skipTo(position: number): void {
-    if (position > this.position) this.endEntry(0, position - this.position, UNNAMED_CLASS)
+  /** Adds, `shift` further on, those sequences of another catalog for whose classes `idOf` has an id. */
+  async copy(source: Attachment, idOf: (id: number) => number | undefined, shift = 0): Promise<void> {
+    const { pageStarts } = CatalogSummary.decode(source.entry.summary)
+    for (const number of source.entry.pageEnds.keys()) {
+      const { names, starts, classIds } = new SequencePage(source.readPage(number), pageStarts[number] + shift)
+      for (const [sequence, id] of classIds.map(idOf).entries()) {
+        if (id === undefined) continue
+        this.skipTo(starts[sequence])
+        this.add(names, sequence, starts[sequence + 1] - starts[sequence], id)
+      }
+      // A catalog of reads may have many thousands of pages.
+      await setImmediate()
+    }
   }
 
   /** Returns the attachment's summary. */
   finish(): Uint8Array {
     if (this.lengths.length > 0) this.endPage()
     return new Uint8Array(CatalogSummary.encode({ pageStarts: this.pageStarts }).finish())
+  }
+
+  /** Leaves the coordinates up to this one to no sequence. */
+  private skipTo(position: number): void {
+    if (position > this.position) this.endEntry(0, position - this.position, UNNAMED_CLASS)
   }
 
   private endEntry(nameLength: number, length: number, classId: number): void {
@@ -66,18 +81,6 @@ export async function mergeCatalogs(
   pages: AttachmentWriter,
 ): Promise<Uint8Array> {
   const merged = new CatalogWriter(pages, 0)
-  for (const source of sources) {
-    const { pageStarts } = CatalogSummary.decode(source.entry.summary)
-    for (const number of source.entry.pageEnds.keys()) {
-      const { names, starts, classIds } = new SequencePage(source.readPage(number), pageStarts[number])
-      for (const [sequence, id] of classIds.entries()) {
-        if (!classes.withId(id)) continue
-        merged.skipTo(starts[sequence])
-        merged.add(names, sequence, starts[sequence + 1] - starts[sequence], id)
-      }
-      // A catalog of reads may have many thousands of pages.
-      await setImmediate()
-    }
-  }
+  for (const source of sources) await merged.copy(source, (id) => classes.withId(id)?.id)
   return merged.finish()
 }

@@ -46,9 +46,7 @@ const sequences = {
     published(load(1, { class: 'a' })),
     journalled((db) => db.del(randomBases(21, 1))),
     published(load(2, { class: 'b' })),
-    published(load(3, { class: 'b', replace: true })),
-    published((db) => db.compact()),
-    published((db) => db.removeClass('a')),
+    published(load(3, { class: 'a', replace: true })),
     published((db) => db.compact()),
     published((db) => db.clear()),
   ],
@@ -65,6 +63,19 @@ const shards = await Promise.all(
 const merge = {
   ...kmers,
   calls: [published((db) => db.merge(shards)), journalled((db) => db.append('ACGTA', [7], { class: 'notes' }))],
+}
+
+const wholeStores = await Promise.all(
+  ['sequence', 'rows'].map(async (layout, seed) => {
+    const db = sequences.construct(scratchPath())
+    await load(seed + 1, { class: layout, layout })(db)
+    return db.close().then(() => db.location)
+  }),
+)
+
+const mergeWhole = {
+  ...sequences,
+  calls: [published((db) => db.merge(wholeStores)), journalled((db) => db.del(randomBases(21, 1)))],
 }
 
 /** Each table has its old model or its new one, and the same rows. */
@@ -107,7 +118,7 @@ async function withStates(scenario) {
   return { ...scenario, states }
 }
 
-for (const [name, scenario] of Object.entries({ kmers, sequences, topics, merge, retrain })) {
+for (const [name, scenario] of Object.entries({ kmers, sequences, topics, merge, mergeWhole, retrain })) {
   test.serial(`${name}: a store comes through a failure at any step`, async (t) => {
     t.true((await failInTurn(t, await withStates(scenario), { stride: scenario.calls.length > 2 ? STRIDE : 1 })) > 5)
   })

@@ -1,12 +1,16 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import test from 'ava'
 import { MAIN, outputOf, run } from '../../support/cli.js'
 import { LAMBDA, lambdaBases, randomBases } from '../../support/dna.js'
 import { scratchPath } from '../../support/scratch.js'
 
 const installed = spawnSync('which', ['snakemake']).status === 0
+
+function snakemake(folder, config) {
+  return run('snakemake', ['-s', resolve('workflow/Snakefile'), '-d', folder, '--configfile', config, '--cores', '2'])
+}
 
 /** Runs the real program, but the first attempt at shard 2 dies once it has begun to write. */
 const FLAKY = `
@@ -43,8 +47,7 @@ exec '${process.execPath}' '${MAIN}' "$@"
   mkdirSync(folder)
   for (const [name, text] of Object.entries(files)) writeFileSync(path(name), text)
 
-  const flags = ['-s', resolve('workflow/Snakefile'), '-d', folder, '--configfile', path('config.json'), '--cores', '2']
-  const { status, stderr } = await run('snakemake', flags)
+  const { status, stderr } = await snakemake(folder, path('config.json'))
   t.is(status, 0, stderr)
   const calls = readFileSync(path('calls.log'), 'utf8')
   t.deepEqual(
@@ -70,3 +73,31 @@ exec '${process.execPath}' '${MAIN}' "$@"
     [0, 1, 2].map((n) => `C\tr${n}\tother genome\t100|100`),
   )
 })
+
+const BY_GENOME = [
+  { title: 'genomes as separate jobs', files: ['a.fa', 'b.fa', 'c.fa'], settings: {}, jobs: 3 },
+  { title: 'several genomes a job', files: ['a.fa', 'b.fa', 'c.fa'], settings: { genomes_per_job: 2 }, jobs: 2 },
+  { title: 'files of one name as shards', files: ['x/a.fa', 'y/a.fna'], settings: {}, jobs: 4 },
+]
+
+for (const { title, files, settings, jobs } of BY_GENOME) {
+  ;(installed ? test.serial : test.skip)(`Snakemake indexes ${title}`, async (t) => {
+    const folder = scratchPath('work flow')
+    const genomes = files.map((name) => join(folder, name))
+    for (const [seed, path] of genomes.entries()) {
+      mkdirSync(dirname(path), { recursive: true })
+      writeFileSync(path, `>s${seed}\n${randomBases(500, seed + 1)}${randomBases(100, 9)}\n`)
+    }
+    writeFileSync(join(folder, 'flaky.sh'), FLAKY)
+    const config = join(folder, 'config.json')
+    writeFileSync(config, JSON.stringify({ genomes, program: 'bash flaky.sh', ...settings }))
+    const { status, stderr } = await snakemake(folder, config)
+    t.is(status, 0, stderr)
+    t.is(readFileSync(join(folder, 'calls.log'), 'utf8').match(/^index /gm).length, jobs)
+
+    const single = scratchPath()
+    await outputOf(['index', single, ...genomes])
+    const dump = (db) => outputOf(['dump', db, '--positions'])
+    t.is(await dump(join(folder, 'results/index.db')), await dump(single))
+  })
+}
