@@ -84,6 +84,18 @@ test('thousands of classes that share their seeds are each found', async (t) => 
   await same('counts', (db) => db.counts(records[77].sequence))
 })
 
+test('a read whose seeds have more places than are held at once is counted', async (t) => {
+  const gene = randomBases(1000, 5)
+  const records = Array.from({ length: 800 }, (_, i) => ({ name: `g${i}`, sequence: gene.slice(i % 90) }))
+  const db = new KmerLevel(scratchPath(), { k: 31 })
+  await db.index(records, { classPerSequence: true })
+  t.deepEqual(
+    [...db.counts(gene)],
+    Array.from({ length: 970 }, (_, at) => records.filter((_, i) => i % 90 <= at).length),
+  )
+  await db.close()
+})
+
 test('a run of one letter that is longer than memory is counted and listed', async (t) => {
   const same = await bothLayouts(t, { k: 31, canonical: true, memory: 1 << 20 }, (db, layout) =>
     db.index([{ sequence: 'T'.repeat(400_000) + randomBases(100, 1) }], { layout }),

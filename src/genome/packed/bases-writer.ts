@@ -95,9 +95,7 @@ export class BasesWriter {
       isFirst: extent.length === 0,
       read: () => pages.readPage(number),
     })
-    for (let i = 0; i < stretches.length; i += 2) {
-      extent.kmers += Math.max(0, Math.min(PAGE_BASES, stretches[i + 1] - this.k + 1) - stretches[i])
-    }
+    extent.kmers += kmersIn(stretches, this.k)
     extent.length += length
     codes.bytes.copyWithin(0, length, codes.length)
     codes.length -= length
@@ -135,7 +133,15 @@ export async function mergeBases(
   return summaryOf(kept)
 }
 
-function summaryOf(extents: ExtentSummary[]): Uint8Array {
+/** How many k-mers begin in a page that has these stretches. */
+export function kmersIn(stretches: ArrayLike<number>, k: number): number {
+  let kmers = 0
+  for (let i = 0; i < stretches.length; i += 2)
+    kmers += Math.max(0, Math.min(PAGE_BASES, stretches[i + 1] - k + 1) - stretches[i])
+  return kmers
+}
+
+export function summaryOf(extents: ExtentSummary[]): Uint8Array {
   const [starts, lengths, classIds, kmers] = (['start', 'length', 'classId', 'kmers'] as const).map((field) =>
     extents.map((extent) => extent[field]),
   )

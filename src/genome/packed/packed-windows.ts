@@ -1,7 +1,7 @@
 // All the windows of a read at once. Neighbours share a seed, so this takes a seventh of the lookups.
 import { Column } from '../../codec/column.js'
 import type { Selection, Snapshot } from '../../engine/index.js'
-import { bytesForHits, type FoundHits, gatherHits, type Hits } from '../index/hits.js'
+import { bytesForHits, type FoundHits, gatherHits, type Hits, newHits } from '../index/hits.js'
 import type { KmerCodec } from '../index/kmer-codec.js'
 import type { Strands } from '../sequence/strands.js'
 import type { PackedReader } from './packed-reader.js'
@@ -60,12 +60,11 @@ export class PackedWindows {
     const written = this.writtenWindows()
     const writtenKeys = this.keysOf(written)
     if (heavyWindows.length > 0) {
-      this.reader.heavyRows.findMany(
-        this.keysOf(heavyWindows),
-        this.selection,
-        0,
-        (item, parts) => (counts[heavyWindows[item]] += codec.countOfParts(parts)),
-      )
+      let count = 0
+      this.reader.heavyRows.findMany(this.keysOf(heavyWindows), this.selection, 0, (item, parts, again) => {
+        if (!again) count = codec.countOfParts(parts)
+        counts[heavyWindows[item]] += count
+      })
     }
     if (written.length === 0) return counts
     for (const window of written) counts[window] = 0
@@ -83,14 +82,12 @@ export class PackedWindows {
     const { counts, matches } = this.found
     const whole = this.wholeLookups(maxHits)
     for (const [window, found] of whole) counts[window] = found.positions.length
-    const starts = new Uint32Array(counts.length + 1)
+    let total = 0
+    for (let window = 0; window < counts.length; window++) total += Math.min(maxHits, counts[window])
+    const hits = newHits(counts.length, total)
+    const { starts } = hits
     for (let window = 0; window < counts.length; window++)
       starts[window + 1] = starts[window] + Math.min(maxHits, counts[window])
-    const hits = {
-      starts,
-      positions: new Float64Array(starts[counts.length]),
-      strands: new Int8Array(starts[counts.length]),
-    }
     // From here on, how many of its hits each window has been given.
     counts.fill(0)
     for (let at = 0; at < matches.length; at += 4) {

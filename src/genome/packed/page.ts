@@ -15,7 +15,7 @@ const SPARE_BYTES = 4
 /** About what the objects of a page take. */
 const PAGE_OVERHEAD = 300
 
-/** A page of sequence at two bits a base. `proto/genome.proto` describes it. One that a repair has emptied has no bases. */
+/** A page of sequence at two bits a base. `proto/genome.proto` describes it. */
 export class PackedPage {
   readonly view: DataView
   /** The start and the end of each stretch without a break. */
@@ -24,10 +24,7 @@ export class PackedPage {
 
   constructor(stored: Uint8Array) {
     const { bases, stretches } = BasesPage.decode(stored)
-    this.view =
-      bases.length > 0
-        ? new DataView(bases.buffer, bases.byteOffset, bases.length)
-        : new DataView(new ArrayBuffer(SPARE_BYTES))
+    this.view = new DataView(bases.buffer, bases.byteOffset, bases.length)
     this.stretches = Int32Array.from(stretches)
     this.bytes = stored.length + this.stretches.byteLength + PAGE_OVERHEAD
   }
@@ -42,8 +39,9 @@ export class PackedPage {
     return BasesPage.encode({ bases, stretches }).finish()
   }
 
+  /** A repair has dropped its own bases, and kept its overlap. */
   get isLost(): boolean {
-    return this.view.byteLength === SPARE_BYTES
+    return this.stretches[1] === 0
   }
 
   loadInto(strands: Strands): void {

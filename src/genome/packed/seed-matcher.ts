@@ -1,3 +1,4 @@
+import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
 import { type Parts, type Snapshot, WHOLE } from '../../engine/index.js'
 import { settingsOf } from '../index/settings.js'
@@ -8,8 +9,10 @@ import { type Extent, Extents } from './extents.js'
 import { PackedPage, PAGE_BASES } from './page.js'
 import { PlaceReader, SEED_KEYSPACE } from './seed-rows.js'
 
-/** The places of so many seeds are held at once. They are then compared in the read's order, which keeps pages warm. */
-const GROUP_SEEDS = 512
+/** Places are held, to be compared in the read's order, which keeps pages warm. Beyond so many they are fetched again. */
+const MIN_HELD_PLACES = 1 << 16
+const HELD_PLACES_PER_SEED = 4
+const NOT_HELD = -1
 
 const FORWARD = 0
 const REVERSED = 1
@@ -34,12 +37,12 @@ export class SeedMatcher {
   private readonly extents: Extents
   private readonly keys = new Column()
   private readonly reader = new PlaceReader()
-  /** For each seed of a group: whether its key is its reverse complement, and where its places are in the lists below. */
-  private readonly flipped = new Uint8Array(GROUP_SEEDS)
-  private readonly firstPlaces = new Int32Array(GROUP_SEEDS)
-  private readonly endPlaces = new Int32Array(GROUP_SEEDS)
-  private positions = new Float64Array(GROUP_SEEDS)
-  private kinds = new Uint8Array(GROUP_SEEDS)
+  /** For each seed: whether its key is its reverse complement, and where its places are in the lists below. */
+  private flipped = new Uint8Array(0)
+  private firstPlaces = new Int32Array(0)
+  private endPlaces = new Int32Array(0)
+  private positions = new Float64Array(0)
+  private kinds = new Uint8Array(0)
   private places = 0
 
   constructor(private readonly snapshot: Snapshot) {
@@ -71,44 +74,62 @@ export class SeedMatcher {
 
   /** Tells `sink` of every occurrence in one class, or in all for -1, but for those under heavy seeds. */
   matchAll(classId: number, sink: MatchSink): void {
-    for (let first = 0; first < this.seeds.count; first += GROUP_SEEDS) {
-      const count = Math.min(GROUP_SEEDS, this.seeds.count - first)
-      this.findPlaces(first, count)
-      for (let i = 0; i < count; i++) this.matchSeed(first + i, i, classId, sink)
+    const { count } = this.seeds
+    if (count > this.flipped.length) this.makeRoomForSeeds(2 * count)
+    this.writeKeys()
+    this.places = 0
+    // All at once, so that a long sequence sweeps the tables.
+    if (count > 1) this.seedRows.findMany(this.keys, this.seedRows.classes.all, WHOLE, this.holdPlaces)
+    for (let seed = 0, held = this.places; seed < count; seed++, this.places = held) {
+      if (count === 1 || this.firstPlaces[seed] === NOT_HELD) this.findPlaces(seed)
+      this.matchSeed(seed, classId, sink)
     }
   }
 
-  private findPlaces(first: number, count: number): void {
-    const { keys, seedRows } = this
-    const { mers, offsets } = this.seeds
+  private writeKeys(): void {
+    const { keys } = this
+    const { mers, offsets, count } = this.seeds
     keys.clear()
-    this.places = 0
-    for (let i = 0; i < count; i++) {
-      const origin = mers.originOf(offsets[first + i])
-      this.flipped[i] = mers.strandOf(origin)
-      this.firstPlaces[i] = this.endPlaces[i] = 0
+    for (let seed = 0; seed < count; seed++) {
+      const origin = mers.originOf(offsets[seed])
+      this.flipped[seed] = mers.strandOf(origin)
+      this.firstPlaces[seed] = this.endPlaces[seed] = 0
       mers.writeKey(origin, keys.data)
       keys.endItem()
     }
-    if (count > 1) return seedRows.findMany(keys, seedRows.classes.all, WHOLE, this.takePlaces)
-    const parts = seedRows.find(keys.data)
-    if (parts !== undefined) this.takePlaces(0, parts)
   }
 
-  private readonly takePlaces = (item: number, { values: { data } }: Parts): void => {
+  private readonly holdPlaces = (seed: number, parts: Parts): void => {
+    if (this.places < MIN_HELD_PLACES + HELD_PLACES_PER_SEED * this.seeds.count) this.takePlaces(seed, parts)
+    else this.firstPlaces[seed] = NOT_HELD
+  }
+
+  private findPlaces(seed: number): void {
+    const { keys } = this
+    const parts = this.seedRows.find(keys.count === 1 ? keys.data : ByteBuffer.from(keys.copy(seed)))
+    if (parts !== undefined) this.takePlaces(seed, parts)
+  }
+
+  private takePlaces(seed: number, { values: { data } }: Parts): void {
     const { reader } = this
-    if (this.places + data.length > this.kinds.length) this.makeRoom(2 * (this.places + data.length))
+    if (this.places + data.length > this.kinds.length) this.makeRoomForPlaces(2 * (this.places + data.length))
     const { positions, kinds } = this
     let { places } = this
-    this.firstPlaces[item] = places
+    this.firstPlaces[seed] = places
     for (reader.at = 0; reader.at < data.length; places++) {
       positions[places] = reader.nextPlace(data.bytes)
       kinds[places] = reader.isMark ? MARK : reader.reversed ? REVERSED : FORWARD
     }
-    this.endPlaces[item] = this.places = places
+    this.endPlaces[seed] = this.places = places
   }
 
-  private makeRoom(places: number): void {
+  private makeRoomForSeeds(seeds: number): void {
+    this.flipped = new Uint8Array(seeds)
+    this.firstPlaces = new Int32Array(seeds)
+    this.endPlaces = new Int32Array(seeds)
+  }
+
+  private makeRoomForPlaces(places: number): void {
     const { positions, kinds } = this
     this.positions = new Float64Array(places)
     this.kinds = new Uint8Array(places)
@@ -116,15 +137,15 @@ export class SeedMatcher {
     this.kinds.set(kinds)
   }
 
-  private matchSeed(seed: number, item: number, classId: number, sink: MatchSink): void {
+  private matchSeed(seed: number, classId: number, sink: MatchSink): void {
     const { firstWindows, endWindows } = this.seeds
     if (firstWindows[seed] === endWindows[seed]) return
-    for (let place = this.firstPlaces[item]; place < this.endPlaces[item]; place++) {
+    for (let place = this.firstPlaces[seed]; place < this.endPlaces[seed]; place++) {
       const position = this.positions[place]
       const extent = this.extents.at(position)
       if (extent === undefined || (classId >= 0 && extent.classId !== classId)) continue
       const kind = this.kinds[place]
-      const backwards = kind !== this.flipped[item]
+      const backwards = kind !== this.flipped[seed]
       if (kind === MARK) sink.heavy(firstWindows[seed], endWindows[seed])
       else if (!backwards || this.strands.canonical) this.matchPlace(seed, position, extent, backwards, sink)
     }
@@ -137,7 +158,6 @@ export class SeedMatcher {
     const m = seeds.mers.k
     const number = Math.floor(Math.max(0, position - extent.start - seeds.farthest) / PAGE_BASES)
     const page = this.snapshot.page(extent.attachment, extent.firstPage + number, PackedPage.decode)
-    if (page.stretches.length === 0) return
     const at = (position - extent.start - number * PAGE_BASES) | 0
     const stretch = page.stretchAt(at)
 

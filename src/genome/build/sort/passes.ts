@@ -26,7 +26,7 @@ export class Passes {
   readonly lease: MemoryLease
 
   constructor(
-    private readonly store: Store,
+    private readonly store: Pick<Store, 'memory' | 'pool'>,
     private readonly ingest: Ingest,
     private readonly job: Job,
   ) {
