@@ -84,6 +84,8 @@ class PageSearch {
     const { planes } = this
     const steps = this.steps[probe]
     const start = MAX_MISMATCHES - this.setup.mismatches
+    // Nearly every try has failed after so many codes. Asking sooner would be a coin toss, and cost more than they do.
+    const unasked = 2 * (5 + 2 * this.setup.mismatches)
     for (let word = 0; word * LANES < length; word++) {
       let ones = -(start & 1)
       let twos = -((start >> 1) & 1)
@@ -91,10 +93,14 @@ class PageSearch {
       let eights = -((start >> 3) & 1)
       let sixteens = -(start >> 4)
       let failed = 0
-      for (let step = 0; step < steps.length && failed !== -1; step += 2) {
+      for (let step = 0; step < steps.length && (step < unasked || failed !== -1); step += 2) {
         const at = steps[step] + word
         const shift = steps[step + 1]
         let carry = (planes[at] << shift) | ((planes[at + 1] >>> 1) >>> (31 - shift))
+        if (start === MAX_MISMATCHES) {
+          failed |= carry
+          continue
+        }
         carry &= ~(ones ^= carry)
         carry &= ~(twos ^= carry)
         carry &= ~(fours ^= carry)

@@ -40,8 +40,8 @@ export interface Match {
 
 /** A task tries about so many probes on a page, in a few milliseconds. */
 const TASK_TRIES = 64
-/** So many bases are searched for one probe before a worker could start. */
-const SMALL_SEARCH_BASES = 1 << 25
+/** So many bases are searched for one probe in the time that workers would take to start and warm up. */
+const SMALL_SEARCH_BASES = 1 << 28
 const MATCHES_AT_ONCE = 1 << 12
 
 const N = 'N'.charCodeAt(0)

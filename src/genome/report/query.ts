@@ -38,6 +38,8 @@ interface Block {
 const MAX_BLOCK_BASES = 4 << 20
 /** Fewer windows than this are answered before a worker could start. */
 const SMALL_BLOCK_BASES = 1 << 17
+/** Seeds are few enough to sweep several times, so that early blocks are printed while the rest are counted. */
+const PACKED_BLOCKS_EACH = 3
 /** The working memory of one window, besides two copies of its key. */
 const WINDOW_BYTES = 48
 
@@ -134,11 +136,11 @@ class Query {
   private async *codesOfSequences(sources: SequenceSources, unanswered: UnansweredRecords): AsyncGenerator<Block> {
     const { readChunks, sizeOf } = await import('../sequence/chunks.js')
     const { listSources, sourceName } = await import('../sequence/read-sequences.js')
-    const { width } = this
+    const blocks = this.width * (settingsOf(this.snapshot.schema).packed ? PACKED_BLOCKS_EACH : 1)
     const { k } = this.codec
     const { signal, onProgress, onWarning } = this.options
     for (const source of listSources(sources)) {
-      const evenShare = Math.max(SMALL_BLOCK_BASES, sizeOf(source) / width)
+      const evenShare = Math.max(SMALL_BLOCK_BASES, sizeOf(source) / blocks)
       const blockBases = Math.ceil(Math.min(this.maxBlockBases, evenShare))
       for await (const { block, chunk } of readChunks(source, k, { blockBases, signal, onWarning })) {
         onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })
@@ -203,7 +205,7 @@ class Query {
   }
 }
 
-/** A block this large sweeps the rows, and needs no cache. Seeds are looked up in the order of the block, and do. */
+/** A block this large sweeps the rows, and needs no cache. Packed sequence does. */
 async function startCounting(setup: {
   handle: SnapshotHandle
   className?: string

@@ -1,8 +1,7 @@
 // The yardstick is our own time for a base of chrX.
 import assert from 'node:assert/strict'
-import { appendFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs'
 import { KmerLevel } from 'learned-level'
-import { LearnedLevel } from '../../../src/index.js'
 import type { Bench } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
 import { bytesOf, indexCommand, indexLarge, type LargeIndex, MEMORY } from '../commands/large-index.js'
@@ -14,6 +13,8 @@ import { timeCommand, type Timing } from '../timing.js'
 
 const READ_LENGTH = 50
 const PROBES = 200_000
+/** So many copies of chrX make 3 Gb. */
+const HUMAN_COPIES = 43
 
 export default async function (bench: Bench): Promise<void> {
   const chrX = lazy(async () => {
@@ -21,7 +22,7 @@ export default async function (bench: Bench): Promise<void> {
     remove(db)
     return timing
   })
-  await tenfold(bench, chrX)
+  await humanSized(bench, chrX)
   await skewed(bench, chrX)
   await shards(bench)
 }
@@ -32,26 +33,31 @@ async function indexCopies(bench: Bench, copies: number): Promise<{ db: string; 
   return { db, timing: { ...(await indexLarge(input, db, bench.threads)), operations: input.bases } }
 }
 
-async function tenfold(bench: Bench, chrX: () => Promise<Timing>): Promise<void> {
-  const built = lazy(() => indexCopies(bench, 10))
+async function humanSized(bench: Bench, chrX: () => Promise<Timing>): Promise<void> {
+  const built = lazy(() => indexCopies(bench, HUMAN_COPIES))
   let db: string | undefined
   const ours = async (): Promise<Timing> => {
     ;({ db } = await built())
     return (await built()).timing
   }
-  const targets = { within: { chrX: 1.5 }, peakBytesAtMost: 2.5e9 }
-  await bench.race(`\`index --memory ${MEMORY}\` of 700 Mb, a base (one run)`, { ours, chrX }, targets)
+  const targets = { within: { chrX: 1.5 }, peakBytesAtMost: 2 ** 31 }
+  await bench.race(`\`index --memory ${MEMORY}\` of 3 Gb, a base (one run)`, { ours, chrX }, targets)
   for (const [kind, atMost] of [
     ['present', 1.05],
     ['absent', 0.02],
   ] as const) {
-    await bench.figure(`disk reads for each ${kind} k-mer of 700 Mb, with memory a fifth of the index`, async () => {
+    await bench.figure(`disk reads for each ${kind} k-mer of 3 Gb, with memory a fifth of the index`, async () => {
       ;({ db } = await built())
-      const kmers = (await LargeGenome.of(10, bench.scale)).sample(bench.scaled(PROBES), 2)
+      const kmers = (await LargeGenome.of(HUMAN_COPIES, bench.scale)).sample(bench.scaled(PROBES), 2)
       return { unit: 'reads', ours: await readsEach(db, kmers, kind === 'present'), atMost }
     })
   }
-  await bench.figure('most disk in use while indexing 700 Mb, over the size of the index', async () => {
+  await bench.figure('size on disk of 3 Gb', async () => ({
+    unit: 'GB',
+    ours: (await built()).timing.bytes / 1e9,
+    atMost: 9,
+  }))
+  await bench.figure('most disk in use while indexing 3 Gb, over the size of the index', async () => {
     const { bytes, peakDiskBytes } = (await built()).timing
     return { unit: 'times', ours: peakDiskBytes / bytes }
   })
@@ -63,11 +69,16 @@ async function readsEach(location: string, kmers: string[], present: boolean): P
   await db.open()
   // Read backwards, a k-mer keeps its composition but is almost never in the genome.
   const asked = present ? kmers : kmers.map((kmer) => Buffer.from(kmer).reverse().toString())
+  const before = readCalls()
   const found = asked.filter((kmer) => db.getSync(kmer) !== undefined).length
-  const { leafReads: reads } = (await LearnedLevel.prototype.stats.call(db)).activity
+  const reads = readCalls() - before
   await db.close()
   assert.ok(present ? found === kmers.length : found < kmers.length / 100)
   return reads / kmers.length
+}
+
+function readCalls(): number {
+  return Number(/syscr: (\d+)/.exec(readFileSync('/proc/self/io', 'latin1'))![1])
 }
 
 async function skewed(bench: Bench, chrX: () => Promise<Timing>): Promise<void> {
