@@ -7,7 +7,7 @@ const COMMON_COUNTS = 4096
 
 export type Spectrum = [count: number, kmers: number][]
 
-/** Tallies how many k-mers have each count. */
+/** Tallies how many k-mers have each count. A tally of changes may have fewer than none. */
 export class SpectrumCounter {
   private readonly common = new Float64Array(COMMON_COUNTS)
   private readonly rare = new Map<number, number>()
@@ -19,7 +19,7 @@ export class SpectrumCounter {
 
   /** By rising count, from 1. */
   rows(): Spectrum {
-    const rows = [...this.common.entries(), ...this.rare].filter(([count, kmers]) => count > 0 && kmers > 0)
+    const rows = [...this.common.entries(), ...this.rare].filter(([count, kmers]) => count > 0 && kmers !== 0)
     return rows.sort(([a], [b]) => a - b)
   }
 }

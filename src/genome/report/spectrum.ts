@@ -5,6 +5,7 @@ import { type Job, type JobOptions, throwIfStopped } from '../../runtime/job.js'
 import { task } from '../../runtime/task.js'
 import { type Spectrum, SpectrumCounter, SpectrumNote } from '../index/spectrum-counter.js'
 import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
+import { packedSpectra } from './packed-spectrum.js'
 import { isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
 
 const ROWS_PER_TASK = 2 << 20
@@ -31,7 +32,12 @@ export function spectrum(store: Store, options: SpectrumOptions & Job): Promise<
   return store.withFlushed(async (snapshot) => {
     const criteria = criteriaOf(options, snapshot.classes)
     const counter = new SpectrumCounter()
-    for (const part of notedSpectra(snapshot, criteria) ?? (await scanSpectra(store, snapshot, criteria, options))) {
+    const parts =
+      (snapshot.reader === snapshot
+        ? notedSpectra(snapshot, criteria)
+        : await packedSpectra(store, snapshot, criteria, options)) ??
+      (await scanSpectra(store, snapshot, criteria, options))
+    for (const part of parts) {
       for (const [count, kmers] of part) {
         if (count >= criteria.lower && count <= criteria.upper) counter.add(Math.min(count, lastRow), kmers)
       }
@@ -42,7 +48,6 @@ export function spectrum(store: Store, options: SpectrumOptions & Job): Promise<
 
 /** The tables' own spectra add up to the store's while each k-mer is in one table, and all its rows count. */
 function notedSpectra(snapshot: Snapshot, { required, excluded }: Criteria): Spectrum[] | undefined {
-  if (snapshot.reader !== snapshot) return undefined
   const { tables, classes } = snapshot
   const isNoted = ({ run, note, classIds }: TableSummary): boolean =>
     run === 0 && note.length > 0 && classIds.every((id) => classes.withId(id))

@@ -14,6 +14,7 @@ import { type Job, throwIfStopped } from '../../../runtime/job.js'
 import { CATALOG } from '../../index/catalog.js'
 import { CatalogWriter } from '../../index/catalog-writer.js'
 import { paddedWidth } from '../../index/positions.js'
+import { rowsIn } from '../../index/row-count.js'
 import { type KmerOptions, settingsOf, withSettings } from '../../index/settings.js'
 import { mergeBases } from '../../packed/bases-writer.js'
 import { BASES } from '../../packed/page.js'
@@ -158,8 +159,4 @@ class Merger {
 /** In the keyspace that has the most. An empty store counts for one. */
 function runsIn(snapshot: Snapshot): number {
   return 1 + Math.max(...KEYSPACES.map((keyspace) => snapshot.keyspace(keyspace).tables.at(-1)?.run ?? 0))
-}
-
-function rowsIn({ tables }: Snapshot): number {
-  return tables.flatMap(({ classRows }) => classRows).reduce((sum, rows) => sum + rows, 0)
 }

@@ -1,0 +1,153 @@
+// The tasks behind `packed-spectrum.ts`. Each goes through a range of one keyspace, and says how it changes the spectrum.
+import { ByteBuffer } from '../../codec/bytes.js'
+import { countVarints } from '../../codec/varint.js'
+import {
+  APPEND,
+  borrowSnapshot,
+  type KeyRange,
+  type Reader,
+  type Rows,
+  type RowStream,
+  type Snapshot,
+} from '../../engine/index.js'
+import { task } from '../../runtime/task.js'
+import { KmerCodec } from '../index/kmer-codec.js'
+import { settingsOf } from '../index/settings.js'
+import { type Spectrum, SpectrumCounter } from '../index/spectrum-counter.js'
+import { type Extent, Extents } from '../packed/extents.js'
+import { HEAVY_KEYSPACE, PlaceReader, SEED_KEYSPACE } from '../packed/seed-rows.js'
+import { ClassWeights, Tally } from './class-weights.js'
+import type { CountingSetup } from './count-scan.js'
+import { SeedKmers } from './seed-kmers.js'
+
+export interface KeyspacePiece {
+  keyspace: number
+  range: KeyRange
+}
+
+async function startChanges({
+  handle,
+  criteria,
+  memory,
+}: CountingSetup & { memory: number }): Promise<(piece: KeyspacePiece) => Spectrum> {
+  const snapshot = await borrowSnapshot(handle, memory)
+  const weights = new ClassWeights(criteria, new KmerCodec(settingsOf(snapshot.schema)))
+  return ({ keyspace, range }) => {
+    const changes = new Changes(snapshot, weights)
+    const scan = snapshot.keyspace(keyspace).scan({ range, values: keyspace === SEED_KEYSPACE ? 'whole' : 'abridged' })
+    while (scan.next()) {
+      if (keyspace === SEED_KEYSPACE) changes.addSeeds(scan)
+      else if (keyspace === HEAVY_KEYSPACE) changes.addHeavyKmers(scan)
+      else changes.addWrittenKmers(scan)
+    }
+    scan.close()
+    return changes.counter.rows()
+  }
+}
+
+export const changesTask = task(import.meta.url, startChanges)
+
+/** It has no rows, so its reader gives only what is derived from sequence. */
+const UNUSED_KEYSPACE = HEAVY_KEYSPACE + 1
+
+class Changes {
+  readonly counter = new SpectrumCounter()
+  private readonly extents: Extents
+  private readonly heavyRows: Snapshot
+  private readonly derived: Reader
+  private readonly kmers: SeedKmers
+  private readonly reader = new PlaceReader()
+  private readonly tally = new Tally()
+  private readonly key = new ByteBuffer()
+  /** The light places of the seed in hand. */
+  private readonly positions: number[] = []
+  private readonly owners: Extent[] = []
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly weights: ClassWeights,
+  ) {
+    this.extents = Extents.of(snapshot)
+    this.heavyRows = snapshot.keyspace(HEAVY_KEYSPACE)
+    this.derived = snapshot.keyspace(UNUSED_KEYSPACE).reader
+    this.kmers = new SeedKmers(snapshot)
+  }
+
+  /** The k-mers of a seed that has one place are unique, as was supposed. */
+  addSeeds({ rows, from, to }: RowStream): void {
+    const { data, starts } = rows.values
+    for (let row = from, end = 0; row < to; row = end) {
+      end = rows.keyEnd(row, to)
+      if (countVarints(data.view, starts[row], starts[end]) > 1) this.addSeed(data.bytes, starts[row], starts[end])
+    }
+  }
+
+  /** Each is taken to have no other occurrences. Its seed says if it has. */
+  addHeavyKmers({ rows, from, to, omitted }: RowStream): void {
+    const { weights, tally, counter } = this
+    for (let row = from, end = 0; row < to; row = end) {
+      end = rows.keyEnd(row, to)
+      weights.weigh(rows, row, end, end === to ? omitted : undefined, tally)
+      counter.add(1, -tally.alone)
+      counter.add(weights.countOf(tally.count, tally.marks), 1)
+    }
+  }
+
+  /** Each leaves the count that the sequence gives it, for the one that users see. */
+  addWrittenKmers({ rows, from, to }: RowStream): void {
+    const { weights, tally, counter } = this
+    for (let row = from; row < to; row = rows.keyEnd(row, to)) {
+      this.takeKey(rows, row)
+      if (this.lookUp(this.derived)) counter.add(weights.countOf(tally.count, tally.marks), -1)
+      if (this.lookUp(this.snapshot.reader)) counter.add(weights.countOf(tally.count, tally.marks), 1)
+    }
+  }
+
+  private addSeed(bytes: Uint8Array, start: number, end: number): void {
+    const { reader, weights, kmers, positions, owners, counter } = this
+    let places = 0
+    let isHeavy = false
+    for (reader.at = start; reader.at < end;) {
+      const position = reader.nextPlace(bytes)
+      const extent = this.extents.at(position)
+      if (extent === undefined || weights.ignores(APPEND + extent.classId)) continue
+      isHeavy ||= reader.isMark
+      if (reader.isMark) continue
+      positions[places] = position
+      owners[places++] = extent
+    }
+    if (places < (isHeavy ? 1 : 2)) return
+    kmers.begin(places)
+    for (let place = 0; place < places; place++) {
+      const tag = APPEND + owners[place].classId
+      const windows = kmers.addPlace(positions[place], owners[place], weights.markOf(tag))
+      if (weights.coversAlone(tag)) counter.add(1, -windows)
+    }
+    for (let kmer = 0; kmer < kmers.size; kmer++) {
+      if (!isHeavy || !this.joinHeavy(kmer)) counter.add(weights.countOf(kmers.counts[kmer], kmers.marks[kmer]), 1)
+    }
+  }
+
+  /** A seed may be light in one class or load, and heavy in another. Returns whether the k-mer has heavy rows. */
+  private joinHeavy(kmer: number): boolean {
+    const { kmers, weights, tally, counter, key } = this
+    key.length = 0
+    kmers.writeKey(kmer, key)
+    if (!this.lookUp(this.heavyRows)) return false
+    counter.add(weights.countOf(tally.count, tally.marks), -1)
+    counter.add(weights.countOf(tally.count + kmers.counts[kmer], tally.marks | kmers.marks[kmer]), 1)
+    return true
+  }
+
+  private takeKey({ keys }: Rows, row: number): void {
+    this.key.length = 0
+    this.key.append(keys.data, keys.starts[row], keys.starts[row + 1])
+  }
+
+  /** Weighs the parts of `key`, and returns whether it has any. */
+  private lookUp(reader: Reader): boolean {
+    const parts = reader.find(this.key, this.snapshot.classes.all, 0)
+    if (parts !== undefined) this.weights.weigh(parts, 0, parts.values.count, parts.omitted, this.tally)
+    return parts !== undefined
+  }
+}
