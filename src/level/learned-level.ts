@@ -141,7 +141,7 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     await this.open({ passive: true }).catch(ignore)
     if (this.status !== 'open') return LearnedLevel.verify(this.location, options)
     const { store } = this
-    const { threads = store.pool.threads } = options
+    const { threads = store.pool.threads, memory = store.memory.total } = options
     try {
       return await store.job(options, (job) => LearnedLevel.verify(store.folder, { ...job, threads }))
     } catch (error) {
@@ -149,7 +149,7 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     }
     // Whatever closing fails to flush stays in the journal.
     await this.close().catch(ignore)
-    const report = await LearnedLevel.verify(store.folder, { ...options, threads })
+    const report = await LearnedLevel.verify(store.folder, { ...options, threads, memory })
     await this.open({ errorIfExists: false }).catch((error: Error) => Promise.reject(Object.assign(error, { report })))
     return report
   }

@@ -15,7 +15,7 @@ const SUITES: Record<string, { about: string }> = {
   'long-kmers': { about: 'Long k-mers' },
   counts: { about: 'Counting the k-mers of reads' },
   query: { about: 'Reading an index from the command line' },
-  search: { about: 'Searching and extracting sequence' },
+  search: { about: 'Reading stored sequence' },
   classify: { about: 'Classifying reads' },
   upkeep: { about: 'Upkeep of a store of five genomes' },
   scale: { about: 'Large and skewed inputs, and shards' },

@@ -1,14 +1,20 @@
-// `search` and `extract` on chrX. The peers read the FASTA, and ours its store.
+// What reads chrX's stored sequence from end to end. The peers read the FASTA, and ours its store.
+import assert from 'node:assert/strict'
 import { copyFileSync } from 'node:fs'
+import { KmerLevel } from 'learned-level'
 import type { Bench } from '../bench.js'
 import { lazy, scratch } from '../cache.js'
 import { printing } from '../commands/contenders.js'
 import { indexed } from '../commands/indexers.js'
 import { genome, humanStretch, readFasta, writeFasta } from '../data/genomes.js'
+import { Windows } from '../data/kmers.js'
 import { type Argv, learnedLevel, run } from '../programs.js'
+import { timeCall } from '../timing.js'
 
 /** Where each match lies, whichever program found it and in whatever order. */
 const PLACES = 'cut -f 1-3,6 | sort | cksum'
+
+const SEEKS = 10
 
 const SEARCHES = [
   { title: '20 bases, 3 mismatches', count: 1, mismatches: 3, targets: { seqkit: 20 } },
@@ -71,6 +77,32 @@ export default async function (bench: Bench): Promise<void> {
     ),
     samtools: printing(async () => [await faidx(), await truth()], 'cksum'),
   })
+
+  await bench.figure('an iterator that starts at a random k-mer of chrX', async () => {
+    const rows = await indexed({ file: await chrX(), k: 31, threads, layout: 'rows' })
+    return {
+      unit: 'ms',
+      ours: await seekMilliseconds(await db()),
+      peers: { 'the row layout': await seekMilliseconds(rows) },
+    }
+  })
+}
+
+async function seekMilliseconds(location: string): Promise<number> {
+  const db = new KmerLevel(location, { readOnly: true })
+  const kmers = new Windows(await humanStretch()).sample(SEEKS).filter((kmer) => !kmer.includes('N'))
+  await db.open()
+  const { seconds } = await timeCall(
+    async () => {
+      const found: string[] = []
+      for (const gte of kmers) found.push(...(await db.keys({ gte, limit: 1 }).all()))
+      return found
+    },
+    (found) =>
+      assert.ok(found.length === kmers.length && found.every((kmer, i) => kmer >= kmers[i] && db.count(kmer) > 0)),
+  )
+  await db.close()
+  return (1000 * seconds) / kmers.length
 }
 
 async function primers(count: number): Promise<string> {

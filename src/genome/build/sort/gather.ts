@@ -52,7 +52,9 @@ export function gatherBins(input: GatherInput): TableEntry[] {
   const options = { expectedRows, maxRows: input.maxTableRows, keyspace }
   if (!heavyBits) {
     const annotator = (): SpectrumNote => new SpectrumNote(new KmerCodec(settingsOf(schema)))
-    return writeTables(space, { ...options, annotator }, (add) => new Gatherer(input).gatherAll(add))
+    return writeTables(space, keyspace === 0 ? { ...options, annotator } : options, (add) =>
+      new Gatherer(input).gatherAll(add),
+    )
   }
   return writeTables(space, options, (add) => {
     const marker = new HeavyMarker(format, heavyBits, add)
