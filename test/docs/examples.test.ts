@@ -12,6 +12,7 @@ const GENOMES = [
   'saureus.fa',
   'phage.fa',
   'primers.fa',
+  'guides.fa',
   'human.fa.gz',
   'outbreak.fa',
   'k12.fa',
@@ -34,7 +35,7 @@ function newProject() {
   symlinkSync(MAIN, join(folder, 'node_modules/.bin/learned-level'))
   symlinkSync(resolve('examples'), join(folder, 'examples'))
   const write = (name, text) => writeFileSync(join(folder, name), name.endsWith('.gz') ? gzipSync(text) : text)
-  GENOMES.forEach((name, seed) => write(name, `>${name}\n${randomBases(2000, seed)}\n`))
+  GENOMES.forEach((name, seed) => write(name, `>${seed === 0 ? 'NC_000913.3' : name}\n${randomBases(2000, seed)}\n`))
   READS.forEach((name) => write(name, `@r1\n${randomBases(150, 0)}\n+\n${'I'.repeat(150)}\n`))
   return folder
 }
