@@ -1,9 +1,7 @@
 import type { ByteBuffer } from '../../codec/bytes.js'
 import { withRoom } from '../../codec/column.js'
-import type { Snapshot } from '../../engine/index.js'
-import { settingsOf } from '../index/settings.js'
-import type { Extent } from '../packed/extents.js'
-import { PackedPage, PAGE_BASES } from '../packed/page.js'
+import type { Settings } from '../index/settings.js'
+import type { PackedPage } from '../packed/page.js'
 import { Minimizers } from '../sequence/minimizers.js'
 import { Strands } from '../sequence/strands.js'
 
@@ -18,10 +16,9 @@ export class SeedKmers {
   private slots: Int32Array = new Int32Array(0)
   private slotBits = 0
   private readonly strands: Strands
-  private readonly seeds: Minimizers
+  readonly seeds: Minimizers
 
-  constructor(private readonly snapshot: Snapshot) {
-    const { k, canonical } = settingsOf(snapshot.schema)
+  constructor({ k, canonical }: Settings) {
     this.strands = new Strands(k, canonical)
     this.seeds = new Minimizers(this.strands)
   }
@@ -38,11 +35,8 @@ export class SeedKmers {
   }
 
   /** Returns how many windows the seed serves there. */
-  addPlace(position: number, extent: Extent, mark: number): number {
+  addPlace(page: PackedPage, at: number, mark: number): number {
     const { strands, seeds } = this
-    const number = Math.floor(Math.max(0, position - extent.start - seeds.farthest) / PAGE_BASES)
-    const page = this.snapshot.page(extent.attachment, extent.firstPage + number, PackedPage.decode)
-    const at = (position - extent.start - number * PAGE_BASES) | 0
     const stretch = page.stretchAt(at)
     const from = Math.max(page.stretches[stretch], at - seeds.farthest)
     const to = Math.min(page.stretches[stretch + 1] - strands.k, at - seeds.nearest) + 1

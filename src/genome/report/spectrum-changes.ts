@@ -14,11 +14,12 @@ import { task } from '../../runtime/task.js'
 import { KmerCodec } from '../index/kmer-codec.js'
 import { settingsOf } from '../index/settings.js'
 import { type Spectrum, SpectrumCounter } from '../index/spectrum-counter.js'
-import { type Extent, Extents } from '../packed/extents.js'
+import { Extents } from '../packed/extents.js'
 import { HEAVY_KEYSPACE, PlaceReader, SEED_KEYSPACE } from '../packed/seed-rows.js'
 import { ClassWeights, Tally } from './class-weights.js'
 import type { CountingSetup } from './count-scan.js'
 import { SeedKmers } from './seed-kmers.js'
+import { SeedPlaces } from './seed-places.js'
 
 export interface KeyspacePiece {
   keyspace: number
@@ -59,9 +60,11 @@ class Changes {
   private readonly reader = new PlaceReader()
   private readonly tally = new Tally()
   private readonly key = new ByteBuffer()
-  /** The light places of the seed in hand. */
-  private readonly positions: number[] = []
-  private readonly owners: Extent[] = []
+  private readonly places: SeedPlaces
+  /** For each seed that is listed: where its places end, and whether it has a mark too. */
+  private readonly ends: number[] = []
+  private readonly areHeavy: boolean[] = []
+  private listed = 0
 
   constructor(
     private readonly snapshot: Snapshot,
@@ -70,7 +73,8 @@ class Changes {
     this.extents = Extents.of(snapshot)
     this.heavyRows = snapshot.keyspace(HEAVY_KEYSPACE)
     this.derived = snapshot.keyspace(UNUSED_KEYSPACE).reader
-    this.kmers = new SeedKmers(snapshot)
+    this.kmers = new SeedKmers(settingsOf(snapshot.schema))
+    this.places = new SeedPlaces(snapshot, this.kmers.seeds.farthest)
   }
 
   /** The k-mers of a seed that has one place are unique, as was supposed. */
@@ -78,8 +82,12 @@ class Changes {
     const { data, starts } = rows.values
     for (let row = from, end = 0; row < to; row = end) {
       end = rows.keyEnd(row, to)
-      if (countVarints(data.view, starts[row], starts[end]) > 1) this.addSeed(data.bytes, starts[row], starts[end])
+      if (countVarints(data.view, starts[row], starts[end]) > 1) this.listSeed(data.bytes, starts[row], starts[end])
     }
+    this.places.fetch()
+    for (let seed = 0, first = 0; seed < this.listed; first = this.ends[seed++])
+      this.addSeed(first, this.ends[seed], this.areHeavy[seed])
+    this.places.count = this.listed = 0
   }
 
   /** Each is taken to have no other occurrences. Its seed says if it has. */
@@ -103,25 +111,29 @@ class Changes {
     }
   }
 
-  private addSeed(bytes: Uint8Array, start: number, end: number): void {
-    const { reader, weights, kmers, positions, owners, counter } = this
-    let places = 0
+  private listSeed(bytes: Uint8Array, start: number, end: number): void {
+    const { reader, places } = this
+    const first = places.count
     let isHeavy = false
     for (reader.at = start; reader.at < end;) {
       const position = reader.nextPlace(bytes)
       const extent = this.extents.at(position)
-      if (extent === undefined || weights.ignores(APPEND + extent.classId)) continue
-      isHeavy ||= reader.isMark
-      if (reader.isMark) continue
-      positions[places] = position
-      owners[places++] = extent
+      if (extent === undefined || this.weights.ignores(APPEND + extent.classId)) continue
+      if (reader.isMark) isHeavy = true
+      else places.add(position, extent)
     }
-    if (places < (isHeavy ? 1 : 2)) return
-    kmers.begin(places)
-    for (let place = 0; place < places; place++) {
-      const tag = APPEND + owners[place].classId
-      const windows = kmers.addPlace(positions[place], owners[place], weights.markOf(tag))
-      if (weights.coversAlone(tag)) counter.add(1, -windows)
+    if (places.count - first < (isHeavy ? 1 : 2)) return void (places.count = first)
+    this.ends[this.listed] = places.count
+    this.areHeavy[this.listed++] = isHeavy
+  }
+
+  private addSeed(first: number, end: number, isHeavy: boolean): void {
+    const { weights, kmers, counter } = this
+    const { pages, offsets, tags } = this.places
+    kmers.begin(end - first)
+    for (let place = first; place < end; place++) {
+      const windows = kmers.addPlace(pages[place], offsets[place], weights.markOf(tags[place]))
+      if (weights.coversAlone(tags[place])) counter.add(1, -windows)
     }
     for (let kmer = 0; kmer < kmers.size; kmer++) {
       if (!isHeavy || !this.joinHeavy(kmer)) counter.add(weights.countOf(kmers.counts[kmer], kmers.marks[kmer]), 1)

@@ -1,0 +1,35 @@
+import { APPEND, type Snapshot } from '../../engine/index.js'
+import type { Extent } from '../packed/extents.js'
+import { PackedPage, PAGE_BASES } from '../packed/page.js'
+
+/** The light places of a batch of seeds. Their bases are fetched together, so that the cache misses overlap. */
+export class SeedPlaces {
+  /** Place `i` of `count` is at `offsets[i]` of `pages[i]`, in the class whose tag is `tags[i]`. */
+  count = 0
+  readonly pages: PackedPage[] = []
+  readonly offsets: number[] = []
+  readonly tags: number[] = []
+  /** Only keeps the compiler from dropping the loads. */
+  touched = 0
+
+  /** A seed lies at most `farthest` bases into a window. */
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly farthest: number,
+  ) {}
+
+  add(position: number, extent: Extent): void {
+    const number = Math.floor(Math.max(0, position - extent.start - this.farthest) / PAGE_BASES)
+    this.pages[this.count] = this.snapshot.page(extent.attachment, extent.firstPage + number, PackedPage.decode)
+    this.offsets[this.count] = (position - extent.start - number * PAGE_BASES) | 0
+    this.tags[this.count++] = APPEND + extent.classId
+  }
+
+  fetch(): void {
+    const { pages, offsets, count } = this
+    let touched = 0
+    for (let place = 0; place < count; place++)
+      touched ^= pages[place].wordAt(offsets[place]) ^ pages[place].stretches[0]
+    this.touched = touched
+  }
+}
