@@ -1,6 +1,5 @@
 // The tasks behind `packed-spectrum.ts`. Each goes through a range of one keyspace, and says how it changes the spectrum.
 import { ByteBuffer } from '../../codec/bytes.js'
-import { countVarints } from '../../codec/varint.js'
 import {
   APPEND,
   borrowSnapshot,
@@ -18,6 +17,7 @@ import { Extents } from '../packed/extents.js'
 import { HEAVY_KEYSPACE, PlaceReader, SEED_KEYSPACE } from '../packed/seed-rows.js'
 import { ClassWeights, Tally } from './class-weights.js'
 import type { CountingSetup } from './count-scan.js'
+import { SeedCursor, splitSeedRuns } from './seed-cursors.js'
 import { SeedKmers } from './seed-kmers.js'
 import { SeedPlaces } from './seed-places.js'
 
@@ -33,15 +33,19 @@ async function startChanges({
 }: CountingSetup & { memory: number }): Promise<(piece: KeyspacePiece) => Spectrum> {
   const snapshot = await borrowSnapshot(handle, memory)
   const weights = new ClassWeights(criteria, new KmerCodec(settingsOf(snapshot.schema)))
+  const [largest, others] = await splitSeedRuns(snapshot, handle)
   return ({ keyspace, range }) => {
     const changes = new Changes(snapshot, weights)
-    const scan = snapshot.keyspace(keyspace).scan({ range, values: keyspace === SEED_KEYSPACE ? 'whole' : 'abridged' })
-    while (scan.next()) {
-      if (keyspace === SEED_KEYSPACE) changes.addSeeds(scan)
-      else if (keyspace === HEAVY_KEYSPACE) changes.addHeavyKmers(scan)
-      else changes.addWrittenKmers(scan)
+    if (keyspace === SEED_KEYSPACE) {
+      changes.addSeeds(new SeedCursor(largest, range), new SeedCursor(others, range))
+    } else {
+      const scan = snapshot.keyspace(keyspace).scan({ range, values: 'abridged' })
+      while (scan.next()) {
+        if (keyspace === HEAVY_KEYSPACE) changes.addHeavyKmers(scan)
+        else changes.addWrittenKmers(scan)
+      }
+      scan.close()
     }
-    scan.close()
     return changes.counter.rows()
   }
 }
@@ -50,6 +54,8 @@ export const changesTask = task(import.meta.url, startChanges)
 
 /** It has no rows, so its reader gives only what is derived from sequence. */
 const UNUSED_KEYSPACE = HEAVY_KEYSPACE + 1
+/** Their bases stay in the first cache from being fetched to being read. */
+const BATCH_PLACES = 128
 
 class Changes {
   readonly counter = new SpectrumCounter()
@@ -78,16 +84,15 @@ class Changes {
   }
 
   /** The k-mers of a seed that has one place are unique, as was supposed. */
-  addSeeds({ rows, from, to }: RowStream): void {
-    const { data, starts } = rows.values
-    for (let row = from, end = 0; row < to; row = end) {
-      end = rows.keyEnd(row, to)
-      if (countVarints(data.view, starts[row], starts[end]) > 1) this.listSeed(data.bytes, starts[row], starts[end])
+  addSeeds(one: SeedCursor, other: SeedCursor): void {
+    while (!one.isDone || !other.isDone) {
+      const order = one.compare(other)
+      const first = order > 0 ? other : one
+      if (order === 0 || !first.hasOnePlace) this.listSeed(first, order === 0 ? other : undefined)
+      first.advance()
+      if (order === 0) other.advance()
     }
-    this.places.fetch()
-    for (let seed = 0, first = 0; seed < this.listed; first = this.ends[seed++])
-      this.addSeed(first, this.ends[seed], this.areHeavy[seed])
-    this.places.count = this.listed = 0
+    this.addListed()
   }
 
   /** Each is taken to have no other occurrences. Its seed says if it has. */
@@ -111,20 +116,37 @@ class Changes {
     }
   }
 
-  private listSeed(bytes: Uint8Array, start: number, end: number): void {
-    const { reader, places } = this
+  private listSeed(seed: SeedCursor, twin: SeedCursor | undefined): void {
+    const { places } = this
     const first = places.count
-    let isHeavy = false
-    for (reader.at = start; reader.at < end;) {
-      const position = reader.nextPlace(bytes)
-      const extent = this.extents.at(position)
-      if (extent === undefined || this.weights.ignores(APPEND + extent.classId)) continue
-      if (reader.isMark) isHeavy = true
-      else places.add(position, extent)
-    }
+    let isHeavy = this.listPlaces(seed)
+    if (twin !== undefined && this.listPlaces(twin)) isHeavy = true
     if (places.count - first < (isHeavy ? 1 : 2)) return void (places.count = first)
     this.ends[this.listed] = places.count
     this.areHeavy[this.listed++] = isHeavy
+    if (places.count >= BATCH_PLACES) this.addListed()
+  }
+
+  /** Lists the light places that matter. Returns whether a mark does. */
+  private listPlaces({ rows, start, end }: SeedCursor): boolean {
+    const { reader } = this
+    let isHeavy = false
+    for (reader.at = start; reader.at < end;) {
+      const position = reader.nextPlace(rows.values.data.bytes)
+      const extent = this.extents.at(position)
+      if (extent === undefined || this.weights.ignores(APPEND + extent.classId)) continue
+      if (reader.isMark) isHeavy = true
+      else this.places.add(position, extent)
+    }
+    return isHeavy
+  }
+
+  private addListed(): void {
+    const { ends, areHeavy } = this
+    this.places.fetch()
+    for (let seed = 0, first = 0; seed < this.listed; first = ends[seed++])
+      this.addSeed(first, ends[seed], areHeavy[seed])
+    this.places.count = this.listed = 0
   }
 
   private addSeed(first: number, end: number, isHeavy: boolean): void {
