@@ -1,10 +1,9 @@
 // Repair of the sequence layout. Lost bases become breaks, as if they had been Ns, and what is left is indexed again.
-import { BasesSummary } from '#proto/genome'
 import { SLACK } from '../../codec/bytes.js'
-import type { Attachment, Derivation, LostRegion, MendedPages, Schema, Snapshot, Store } from '../../engine/index.js'
+import type { Attachment, Derivation, LostRegion, MendedPages, Schema, Snapshot } from '../../engine/index.js'
 import { Catalog, lastAtMost } from '../index/catalog.js'
 import { settingsOf } from '../index/settings.js'
-import type { WrittenPage } from '../packed/bases-writer.js'
+import { kmersIn, summaryOf, type WrittenPage } from '../packed/bases-writer.js'
 import { type Extent, Extents, extentsIn, pagesIn } from '../packed/extents.js'
 import { BASES, PackedPage, PAGE_BASES, PAGE_OVERLAP } from '../packed/page.js'
 import { SeedIndexer } from './seed-indexer.js'
@@ -19,7 +18,7 @@ export const SEEDS_FROM_BASES: Derivation = {
   source: BASES,
   mend: mendBases,
   derive(snapshot, ingest, resources, job) {
-    const passes = new Passes(resources as Store, ingest, job)
+    const passes = new Passes(resources, ingest, job)
     const indexer = new SeedIndexer(resources.pool, passes, settingsOf(snapshot.schema), job)
     return indexer.index(Extents.of(snapshot).indexed.flatMap(listPages))
   },
@@ -58,20 +57,12 @@ function mendBases(damaged: Attachment, isSound: boolean[], schema: Schema): Men
     for (const number of listed.keys()) yield mendedPage(number)
   }
 
-  const summary = Object.assign(BasesSummary.decode(damaged.entry.summary), { kmers: extents.map(kmersLeft) })
   const lost = joinNeighbours(listed.filter((_, number) => !isSound[number]))
   return {
-    summary: new Uint8Array(BasesSummary.encode(summary).finish()),
+    summary: summaryOf(extents.map((extent) => ({ ...extent, kmers: kmersLeft(extent) }))),
     pages: pages(),
     lostIn: (snapshot) => regionsOf(lost, snapshot),
   }
-}
-
-function kmersIn(stretches: ArrayLike<number>, k: number): number {
-  let kmers = 0
-  for (let i = 0; i < stretches.length; i += 2)
-    kmers += Math.max(0, Math.min(PAGE_BASES, stretches[i + 1] - k + 1) - stretches[i])
-  return kmers
 }
 
 /** It keeps its overlap, in which lookups compare the next page's first seeds. */
@@ -81,7 +72,7 @@ function lostPage(next: PackedPage | undefined): Uint8Array {
 }
 
 function withoutOverlap(page: PackedPage): Uint8Array {
-  const mark = page.stretches[1] === 0 ? LOST_MARK : []
+  const mark = page.isLost ? LOST_MARK : []
   return pageOf([...mark, ...stretchesBelow(page, PAGE_BASES)], page, 0)
 }
 

@@ -1,6 +1,7 @@
 // Damage to a store in the sequence layout. A repaired store must equal one of rows, with Ns for the bases reported lost.
 import './in-memory.js'
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import test from 'ava'
 import { pathOf } from '../../../src/engine/fs/file-names.js'
 import { existingManifest } from '../../../src/engine/version/manifest.js'
@@ -10,6 +11,7 @@ import { KmerLevel, LearnedLevel } from '../../../src/index.js'
 import { outputOf } from '../../support/cli.js'
 import { randomBases, textOf } from '../../support/dna.js'
 import { scratchPath } from '../../support/scratch.js'
+import { SimulatedDisk } from './simulated-disk.js'
 
 const OPTIONS = { k: 31, canonical: true, threads: 0 }
 /** Its seeds are heavy, and it lies across the end of the first page. */
@@ -194,6 +196,43 @@ test.serial('a repair that is stopped leaves the store as it was', async (t) => 
     await outputOf(['verify', folder, '--repair']),
     /LOST: 65536 bases of a .*\n {2}lost from a: long:65537-131072\n/,
   )
+})
+
+test.serial('the bases beside a lost page can be read, and its own are refused', async (t) => {
+  const folder = copyOfSound()
+  damagePages(folder, [1])
+  await LearnedLevel.verify(folder, { ...OPTIONS, repair: true })
+  await using(folder, async (db) => {
+    const read = async (start, end) => db.sequence('long', { start, end })
+    t.true((await read(0, PAGE_BASES)) === LONG.slice(0, PAGE_BASES))
+    t.true((await read(2 * PAGE_BASES, LONG.length)) === LONG.slice(2 * PAGE_BASES))
+    for (const start of [PAGE_BASES, 2 * PAGE_BASES - 1])
+      await t.throwsAsync(read(start, start + 1), { message: /lost in a repair/ })
+  })
+})
+
+test.serial('a repair that fails at any step can be run again, and one of the two reports the loss', async (t) => {
+  const expected = await answersOf(await build('rows', LOSSES[1].regions))
+  let failures = 0
+  for (let failing = 0, reached = true; reached; failing += 3) {
+    const simulated = new SimulatedDisk()
+    const folder = join(simulated.root, 'store')
+    const mend = () => LearnedLevel.verify(folder, { ...OPTIONS, repair: true })
+    try {
+      cpSync(SOUND, folder, { recursive: true })
+      damagePages(folder, [1])
+      simulated.beforeStep = (step) => step === failing
+      const first = await mend().catch((error) => (failures++, error.report))
+      reached = simulated.steps > failing
+      simulated.beforeStep = () => false
+      const damage = [...(await mend()).damage, ...first.damage]
+      t.deepEqual(damage.find(({ lostRegions }) => lostRegions)?.lostRegions, LOSSES[1].regions)
+      t.true((await using(folder, CALLS[0])) === expected[0], `after step ${failing}`)
+    } finally {
+      simulated.remove()
+    }
+  }
+  t.true(failures > 5)
 })
 
 test.serial('a lost delete is reported to show indexed k-mers again', async (t) => {

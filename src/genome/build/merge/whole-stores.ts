@@ -1,6 +1,5 @@
 // Whole stores are laid end to end: the coordinates of each begin where those of the one before it end.
 // Their rows are sorted already, so they are moved and merged, a group of stores at a time.
-import { BasesSummary } from '#proto/genome'
 import {
   type Attachment,
   type AttachmentWriter,
@@ -16,7 +15,8 @@ import { CatalogWriter } from '../../index/catalog-writer.js'
 import { paddedWidth } from '../../index/positions.js'
 import { rowsIn } from '../../index/row-count.js'
 import { type KmerOptions, settingsOf, withSettings } from '../../index/settings.js'
-import { mergeBases } from '../../packed/bases-writer.js'
+import { mergeBases, summaryOf } from '../../packed/bases-writer.js'
+import { type Extent, extentsIn } from '../../packed/extents.js'
 import { BASES } from '../../packed/page.js'
 import { HEAVY_KEYSPACE, PLACE_SHIFT, SEED_KEYSPACE } from '../../packed/seed-rows.js'
 import { SMALL_LOAD_RECORDS } from '../sort/plan.js'
@@ -63,7 +63,7 @@ class Merger {
   private packed = false
   private catalog: CatalogWriter | undefined
   private bases: AttachmentWriter | undefined
-  private readonly extents = new BasesSummary({ starts: [], lengths: [], classIds: [], kmers: [] })
+  private readonly extents: Extent[] = []
   private readonly classIds: number[] = []
 
   constructor(
@@ -91,10 +91,7 @@ class Merger {
     }
     const { catalog, bases, extents } = this
     if (catalog) ingest.finishAttachment(catalog.pages, catalog.finish(), this.classIds)
-    if (bases)
-      ingest.finishAttachment(bases, new Uint8Array(BasesSummary.encode(extents).finish()), [
-        ...new Set(extents.classIds),
-      ])
+    if (bases) ingest.finishAttachment(bases, summaryOf(extents), [...new Set(extents.map(({ classId }) => classId))])
   }
 
   /** Gives a store its coordinates and class ids, and copies its names and bases. */
@@ -120,14 +117,10 @@ class Merger {
   }
 
   private async copyBases(attachment: Attachment, { source, shift, newIds }: Member): Promise<void> {
-    const { extents } = this
-    this.bases ??= this.ingest.attach(BASES)
-    const copied = BasesSummary.decode(await mergeBases([attachment], source.latest.classes, this.bases))
-    for (const [extent, start] of copied.starts.entries()) {
-      extents.starts.push(start + shift)
-      extents.lengths.push(copied.lengths[extent])
-      extents.classIds.push(newIds.get(copied.classIds[extent])!)
-      extents.kmers.push(copied.kmers[extent])
+    await mergeBases([attachment], source.latest.classes, (this.bases ??= this.ingest.attach(BASES)))
+    for (const extent of extentsIn(attachment)) {
+      const classId = newIds.get(extent.classId)
+      if (classId !== undefined) this.extents.push({ ...extent, start: extent.start + shift, classId })
     }
   }
 
