@@ -65,6 +65,9 @@ for (const [k, canonical, memory, threads] of [
       await same('query', (db) => textOf(db.query({ sequences: [{ sequence: all }] })))
       await same('counts', (db) => reads.map((read) => db.counts(read, { class: 's5' })))
       await same('scan', (db) => reads.map((read) => db.scan(read, { maxHits: 40 })))
+      await same('getMany', (db) =>
+        db.getMany(reads.map((read) => read.slice(0, Number(k)).replaceAll('N', 'A').padEnd(k, 'C'))),
+      )
       await same('range', (db) => db.iterator({ gte: 'GT'.padEnd(k, 'A'), reverse: true, limit: 3000 }).all())
     }
     await compare()

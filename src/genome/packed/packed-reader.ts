@@ -1,7 +1,6 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { Column } from '../../codec/column.js'
 import {
-  APPEND,
   type KeyRange,
   Parts,
   PUT,
@@ -14,52 +13,16 @@ import {
   WHOLE,
 } from '../../engine/index.js'
 import { isIndexed } from '../index/catalog.js'
-import { appendPosition } from '../index/positions.js'
 import { Extents } from './extents.js'
+import { Occurrences } from './occurrences.js'
 import { PackedScan } from './packed-scan.js'
-import { type MatchSink, SeedMatcher } from './seed-matcher.js'
+import { SeedMatcher } from './seed-matcher.js'
 import { HEAVY_KEYSPACE, SEED_KEYSPACE } from './seed-rows.js'
 import { headOfBound, HEADS } from './slabs.js'
 import { interleave, type PartRange } from './stamps.js'
 
-/** Gathers the occurrences of one k-mer, in the order of their coordinates. */
-class Occurrences implements MatchSink {
-  isHeavy = false
-  private count = 0
-  private readonly positions: number[] = []
-  /** Each is twice the class's id, and one more where the k-mer reads backwards. */
-  private readonly notes: number[] = []
-
-  clear(): void {
-    this.count = 0
-    this.isHeavy = false
-  }
-
-  /** They come by the places of their seeds, so are all but in order. */
-  match(_from: number, _to: number, position: number, backwards: boolean, classId: number): void {
-    const { positions, notes } = this
-    let at = this.count++
-    for (; at > 0 && positions[at - 1] > position; at--) {
-      positions[at] = positions[at - 1]
-      notes[at] = notes[at - 1]
-    }
-    positions[at] = position
-    notes[at] = 2 * classId + +backwards
-  }
-
-  heavy(): void {
-    this.isHeavy = true
-  }
-
-  writeTo(parts: Parts): void {
-    parts.clear()
-    for (let i = 0; i < this.count; i++) {
-      const classId = this.notes[i] >> 1
-      appendPosition(parts.values.data, this.positions[i], (this.notes[i] & 1) === 1)
-      if (i + 1 === this.count || this.notes[i + 1] >> 1 !== classId) parts.endPart(APPEND + classId)
-    }
-  }
-}
+/** So many keys look up their seeds together. */
+const GROUP_KEYS = 64
 
 /**
  * A store that has packed sequence, as users see it: just as if every k-mer had a row. A k-mer's parts come from up to
@@ -84,21 +47,21 @@ export class PackedReader implements Reader {
   }
 
   find(key: ByteBuffer, selection: Selection, keepBytes: number): Parts | undefined {
-    const found = this.snapshot.isEmpty ? undefined : this.findWritten(key, keepBytes)
-    if (found === undefined) return this.findDerived(key, selection, keepBytes)
-    // The next lookup would overwrite it.
-    const written = this.written.copyOf(found)
-    // A put hides some positions, and weights cannot say which.
-    const derived = this.findDerived(key, selection, written.tags[0] === PUT ? WHOLE : keepBytes)
-    return this.join(this.result, derived, written, selection)
+    this.matcher.loadKey(key.view)
+    this.match(selection)
+    return this.partsOf(key, 0, selection, keepBytes)
   }
 
   findMany(keys: Column, selection: Selection, keepBytes: number, visit: Visitor): void {
-    const { key } = this
+    const { key, matcher } = this
     for (let item = 0; item < keys.count; item++) {
+      if (item % GROUP_KEYS === 0) {
+        matcher.loadKeys(keys, item, Math.min(keys.count, item + GROUP_KEYS))
+        this.match(selection)
+      }
       key.length = 0
       key.append(keys.data, keys.starts[item], keys.starts[item + 1])
-      const parts = this.find(key, selection, keepBytes)
+      const parts = this.partsOf(key, (item % GROUP_KEYS) * matcher.keyBases, selection, keepBytes)
       if (parts !== undefined) visit(item, parts, false)
     }
   }
@@ -116,6 +79,22 @@ export class PackedReader implements Reader {
     return snapshot.bytesIn(range) + this.heavyRows.bytesIn(range) + Math.round((bytes * Math.max(0, heads)) / HEADS)
   }
 
+  private match({ classId }: Selection): void {
+    this.occurrences.clear()
+    this.matcher.matchAll(classId, this.occurrences)
+  }
+
+  /** For the next of the keys that were matched. */
+  private partsOf(key: ByteBuffer, window: number, selection: Selection, keepBytes: number): Parts | undefined {
+    const found = this.snapshot.isEmpty ? undefined : this.findWritten(key, keepBytes)
+    if (found === undefined) return this.findDerived(key, window, selection, keepBytes)
+    // The next lookup would overwrite it.
+    const written = this.written.copyOf(found)
+    // A put hides some positions, and weights cannot say which.
+    const derived = this.findDerived(key, window, selection, written.tags[0] === PUT ? WHOLE : keepBytes)
+    return this.join(this.result, derived, written, selection)
+  }
+
   /** Of every class, since a put in none hides them all. Only a count can do without the stamps of a huge value. */
   private findWritten(key: ByteBuffer, keepBytes: number): Parts | undefined {
     const { snapshot } = this
@@ -125,13 +104,9 @@ export class PackedReader implements Reader {
     return tags.every((tag) => isIndexed(snapshot.classes, tag)) ? parts : snapshot.find(key)
   }
 
-  private findDerived(key: ByteBuffer, selection: Selection, keepBytes: number): Parts | undefined {
-    const { matcher, occurrences, light } = this
-    occurrences.clear()
-    matcher.loadKey(key.view, 0)
-    matcher.matchAll(selection.classId, occurrences)
-    occurrences.writeTo(light)
-    const heavy = occurrences.isHeavy ? this.heavyRows.find(key, selection, keepBytes) : undefined
+  private findDerived(key: ByteBuffer, window: number, selection: Selection, keepBytes: number): Parts | undefined {
+    const { light } = this
+    const heavy = this.occurrences.take(window, light) ? this.heavyRows.find(key, selection, keepBytes) : undefined
     if (light.finish() === undefined) return heavy
     return heavy === undefined ? light : this.join(this.derived, light, heavy, selection)
   }

@@ -33,6 +33,8 @@ export interface MatchSink {
 export class SeedMatcher {
   readonly strands: Strands
   readonly seeds: Minimizers
+  /** The bases in a key, with its padding. */
+  readonly keyBases: number
   private readonly seedRows: Snapshot
   private readonly extents: Extents
   private readonly keys = new Column()
@@ -49,15 +51,24 @@ export class SeedMatcher {
     const { k, canonical } = settingsOf(snapshot.schema)
     this.strands = new Strands(k, canonical)
     this.seeds = new Minimizers(this.strands)
+    this.keyBases = 4 * this.strands.keyBytes
     this.seedRows = snapshot.keyspace(SEED_KEYSPACE)
     this.extents = Extents.of(snapshot)
   }
 
   /** Takes one k-mer, as its key. It is window 0. */
-  loadKey(key: DataView, start: number): void {
-    this.strands.loadPacked(key, start, this.strands.k)
+  loadKey(key: DataView): void {
+    this.strands.loadPacked(key, 0, this.strands.k)
     this.seeds.clear()
     this.seeds.scan(0, 1)
+  }
+
+  /** Takes the keys from `from` up to `to`. Each is the window `keyBases` after the one before it. */
+  loadKeys({ data, starts }: Column, from: number, to: number): void {
+    const { keyBases, seeds } = this
+    this.strands.loadPacked(data.view, starts[from], (to - from) * keyBases)
+    seeds.clear()
+    for (let window = 0; window < (to - from) * keyBases; window += keyBases) seeds.scan(window, window + 1)
   }
 
   /** Takes one code a base. */
