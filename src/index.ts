@@ -35,7 +35,10 @@ export type { IndexOptions, IndexResult, IndexSources } from './genome/build/loa
 export type { Place, Sequence } from './genome/index/catalog.js'
 export type { ReadClasses } from './genome/classify/classifier.js'
 export type { ClassifyFilesOptions } from './genome/classify/classify-files.js'
-export type { ReportRow } from './genome/classify/report.js'
+export type { ReportRow } from './genome/classify/output/report.js'
+export type { TaxonomySource } from './genome/classify/taxonomy/assignments.js'
+export type { TaxonomyOptions } from './genome/classify/taxonomy/set-taxonomy.js'
+export type { Taxon } from './genome/classify/taxonomy/tree.js'
 export {
   type ClassifyReadOptions,
   KmerLevel,

@@ -19,7 +19,6 @@ export { Parts } from './read/parts.js'
 export type { Visitor } from './read/lookup-many.js'
 export type { Reader, RowStream } from './read/reader.js'
 export type { ScanOptions } from './read/scan.js'
-export { ANY_CLASS, eitherClass, NO_CLASS } from './table/table-filter.js'
 export type { Attachment, AttachmentWriter } from './version/attachment.js'
 export type { VersionHandle as SnapshotHandle } from './version/version.js'
 

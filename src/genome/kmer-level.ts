@@ -8,11 +8,14 @@ import type { JobOptions } from '../runtime/job.js'
 import type { IndexOptions, IndexResult, IndexSources } from './build/load.js'
 import { type ReadClasses, ReadClassifier, type ReadClassOptions } from './classify/classifier.js'
 import type { ClassifyFilesOptions } from './classify/classify-files.js'
-import type { ReportRow } from './classify/report.js'
+import type { ReportRow } from './classify/output/report.js'
+import type { TaxonomySource } from './classify/taxonomy/assignments.js'
+import type { TaxonomyOptions } from './classify/taxonomy/set-taxonomy.js'
+import { type Taxon, Tree } from './classify/taxonomy/tree.js'
 import { Catalog, type Place, placeIn, type Sequence } from './index/catalog.js'
 import { type FoundHits, gatherHits, type Hits } from './index/hits.js'
 import { countOverflow, KmerCodec } from './index/kmer-codec.js'
-import { checkedSettings, type KmerOptions, newSchema, requirePositions } from './index/settings.js'
+import { checkedSettings, type KmerOptions, newSchema, requirePositions, settingsOf } from './index/settings.js'
 import { type ShardInfo, shardInfo } from './index/shard-label.js'
 import { KMER_LAYER } from './layer.js'
 import type { ExtractOptions, ExtractSource } from './regions/extract.js'
@@ -163,7 +166,7 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
     )
   }
 
-  /** The class that holds most of the k-mers of a read and its mate, on either strand. */
+  /** The class that best matches a read and its mate, on either strand. */
   classify(read: string | Uint8Array, options?: ClassifyReadOptions): ReadClasses
   classify(read: string | Uint8Array, mate?: string | Uint8Array, options?: ClassifyReadOptions): ReadClasses
   classify(
@@ -186,6 +189,25 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
         return store.withFlushed((snapshot) => classifyFiles(store, snapshot, listed, { ...options, ...job }))
       }),
     )
+  }
+
+  /** Stores a tree above the classes, in place of any earlier one. `{}` removes it. */
+  setTaxonomy(source: TaxonomySource, options: TaxonomyOptions = {}): Promise<void> {
+    return this.whenOpen(async (store) =>
+      (await import('./classify/taxonomy/set-taxonomy.js')).setTaxonomy(store, source, options),
+    )
+  }
+
+  /** The root of the tree. Without a stored one, each class is a species under it. */
+  taxonomy(options?: Pick<KmerReadOptions, 'snapshot'>): Taxon {
+    return new Tree(this.snapshotOf(options)).root
+  }
+
+  override async removeClass(name: string): Promise<void> {
+    await super.removeClass(name)
+    const { store } = this
+    if (this.status !== 'open' || settingsOf(store.latest.schema).taxonomy.length === 0) return
+    await (await import('./classify/taxonomy/set-taxonomy.js')).pruneTaxonomy(store)
   }
 
   /** Fills this store, which must be empty, from whole stores or a complete set of shards. It takes on their settings. */

@@ -4,6 +4,7 @@ import { gunzipSync } from 'node:zlib'
 import test from 'ava'
 import { fastq, simulator } from '../genome/classify/genomes.js'
 import { cli, MAIN, outputOf, run } from '../support/cli.js'
+import { succeeds, testIf } from '../support/platform.js'
 import { scratchPath } from '../support/scratch.js'
 import { fileOf } from '../support/sequences.js'
 
@@ -22,7 +23,7 @@ test('host removal is one command', async (t) => {
   const flags = ['--paired', '--class', 'host', '--confidence', 0.2, '--unclassified-out', kept, '--report', report]
   t.regex(
     await outputOf(['classify', db, ...flags, ...mates.map((reads) => fileOf(fastq(reads)))]),
-    /^C\tr0\thost\t150\|150\thost:1.000\nU\tr1\tunclassified\t150\|150\t-\nU\tr2\tunclassified\t150\|150\thost:0.(08|09|10)\d\n$/,
+    /^C\tr0\thost\t150\|150\thost:1.000\nU\tr1\tunclassified\t150\|150\t-\nU\tr2\tunclassified\t150\|150\thost:0.1[6-9]\d\n$/,
   )
   for (const [mate, reads] of mates.entries()) {
     t.is(String(gunzipSync(readFileSync(kept.replace('#', `_${mate + 1}`)))), fastq(reads.slice(1)))
@@ -54,4 +55,30 @@ test('--no-name-check pairs mates by their order alone', async (t) => {
   const args = ['classify', db, '--interleaved', fileOf(`>left\n${host}\n>right\n${host}\n`)]
   t.is((await cli(args)).status, 1)
   t.is(await outputOf([...args, '--no-name-check']), 'C\tleft\thost\t400|400\thost:1.000\n')
+})
+
+const withMultiQC = testIf(succeeds('multiqc', '--version'), 'MultiQC is not installed')
+
+withMultiQC('taxonomy stores and prints a tree, and MultiQC reads the report for Kraken 2', async (t) => {
+  const store = scratchPath()
+  await outputOf(['index', store, '--class-per-sequence', fileOf(`>a\n${host}\n>b\n${host}N${phage}\n`)])
+  const lineage = 'Bacteria;Bacillota;Bacilli;Bacillales;Staphylococcaceae;Staphylococcus;Staphylococcus aureus'
+  await outputOf(['taxonomy', store, fileOf(`a\t${lineage}\nb\t${lineage}\n`)])
+  t.regex(
+    await outputOf(['taxonomy', store]),
+    /^1\t-\troot\t-\n2\tdomain\t {2}Bacteria\t-\n(.*\n){6}9\tstrain\t {16}a\ta\n10\tstrain\t {16}b\tb\n$/,
+  )
+
+  const folder = scratchPath('qc')
+  mkdirSync(folder)
+  const reads = fileOf(fastq([host, host, phage, foreign].map((sequence, n) => [`r${n}`, sequence])))
+  await outputOf(['classify', store, reads, '--format', 'kraken', '--report', join(folder, 'sample.kreport')])
+  const config = fileOf('no_version_check: true\n')
+  const { status, stderr } = await run('multiqc', ['-c', config, '-m', 'kraken', '-o', folder, folder])
+  t.is(status, 0, stderr)
+  const [names, values] = readFileSync(join(folder, 'multiqc_data/multiqc_general_stats.txt'), 'utf8')
+    .split('\n')
+    .map((line) => line.split('\t'))
+  const valueOf = (pattern) => Number(values[names.findIndex((name) => pattern.test(name))])
+  t.deepEqual([valueOf(/aureus|top_?one/i), valueOf(/unclassified/i)], [75, 25])
 })

@@ -2,8 +2,6 @@ import { ByteKeys } from '../../codec/byte-keys.js'
 import type { Column } from '../../codec/column.js'
 import { Sorter } from '../../codec/sort.js'
 import { ReadAhead } from '../table/read-ahead.js'
-import { ANY_CLASS } from '../table/table-filter.js'
-import type { Version } from '../version/version.js'
 import type { Lookup, LookupScope } from './lookup.js'
 import type { Parts } from './parts.js'
 import { Probe } from './probe.js'
@@ -18,8 +16,6 @@ const GROUP_KEYS = 32
 /** Is given each key that is present. `again` means that it has the key, and so the parts, of the last call. */
 export type Visitor = (item: number, parts: Parts, again: boolean) => void
 
-const items = new Int32Array(GROUP_KEYS)
-
 /** Looks up every key of a column, in no promised order. */
 export function lookupMany(lookup: Lookup, scope: LookupScope, keys: Column, visit: Visitor): void {
   const { runs, cache } = scope.version
@@ -33,25 +29,6 @@ export function lookupMany(lookup: Lookup, scope: LookupScope, keys: Column, vis
   findEach(lookup, sweeps ? { ...scope, sources: runs.map(() => new ReadAhead()) } : scope, keys, order, visit)
 }
 
-/** Writes to `out` what the filters say of each key, as `TableFilter.soleClass`. No row is read. */
-export function probeMany(lookup: Lookup, version: Version, keys: Column, wanted: Uint8Array, out: Int32Array): void {
-  const { probes } = lookup
-  for (let first = 0; first < keys.count; first += GROUP_KEYS) {
-    const count = Math.min(GROUP_KEYS, keys.count - first)
-    for (let i = 0; i < count; i++) items[i] = first + i
-    beginGroup(lookup, version, keys, count, true)
-    for (let i = 0; i < count; i++)
-      out[first + i] = isInMemtables(version, probes[i]) ? ANY_CLASS : probes[i].soleClass(wanted)
-  }
-}
-
-export function isInMemtables({ memtables }: Version, probe: Probe): boolean {
-  for (let i = 0; i < memtables.length; i++) {
-    if (memtables[i].newest(probe.hash[0], probe.key, probe.start, probe.end) >= 0) return true
-  }
-  return false
-}
-
 function findEach(
   lookup: Lookup,
   scope: LookupScope,
@@ -61,40 +38,60 @@ function findEach(
 ): void {
   const { probes } = lookup
   let parts: Parts | undefined
-  for (let first = 0, previous = -1; first < keys.count; first += GROUP_KEYS) {
+  let previous = -1
+  while (probes.length < 2 * GROUP_KEYS) probes.push(new Probe())
+  for (let first = 0, waiting = 0; first < keys.count; first += GROUP_KEYS) {
     const count = Math.min(GROUP_KEYS, keys.count - first)
-    for (let i = 0; i < count; i++) items[i] = order === undefined ? first + i : order[first + i]
-    beginGroup(lookup, scope.version, keys, count, false)
-    findLeaves(lookup, scope, count)
-    for (let i = 0; i < count; i++) {
-      const item = items[i]
+    for (let i = 0; i < count; i++) probes[waiting + i].item = order === undefined ? first + i : order[first + i]
+    waiting = screen(lookup, scope, keys, waiting, waiting + count)
+    // Where most keys are absent, the few that pass wait for company. Keys in order do not: they leave tables behind.
+    if (waiting < GROUP_KEYS && first + count < keys.count && order === undefined) continue
+    findLeaves(lookup, scope, waiting)
+    for (let i = 0; i < waiting; i++) {
+      const { item } = probes[i]
       const again = previous >= 0 && keys.compare(item, keys, previous) === 0
       if (!again) parts = lookup.complete(scope, probes[i])
       if (parts !== undefined) visit(item, parts, again)
       previous = item
     }
+    waiting = 0
   }
 }
 
-/** Each loop that touches memory is short, so that the processor has all its misses in flight at once. */
-function beginGroup(lookup: Lookup, { runs }: Version, keys: Column, count: number, needsAllFilters: boolean): void {
+/**
+ * Takes a range of the probes through the filters, moves those that may find something to its start, and returns their
+ * end. Each loop that touches memory is short, so that the processor has all its misses in flight at once.
+ */
+function screen(lookup: Lookup, { version, selection }: LookupScope, keys: Column, from: number, to: number): number {
   const { probes } = lookup
+  const { runs, memtables, schema } = version
   const { starts, data } = keys
   let touched = 0
-  while (probes.length < count) probes.push(new Probe())
-  for (let i = 0; i < count; i++) touched ^= data.bytes[starts[items[i]]]
-  for (let i = 0; i < count; i++) {
-    probes[i].begin(data.view, starts[items[i]], starts[items[i] + 1])
-    probes[i].findTables(runs)
+  for (let i = from; i < to; i++) touched ^= data.bytes[starts[probes[i].item]]
+  for (let i = from; i < to; i++) {
+    const probe = probes[i]
+    probe.begin(data.view, starts[probe.item], starts[probe.item + 1])
+    probe.findTables(runs)
+    probe.hashForFilters()
   }
-  for (let i = 0; i < count; i++) touched ^= probes[i].touchFilters(needsAllFilters)
+  for (let i = from; i < to; i++) touched ^= probes[i].touchFilters()
   lookup.touched = touched
+  // A key that is in no table may yet be in a memtable, or be refused as another shard's.
+  const keepsAll = memtables.length > 0 || schema.shard !== undefined
+  let kept = from
+  for (let i = from; i < to; i++) {
+    const probe = probes[i]
+    if (!probe.passRuns(selection.classId) && !keepsAll) continue
+    probes[i] = probes[kept]
+    probes[kept++] = probe
+  }
+  return kept
 }
 
-function findLeaves(lookup: Lookup, { version, selection, sources }: LookupScope, count: number): void {
+function findLeaves(lookup: Lookup, { version, sources }: LookupScope, count: number): void {
   const { probes } = lookup
   let touched = 0
-  for (let i = 0; i < count; i++) probes[i].nextRun(selection.classId)
+  for (let i = 0; i < count; i++) probes[i].findLeaf()
   if (sources === undefined) for (let i = 0; i < count; i++) touched ^= probes[i].touchLeaf(version.cache.leaves)
   lookup.touched = touched
 }

@@ -45,7 +45,10 @@ export class Lookup {
     probe.begin(key.view, 0, key.length)
     if (this.searchMemtables(scope, probe) || runs.length === 0) return this.parts.finish()
     probe.findTables(runs)
-    if (runs.length > 1) this.touched = probe.touchFilters()
+    if (runs.length > 1) {
+      probe.hashForFilters()
+      this.touched = probe.touchFilters()
+    }
     probe.nextRun(scope.selection.classId)
     this.touched = probe.touchLeaf(cache.leaves)
     return this.searchTables(scope, probe)

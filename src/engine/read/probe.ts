@@ -3,7 +3,6 @@ import { UNNAMED_CLASS } from '../rows/rows.js'
 import type { LeafCache } from '../table/leaf-cache.js'
 import type { Run } from '../table/run.js'
 import type { Table } from '../table/table.js'
-import { ANY_CLASS, eitherClass, NO_CLASS } from '../table/table-filter.js'
 
 /** After this many hits in a row, a table's filter is a cache miss that saves nothing. The next miss brings it back. */
 export const TRUSTED_STREAK = 32
@@ -14,6 +13,8 @@ export const TRUSTED_STREAK = 32
  */
 export class Probe {
   key: DataView = new DataView(new ArrayBuffer(0))
+  /** Which of many keys it is. */
+  item = 0
   start = 0
   end = 0
   /** After `nextRun`: the run whose filter let the key through, or -1 if none is left, and the leaf to search there. */
@@ -33,8 +34,7 @@ export class Probe {
   }
 
   get hash(): Int32Array {
-    if (!this.hashed) hashBytes(this.key, this.start, this.end, this.words, 0)
-    this.hashed = true
+    if (!this.hashed) this.makeHash()
     return this.words
   }
 
@@ -43,44 +43,51 @@ export class Probe {
     this.run = runs.length
   }
 
-  /** Starts to fetch the key's block of each filter. Like `touchLeaf`, it returns something for the caller to keep. */
-  touchFilters(evenIfTrusted = false): number {
+  /** Hashes the key now if a filter will be asked, which keeps that work out of a loop of `touchFilters`. */
+  hashForFilters(): void {
+    for (let run = 0; run < this.run && !this.hashed; run++) {
+      if (this.tables[run].hitStreak < TRUSTED_STREAK) this.makeHash()
+    }
+  }
+
+  /** After that, starts to fetch the key's block of each filter. Like `touchLeaf`, it returns something to keep. */
+  touchFilters(): number {
     let touched = 0
     for (let run = 0; run < this.run; run++) {
-      const table = this.tables[run]
-      if (evenIfTrusted || table.hitStreak < TRUSTED_STREAK) touched ^= table.loadedFilter?.touch(this.hash) ?? 0
+      const { hitStreak, loadedFilter } = this.tables[run]
+      if (hitStreak < TRUSTED_STREAK && loadedFilter !== undefined) touched ^= loadedFilter.touch(this.words)
     }
     return touched
   }
 
-  /** The next older run whose filter lets the key through, or -1. `classId` is as in `Selection`. */
-  passingRun(classId: number): number {
+  /** Moves on to the next older run whose filter lets the key through, if any. `classId` is as in `Selection`. */
+  passRuns(classId: number): boolean {
     let run = this.run - 1
     while (run >= 0 && !this.passesFilter(this.tables[run], classId)) this.tables[run--].hitStreak = 0
-    return run
+    this.run = run
+    return run >= 0
   }
 
-  /** Moves on to that run, and finds the leaf to search there. */
-  nextRun(classId: number): void {
-    const run = (this.run = this.passingRun(classId))
+  /** Finds the leaf to search in that run. */
+  findLeaf(): void {
+    const { run, key, start, end } = this
     if (run < 0) return
-    const { key, start, end } = this
     const table = this.tables[run]
     this.leaf = Math.max(0, table.leafOf(key, start, end))
     this.share = table.index.fences.shareOf(this.leaf, key, start, end)
+  }
+
+  nextRun(classId: number): void {
+    if (this.passRuns(classId)) this.findLeaf()
   }
 
   touchLeaf(cache: LeafCache): number {
     return this.run < 0 ? 0 : cache.touch(this.tables[this.run].index, this.leaf, this.share)
   }
 
-  /** What the filters of all runs say of the key, as `TableFilter.soleClass`. Call `findTables` first. */
-  soleClass(wanted: Uint8Array): number {
-    let sole = NO_CLASS
-    for (let run = 0; run < this.run; run++) {
-      sole = eitherClass(sole, this.tables[run].filter?.soleClass(this.hash, wanted) ?? ANY_CLASS)
-    }
-    return sole
+  private makeHash(): void {
+    hashBytes(this.key, this.start, this.end, this.words, 0)
+    this.hashed = true
   }
 
   /** A read of one class must also see the puts and deletes that hide it, and they are in the unnamed class. */

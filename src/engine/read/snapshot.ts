@@ -9,7 +9,7 @@ import type { Attachment } from '../version/attachment.js'
 import { type Layer, layerOf, registerLayer, type Schema } from '../version/layer.js'
 import { LATEST, Version, type VersionHandle } from '../version/version.js'
 import { Lookup, type LookupScope, WHOLE } from './lookup.js'
-import { isInMemtables, lookupMany, probeMany, type Visitor } from './lookup-many.js'
+import { lookupMany, type Visitor } from './lookup-many.js'
 import type { Parts } from './parts.js'
 import type { Reader } from './reader.js'
 import { Scan, type ScanOptions } from './scan.js'
@@ -25,7 +25,7 @@ export interface TableSummary {
   note: Uint8Array
 }
 
-/** The bytes that a thread needs to keep each part of a snapshot's tables in memory. */
+/** The bytes that a thread needs to keep each part of a keyspace's tables in memory. */
 export interface Footprint {
   filters: number
   indexes: number
@@ -106,22 +106,6 @@ export class Snapshot implements Reader {
     lookupMany(this.lookup, this.scopeOf(selection, keepBytes), keys, visit)
   }
 
-  /**
-   * Asks the filters alone which of the classes with a 1 in `wanted`, by id, may hold each key. It writes to `out` the
-   * id of the only one, or `NO_CLASS`, or `ANY_CLASS` where only the rows can tell.
-   */
-  probeClasses(keys: Column, wanted: Uint8Array, out: Int32Array): void {
-    probeMany(this.lookup, this.rows, keys, wanted, out)
-  }
-
-  /** False only if a `find` would find nothing. No row is read. */
-  mayHold(key: ByteBuffer, classId: number): boolean {
-    const [probe] = this.lookup.probes
-    probe.begin(key.view, 0, key.length)
-    probe.findTables(this.rows.runs)
-    return isInMemtables(this.rows, probe) || probe.passingRun(classId) >= 0
-  }
-
   scan(options?: ScanOptions): Scan {
     return new Scan(this.rows, this.horizon, options)
   }
@@ -156,7 +140,7 @@ export class Snapshot implements Reader {
   }
 
   get footprint(): Footprint {
-    const { tables } = this.version
+    const { tables } = this.rows
     return {
       filters: tables.reduce((sum, { file }) => sum + file.filterBytes, 0),
       indexes: Cache.budgetToIndex(tables),
@@ -164,9 +148,9 @@ export class Snapshot implements Reader {
     }
   }
 
-  /** Loads all filters into shared memory, so that the workers which are sent a `handle` need no copies. */
+  /** Loads this keyspace's filters into shared memory, so that the workers which are sent a `handle` need no copies. */
   async shareFilters(): Promise<void> {
-    for (const table of this.version.tables) {
+    for (const table of this.rows.tables) {
       await setImmediate()
       table.shareFilter()
     }

@@ -9,13 +9,17 @@ import { checkStdinOnce, type ReadOptions, recordLimit, type SequenceSource } fr
 import { type Batch, checkMateNames, interleavedBatches, pairedBatches, singleBatches } from './batches.js'
 import { chosenClasses, type ReadClassOptions } from './classifier.js'
 import { Labeller } from './labeller.js'
-import type { Labelled } from './lines.js'
-import { type OutputOptions, Outputs } from './outputs.js'
+import { abundanceRows, abundanceText } from './output/abundance.js'
+import { type OutputOptions, Outputs } from './output/files.js'
+import { krakenReport } from './output/kraken-report.js'
+import { FORMATS, type LabelOptions } from './output/labels.js'
+import type { Labelled } from './output/lines.js'
+import { type ReportRow, reportRows, reportText } from './output/report.js'
+import { addTally, newTally } from './output/tally.js'
 import { ReadFile } from './read-file.js'
-import { type ReportRow, reportRows } from './report.js'
 
 export interface ClassifyFilesOptions
-  extends ReadClassOptions, OutputOptions, JobOptions, Pick<ReadOptions, 'onWarning'> {
+  extends ReadClassOptions, OutputOptions, JobOptions, Pick<LabelOptions, 'format'>, Pick<ReadOptions, 'onWarning'> {
   /** With `false`, mates are paired by their order alone. */
   nameCheck?: boolean
   /** Is given the lines of the `classify` command, many at a time and in input order. It may return a promise. */
@@ -34,13 +38,14 @@ export async function classifyFiles(
   sources: readonly SequenceSource[],
   options: ClassifyFilesOptions & Job,
 ): Promise<ReportRow[]> {
-  const { onLines, onProgress, onWarning, signal } = options
-  checkSources(sources, options)
+  const { onLines, onProgress, onWarning, signal, confidence, format } = options
+  checkOptions(sources, options)
   const classes = chosenClasses(snapshot, options)
-  const labeller = new Labeller(store, snapshot, { class: options.class, confidence: options.confidence }, options)
+  const countsAllTies = options.abundance !== undefined
+  const labeller = new Labeller(store, snapshot, { class: options.class, confidence, format, countsAllTies }, options)
   if (classes.length === 0) throw new StoreError('LEARNED_UNKNOWN_CLASS', 'there are no classes to assign reads to')
   const outputs = new Outputs()
-  const tally = new Map<string, number>()
+  const tally = newTally()
   try {
     const paths = sources.filter((source) => typeof source === 'string')
     await outputs.open(store.folder, paths, options)
@@ -52,15 +57,19 @@ export async function classifyFiles(
     const reading = { keepText, maxRecordBytes, shared: true, spare, signal, onWarning }
     const batches = batchesOf(sources, reading, store.memory.total, options)
     for await (const [batch, { lines, classified, tally: counts }] of labelAll(batches, labeller, maxRecordBytes)) {
-      for (const [name, reads] of counts) tally.set(name, (tally.get(name) ?? 0) + reads)
+      addTally(tally, counts)
       await unlessAborted(onLines?.(Buffer.from(lines.buffer)), signal)
       await outputs.write(batch, classified)
       const { file, block } = batch.mates[0]
       onProgress?.({ stage: `classifying ${file}`, done: block.consumed, total: block.size })
       spare.push(...batch.spent.filter((spent) => !isOversized(spent)))
     }
-    const rows = reportRows(classes, tally)
-    await outputs.finish(rows)
+    const { tree } = labeller
+    const rows = reportRows(tally, classes, snapshot.classes, tree)
+    await outputs.finish({
+      report: format === 'kraken' ? krakenReport(tally, tree) : reportText(rows),
+      abundance: countsAllTies ? abundanceText(await abundanceRows(tally, classes, options)) : '',
+    })
     return rows
   } finally {
     await outputs.discard()
@@ -123,12 +132,13 @@ function openFiles(sources: SequenceSource[], reading: ReadOptions, memory: numb
   return sources.map((source) => new ReadFile(source, { ...reading, blockRecords: PIPE_BLOCK_RECORDS }, lead))
 }
 
-function checkSources(sources: readonly SequenceSource[], { paired, interleaved }: OutputOptions): void {
+function checkOptions(sources: readonly SequenceSource[], { paired, interleaved, format }: ClassifyFilesOptions): void {
   const refuse = (message: string): never => {
     throw new StoreError('LEARNED_BAD_OPTION', message)
   }
   if (sources.length === 0) refuse('there are no files to classify')
   if (paired && interleaved) refuse('reads are either paired or interleaved, not both')
   if (paired && sources.length % 2 === 1) refuse(`paired reads come in two files, and there are ${sources.length}`)
+  if (format !== undefined && !FORMATS.includes(format)) refuse(`format must be tsv or kraken, not ${String(format)}`)
   checkStdinOnce(sources)
 }

@@ -3,23 +3,28 @@ import { badOption } from '../../errors.js'
 import type { Job } from '../../runtime/job.js'
 import type { BoundTask } from '../../runtime/pool.js'
 import { task } from '../../runtime/task.js'
+import { Extents } from '../packed/extents.js'
+import { SEED_KEYSPACE } from '../packed/seed-rows.js'
 import type { Batch, Reads } from './batches.js'
-import { ReadClassifier, type ReadClassOptions } from './classifier.js'
-import { type Labelled, LineWriter, type MateColumns } from './lines.js'
+import { CROWD_SHARE, ReadClassifier, type ReadClassOptions } from './classifier.js'
+import type { LabelOptions } from './output/labels.js'
+import { type Labelled, LineWriter, type MateColumns } from './output/lines.js'
+import { sum } from './output/tally.js'
+import type { Tree } from './taxonomy/tree.js'
 
 const MIB = 1 << 20
-/** What a thread takes besides indexes and leaves: its heap, and the blocks on their way to it. */
+/** What a thread takes besides its cache: its heap, and the blocks on their way to it. */
 const THREAD_BYTES = 32 * MIB
-/** Rows are wanted from all over a store, so a cache pays for its filling only if it can hold all the leaves. */
-const MAX_LEAF_BYTES = 64 * MIB
+/** A thread keeps decoded sequence in at most half of its cache, at four bases a byte. */
+const CACHE_BYTES_PER_BASE = 0.55
 /** The first bases are classified on the calling thread, in less time than it takes to start a worker. */
 const BASES_WITHOUT_WORKERS = 1 << 19
 
 interface LabellingSetup {
   handle: SnapshotHandle
-  /** Bytes for a thread's indexes and leaves. */
+  /** Bytes for a thread's indexes, pages and leaves. */
   memory: number
-  options: ReadClassOptions
+  options: ReadClassOptions & LabelOptions
 }
 
 interface BatchInput {
@@ -31,28 +36,37 @@ interface BatchInput {
 export class Labeller {
   /** How many batches to have in hand: one more than there are threads, so that none waits for its next. */
   readonly width: number
+  readonly tree: Tree
   private readonly here: LineWriter
   private readonly startWorkers: (() => Promise<BoundTask<BatchInput, Labelled>>) | undefined
   private workers: Promise<BoundTask<BatchInput, Labelled>> | undefined
   private bases = 0
 
-  constructor({ pool, memory }: Store, snapshot: Snapshot, options: ReadClassOptions, job: Job) {
-    this.here = new LineWriter(new ReadClassifier(snapshot, options))
-    const { filters, indexes, leaves } = snapshot.footprint
+  constructor({ pool, memory }: Store, snapshot: Snapshot, options: LabellingSetup['options'], job: Job) {
+    const classifier = new ReadClassifier(snapshot, options)
+    this.here = new LineWriter(classifier, options)
+    this.tree = classifier.tree
+    const keyspaces = [snapshot, snapshot.keyspace(SEED_KEYSPACE)]
+    const [filters, indexes, leaves] = (['filters', 'indexes', 'leaves'] as const).map((part) =>
+      sum(keyspaces.map(({ footprint }) => footprint[part])),
+    )
     const needed = filters + indexes
     if (needed > memory.total) {
       const problem = `classifying keeps the store's filters in memory, which takes ${Math.ceil(needed / MIB)}M`
       throw badOption(`${problem}; memory is limited to ${Math.floor(memory.total / MIB)}M`)
     }
-    const cacheBytes = indexes + (leaves <= MAX_LEAF_BYTES ? leaves + MIB : 0)
-    const leastEach = cacheBytes + THREAD_BYTES
+    const pages = CACHE_BYTES_PER_BASE * sum(Extents.of(snapshot).indexed.map(({ length }) => length))
+    const leastEach = indexes + THREAD_BYTES
     const fitting = Math.min(pool.threads, Math.floor((memory.total - needed) / leastEach))
-    const { threads } = memory.lease(job, { threads: fitting, leastEach })
+    const affordable = (memory.total - needed) / Math.max(1, fitting)
+    const mostEach = Math.min(affordable, leastEach + (pages + leaves + THREAD_BYTES) * (1 + CROWD_SHARE))
+    const { threads, bytesEach } = memory.lease(job, { threads: fitting, leastEach, mostEach })
     this.width = threads < pool.threads ? threads : threads + 1
     if (fitting === 0) return
+    const cacheBytes = Math.ceil(indexes + Math.max(0, bytesEach - leastEach) / (1 + CROWD_SHARE))
     this.startWorkers = async () => {
       pool.prepare(labellingTask, threads)
-      await snapshot.shareFilters()
+      for (const rows of keyspaces) await rows.shareFilters()
       return pool.bind(labellingTask, { handle: snapshot.handle, memory: cacheBytes, options }, job)
     }
   }
@@ -67,7 +81,7 @@ export class Labeller {
 }
 
 async function startLabelling({ handle, memory, options }: LabellingSetup): Promise<(batch: BatchInput) => Labelled> {
-  const writer = new LineWriter(new ReadClassifier(await borrowSnapshot(handle, memory), options))
+  const writer = new LineWriter(new ReadClassifier(await borrowSnapshot(handle, memory), options), options)
   return ({ count, mates }) => writer.label(count, mates)
 }
 

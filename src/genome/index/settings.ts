@@ -22,9 +22,10 @@ export interface KmerOptions {
 
 export interface Settings extends Required<KmerOptions> {
   nextPosition: number
-  /** `proto/genome.proto` explains these two. */
+  /** `proto/genome.proto` explains these three. */
   packed: boolean
   clearedBelow: number
+  taxonomy: Uint8Array
 }
 
 export function newSchema({ k = DEFAULT_K, canonical = false, counts = false }: KmerOptions): Schema {
@@ -40,13 +41,14 @@ const decoded = new WeakMap<Schema, Settings>()
 
 export function settingsOf(schema: Schema): Settings {
   if (!decoded.has(schema)) {
-    const { k, canonical, nextPosition, packed, clearedBelow } = KmerSettings.decode(schema.settings)
+    const { k, canonical, nextPosition, packed, clearedBelow, taxonomy } = KmerSettings.decode(schema.settings)
     decoded.set(schema, {
       k,
       canonical,
       nextPosition,
       packed,
       clearedBelow,
+      taxonomy: Uint8Array.from(taxonomy),
       counts: schema.operator === COUNTS_OPERATOR,
     })
   }

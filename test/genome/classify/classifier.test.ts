@@ -1,160 +1,259 @@
 import test from 'ava'
+import { KmerLevel } from '../../../src/index.js'
 import { reverseComplement } from '../../support/dna.js'
-import { addGenomes, kmersOf, simulator, storeOf } from './genomes.js'
+import { byAlignment, byKmers } from './brute-force.js'
+import { addGenomes, kmersOf, linesOf, simulator, storeOf, strainsOf } from './genomes.js'
 
-/** The classes that hold most of a read's k-mers, on either strand, found by counting them all. */
-function bruteForce(genomes, k) {
-  const sets = Object.entries(genomes).map(([name, bases]) => [
-    name,
-    new Set(kmersOf([bases, reverseComplement(bases)].join('N'), k)),
-  ])
-  return (read, confidence = 0) => {
-    const kmers = kmersOf(read, k)
-    const hits = sets.map(([, set]) => kmers.filter((kmer) => set.has(kmer)).length)
-    const most = Math.max(1, confidence * kmers.length, ...hits)
-    return sets.filter((_, i) => hits[i] === most).map(([name]) => name)
-  }
+const KINDS = { sequence: {}, rows: { layout: 'rows' }, counts: { counts: true } }
+
+function relatives({ bases, mutate }, length) {
+  const a = bases(length)
+  const twice = bases(200)
+  return { a, strain: mutate(a, 0.01), b: bases(length), c: twice + a.slice(0, 300) + mutate(twice, 0.03) }
 }
 
-for (const [k, canonical] of [
-  [21, false],
-  [31, true],
-  [32, true],
-  [33, false],
-  [63, true],
-  [130, true],
+for (const [k, canonical, mostEdits] of [
+  [21, false, 5],
+  [31, true, 3],
+  [32, true, 3],
+  [63, true, 1],
 ]) {
-  test(`k=${k}, canonical ${canonical}: labels are those of counting every k-mer`, async (t) => {
-    const { bases, mutate, piece } = simulator(k)
-    const a = bases(3000)
-    const genomes = { a, strain: mutate(a, 0.005), b: bases(3000), c: bases(2000) + a.slice(0, 500) }
-    const expected = bruteForce(genomes, k)
+  test(`sequence, k=${k}, canonical ${canonical}: labels and scores are those of aligning everywhere`, async (t) => {
+    const random = simulator(k)
+    const genomes = relatives(random, 1000)
+    const expected = byAlignment(genomes)
     const db = await storeOf(t, genomes, { k, canonical })
-    for (const genome of [...Object.values(genomes), bases(1000)]) {
-      for (let n = 0; n < 80; n++) {
-        const read = mutate(piece(genome, 150), n % 2 ? 0.02 : 0, 'ACGTN')
-        const confidence = n % 4 === 1 ? 0.5 : 0
-        t.deepEqual(db.classify(read, { confidence }).classes, expected(read, confidence), read)
+    for (const genome of Object.values(genomes)) {
+      for (let n = 0; n < 40; n++) {
+        const read = random.edit(random.piece(genome, 150), n % (mostEdits + 1))
+        t.deepEqual(db.classify(read), expected(read), read)
       }
     }
   })
 }
 
-test('scores are shares of the k-mers of a read and its mate', async (t) => {
+for (const options of [
+  { k: 31, ...KINDS.counts },
+  { k: 32, ...KINDS.rows },
+  { k: 33, ...KINDS.rows, canonical: false },
+  { k: 63, ...KINDS.counts },
+]) {
+  test(`${JSON.stringify(options)}: labels and scores are those of counting the chosen k-mers`, async (t) => {
+    const { k } = options
+    const random = simulator(k)
+    const genomes = relatives(random, 3000)
+    const expected = byKmers(genomes, k)
+    const db = await storeOf(t, genomes, options)
+    for (const genome of [...Object.values(genomes), random.bases(1000)]) {
+      for (let n = 0; n < 80; n++) {
+        const read = random.edit(random.piece(genome, 150), n % 7)
+        t.deepEqual(db.classify(read), expected(read), read)
+      }
+    }
+  })
+}
+
+test('a score is a share of a read and its mate, less what has no k-mer', async (t) => {
   const { bases } = simulator(1)
   const [a, b] = [bases(500), bases(500)]
   const db = await storeOf(t, { a, b })
-  t.deepEqual(db.classify(a.slice(0, 150).toLowerCase()), { classes: ['a'], scores: { a: 1 } })
-  t.deepEqual(db.classify(a.slice(0, 55), reverseComplement(b.slice(0, 105))), {
-    classes: ['b'],
-    scores: { b: 0.75, a: 0.25 },
-  })
+  t.deepEqual(db.classify(`${a.slice(0, 150).toLowerCase()}NACGT`), { classes: ['a'], scores: { a: 1 } })
+  t.deepEqual(db.classify(a.slice(0, 50), reverseComplement(b.slice(0, 150))), { classes: ['b'], scores: { b: 0.75 } })
   t.deepEqual(db.classify(`${b.slice(0, 80)}N${a.slice(0, 80)}`), { classes: ['a', 'b'], scores: { a: 0.5, b: 0.5 } })
+  // The two halves of a rearranged read are joined at the cost of an edit.
+  t.is(db.classify(a.slice(-100) + a.slice(0, 100)).scores.a, 197 / 200)
   for (const read of ['', a.slice(0, 30), 'N'.repeat(100), bases(150)]) {
     t.deepEqual(db.classify(read), { classes: [], scores: {} })
   }
 })
 
-test('three k-mers in a row are enough wherever they lie, and confidence is met exactly', async (t) => {
-  const { bases } = simulator(2)
-  const [short, genome, foreign] = [bases(33), bases(1000), bases(200)]
-  const db = await storeOf(t, { short, genome })
-  for (let at = 0; at < 60; at++) {
-    t.deepEqual(db.classify(foreign.slice(0, at) + short + foreign.slice(at, 60)).classes, ['short'])
+test('a match runs across pages in both directions, and stops at the end of a record', async (t) => {
+  const { bases, edit } = simulator(2)
+  const genome = bases(400_000)
+  const db = await storeOf(t, { genome })
+  for (const [start, length] of [
+    [65_450, 150],
+    [65_520, 1000],
+    [65_830, 150],
+    [60_000, 100_000],
+    [0, 400_000],
+  ]) {
+    const read = genome.slice(start, start + length)
+    for (const strand of [read, reverseComplement(read)]) t.is(db.classify(strand).scores.genome, 1)
+    t.true(db.classify(edit(read, length / 50)).scores.genome > 0.9)
   }
-  for (const hits of [7, 30, 99]) {
-    const read = genome.slice(-30 - hits) + foreign.slice(0, 100 - hits)
-    t.deepEqual(db.classify(read, { confidence: hits / 100 }).classes, ['genome'])
-    t.deepEqual(db.classify(read, { confidence: (hits + 0.5) / 100 }).classes, [])
-  }
+  const contigs = [bases(100), bases(20)]
+  await db.index(
+    contigs.map((sequence, n) => ({ name: `${n}`, sequence })),
+    { class: 'draft' },
+  )
+  t.is(db.classify(contigs.join('')).scores.draft, 100 / 120)
 })
 
-test('a genome is found once added and lost once removed, before and after compaction', async (t) => {
-  const { bases, mutate, piece } = simulator(3)
-  const a = bases(4000)
-  const genomes = { a, strain: mutate(a, 0.01), b: bases(4000) }
-  const reads = Object.values(genomes).flatMap((genome) => Array.from({ length: 60 }, () => piece(genome, 150)))
-  const db = await storeOf(t, {})
-  const present = {}
-  const check = () => {
-    const expected = bruteForce(present, 31)
-    for (const read of reads) t.deepEqual(db.classify(read).classes, expected(read))
-  }
-  check()
-  for (const [name, genome] of Object.entries(genomes)) {
-    await addGenomes(db, { [name]: (present[name] = genome) })
-    check()
-  }
-  await db.compact()
-  check()
-  await db.removeClass('a')
-  delete present.a
-  check()
-  await db.compact()
-  check()
-})
+for (const [kind, options] of Object.entries(KINDS)) {
+  test(`${kind}: one difference anywhere in a read parts two strains`, async (t) => {
+    const { bases } = simulator(3)
+    const first = bases(400)
+    const second = first.slice(0, 200) + (first[200] === 'A' ? 'C' : 'A') + first.slice(201)
+    const db = await storeOf(t, { first, second }, options)
+    for (let start = 50; start <= 201; start++) {
+      const expected = start === 50 || start === 201 ? ['first', 'second'] : ['first']
+      t.deepEqual(db.classify(first.slice(start, start + 150)).classes, expected)
+    }
+  })
 
-test('appends count before they are flushed, and deletes hide what the filters still pass', async (t) => {
-  const { bases } = simulator(4)
-  const [indexed, appended] = [bases(150), bases(150)]
-  const db = await storeOf(t, { indexed })
-  t.deepEqual(db.classify(appended).classes, [])
-  for (const kmer of kmersOf(appended, 31)) await db.append(kmer, [1], { class: 'appended' })
-  t.deepEqual(db.classify(indexed).classes, ['indexed'])
-  await db.batch(kmersOf(indexed, 31).map((key) => ({ type: 'del', key })))
-  for (const step of [async () => {}, () => db.flush(), () => db.compact()]) {
-    await step()
-    t.deepEqual([db.classify(appended).classes, db.classify(indexed).classes], [['appended'], []])
-  }
-})
+  test(`${kind}: confidence takes a label away exactly when the score is below it`, async (t) => {
+    const random = simulator(4)
+    const genomes = relatives(random, 2000)
+    const db = await storeOf(t, genomes, options)
+    for (let n = 0; n < 100; n++) {
+      const read = random.piece(genomes.a, 45 + n) + random.bases(105 - n)
+      const { classes, scores } = db.classify(read)
+      const score = scores[classes[0]]
+      t.deepEqual(db.classify(read, { confidence: score }), { classes, scores })
+      if (score < 1) t.deepEqual(db.classify(read, { confidence: score + 1e-9 }), { classes: [], scores })
+    }
+  })
 
-for (const classes of [1, 5, 1000]) {
-  test(`no foreign read is labelled, short, long or repetitive, against ${classes} classes`, async (t) => {
-    const { bases, piece, below } = simulator(classes)
-    const genomes = Array.from({ length: classes }, (_, n) => [`g${n}`, bases(200_000 / classes)])
-    const db = await storeOf(t, Object.fromEntries(genomes))
-    const foreign = [
-      ...Array.from({ length: 3000 }, () => bases(150)),
-      ...Array.from({ length: 3000 }, () => bases(15).repeat(10)),
-      ...Array.from({ length: 10 }, () => bases(50_000)),
-    ]
-    t.deepEqual(
-      foreign.flatMap((read) => Object.keys(db.classify(read).scores)),
-      [],
+  test(`${kind}: strains added and removed one at a time answer as a new store of them does`, async (t) => {
+    const random = simulator(5)
+    const strains = strainsOf(random, 22, 1500, 0.003)
+    const reads = Object.values(strains).flatMap((strain) =>
+      [0, 1, 2, 6].map((edits) => random.edit(random.piece(strain, 150), edits)),
     )
-    for (let n = 0; n < 200; n++) {
-      const [name, genome] = genomes[below(classes)]
-      t.deepEqual(db.classify(piece(genome, 150)).classes, [name])
-      const other = genomes[below(classes)][0]
-      t.deepEqual(db.classify(piece(genome, 150), { class: other }).classes, other === name ? [name] : [])
+    const answers = (db) => reads.map((read) => db.classify(read))
+    const db = await storeOf(t, {}, options)
+    t.deepEqual(db.classify(reads[0]).classes, [])
+    for (const [name, strain] of Object.entries(strains)) await addGenomes(db, { [name]: strain }, options.layout)
+    for (const removed of [[], ['s0', 's7'], ['s1', 's2', 's3', 's4', 's5']]) {
+      for (const name of removed) {
+        await db.removeClass(name)
+        delete strains[name]
+      }
+      const expected = answers(await storeOf(t, strains, options))
+      t.deepEqual(answers(db), expected)
+      await db.compact()
+      t.deepEqual(answers(db), expected)
+    }
+  })
+
+  for (const classes of [1, 1000]) {
+    test(`${kind}: no foreign read is labelled, short, long or repetitive, against ${classes} classes`, async (t) => {
+      const { bases, piece, below } = simulator(classes)
+      const genomes = Array.from({ length: classes }, (_, n) => [`g${n}`, bases(200_000 / classes)])
+      const db = await storeOf(t, Object.fromEntries(genomes), options)
+      const foreign = [
+        ...Array.from({ length: 2000 }, () => bases(150)),
+        ...Array.from({ length: 2000 }, () => bases(15).repeat(10)),
+        ...Array.from({ length: 10 }, () => bases(25_000) + piece(genomes[0][1], 100) + bases(25_000)),
+      ]
+      t.deepEqual(
+        foreign.flatMap((read) => Object.keys(db.classify(read).scores)),
+        [],
+      )
+      for (let n = 0; n < 100; n++) {
+        const [name, genome] = genomes[below(classes)]
+        t.deepEqual(db.classify(piece(genome, 150)).classes, [name])
+        const other = genomes[below(classes)][0]
+        t.deepEqual(db.classify(piece(genome, 150), { class: other }).classes, other === name ? [name] : [])
+      }
+    })
+  }
+
+  test(`${kind}: a simple repeat labels a read only if all of the read matches`, async (t) => {
+    const { bases } = simulator(7)
+    const db = await storeOf(t, { genome: bases(100) + 'AT'.repeat(80) + bases(100) }, options)
+    for (let at = 0; at < 50; at++) t.deepEqual(db.classify(bases(at) + 'AT'.repeat(50) + bases(50 - at)).classes, [])
+    t.deepEqual(db.classify('AT'.repeat(20)).classes, ['genome'])
+  })
+
+  test(`${kind}: only the chosen classes compete`, async (t) => {
+    const { bases } = simulator(6)
+    const a = bases(300)
+    const db = await storeOf(t, { a, half: a.slice(0, 150), b: bases(300) }, options)
+    t.deepEqual(db.classify(a).classes, ['a'])
+    t.deepEqual(db.classify(a, { class: ['half', 'b'] }).classes, ['half'])
+    t.deepEqual(db.classify(a, a, { class: 'b' }).classes, [])
+  })
+}
+
+test('among many strains, a read ties with those that have it, give or take its ends', async (t) => {
+  const random = simulator(8)
+  const strains = strainsOf(random, 70, 3000, 0.002)
+  const db = await storeOf(t, strains)
+  const having = (bases) =>
+    Object.keys(strains).filter((name) => [bases, reverseComplement(bases)].some((it) => strains[name].includes(it)))
+  const sizes = []
+  for (let n = 0; n < 300; n++) {
+    const read = random.piece(strains[`s${random.below(70)}`], 150)
+    const { classes, scores } = db.classify(read)
+    const [whole, middle] = [having(read), having(read.slice(12, -12))]
+    t.true(whole.every((name) => classes.includes(name)) && classes.every((name) => middle.includes(name)), read)
+    if (classes.length <= 16) t.deepEqual(classes, whole)
+    if (classes[0] === whole[0]) t.is(scores[classes[0]], 1)
+    sizes.push(classes.length)
+  }
+  t.true(sizes.some((size) => size <= 16) && sizes.some((size) => size > 32))
+  t.deepEqual(db.classify(random.edit(strains.s41, 10)).classes, ['s41'])
+})
+
+test('threads and memory change no line', async (t) => {
+  const random = simulator(9)
+  const strains = strainsOf(random, 30, 40_000, 0.001)
+  const reads = Array.from({ length: 10_000 }, (_, n) => ({
+    sequence: random.edit(random.piece(strains[`s${n % 30}`], 150), n % 4),
+  }))
+  const db = await storeOf(t, strains)
+  const expected = await linesOf(db, [reads], {})
+  t.true(expected.filter((line) => line.startsWith('C')).length > 9900)
+  for (const options of [{ threads: 2 }, { threads: 0, memory: 1 << 20 }]) {
+    const other = new KmerLevel(db.location, { readOnly: true, ...options })
+    t.teardown(() => other.close())
+    t.true((await linesOf(other, [reads], {})).join('\n') === expected.join('\n'))
+  }
+})
+
+test('long reads with 15% errors are found, even from a repeat with many copies', async (t) => {
+  const { bases, edit, piece, mutate } = simulator(10)
+  const element = bases(300)
+  const repeats = Array.from({ length: 200 }, () => mutate(element, 0.02)).join('')
+  const host = bases(50_000) + repeats
+  const db = await storeOf(t, { host })
+  for (let n = 0; n < 40; n++) t.true(db.classify(edit(piece(host, 5000), 750)).scores.host > 0.4)
+  for (let n = 0; n < 100; n++) t.deepEqual(db.classify(piece(repeats, 100)).classes, ['host'])
+})
+
+for (const [kind, options] of Object.entries({ sequence: KINDS.sequence, rows: KINDS.rows })) {
+  test(`${kind}: appends, deletes and other layouts count alike before and after a flush`, async (t) => {
+    const { bases } = simulator(11)
+    const [deleted, kept, appended] = [bases(150), bases(300), bases(150)]
+    const db = await storeOf(t, { deleted, kept }, options)
+    await addGenomes(db, { twin: kept.slice(0, 150) }, 'rows')
+    for (const [n, kmer] of kmersOf(appended, 31).entries()) await db.append(kmer, [1], { class: n < 20 ? 'a' : 'b' })
+    t.deepEqual(db.classify(deleted).classes, ['deleted'])
+    await db.batch(kmersOf(deleted, 31).map((key) => ({ type: 'del', key })))
+    for (const step of [async () => {}, () => db.flush(), () => db.compact()]) {
+      await step()
+      t.deepEqual(
+        [appended, deleted, kept.slice(0, 150), kept.slice(150)].map((read) => db.classify(read).scores),
+        [{ b: 7 / 9 }, {}, { kept: 1, twin: 1 }, { kept: 1 }],
+      )
     }
   })
 }
 
 test('short k-mers that match by chance label nothing', async (t) => {
   const { bases, piece } = simulator(5)
-  const genomes = { a: bases(50_000), b: bases(50_000) }
+  const genomes = { a: bases(500_000), b: bases(500_000) }
   const db = await storeOf(t, genomes, { k: 13 })
   for (const length of [...Array(500).fill(150), 50_000]) t.deepEqual(db.classify(bases(length)).classes, [])
   for (let n = 0; n < 100; n++) t.deepEqual(db.classify(piece(genomes.b, 150)).classes, ['b'])
 })
 
-test('a simple repeat labels a read only if it is much of it', async (t) => {
-  const { bases } = simulator(7)
-  const db = await storeOf(t, { genome: bases(100) + 'AT'.repeat(30) + bases(100) })
-  for (let at = 0; at < 30; at++) t.deepEqual(db.classify(bases(at) + 'AT'.repeat(20) + bases(110 - at)).classes, [])
-  t.deepEqual(db.classify('AT'.repeat(75)).classes, ['genome'])
-})
-
-test('only the chosen classes compete, in a store of counts too', async (t) => {
-  const { bases } = simulator(6)
-  const a = bases(300)
-  const db = await storeOf(t, { a, half: a.slice(0, 150), b: bases(300) }, { counts: true })
-  t.deepEqual(db.classify(a).classes, ['a'])
-  t.deepEqual(db.classify(a, { class: ['half', 'b'] }).classes, ['half'])
-  t.deepEqual(db.classify(a, a, { class: 'b' }).classes, [])
-  t.throws(() => db.classify(a, { class: 'absent' }), { code: 'LEARNED_UNKNOWN_CLASS' })
-  t.throws(() => db.classify(a, { confidence: 1.5 }), { message: /1\.5/ })
+test('bad arguments are refused', async (t) => {
+  const db = await storeOf(t, { a: simulator(6).bases(100) })
+  t.throws(() => db.classify('ACGT', { class: 'absent' }), { code: 'LEARNED_UNKNOWN_CLASS' })
+  t.throws(() => db.classify('ACGT', { confidence: 1.5 }), { message: /1\.5/ })
   t.throws(() => db.classify('MKVL'), { message: /protein/ })
   t.throws(() => db.classify(7), { message: /must be a string/ })
 })

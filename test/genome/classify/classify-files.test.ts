@@ -4,17 +4,11 @@ import test from 'ava'
 import { KmerLevel } from '../../../src/index.js'
 import { scratchPath } from '../../support/scratch.js'
 import { fileOf } from '../../support/sequences.js'
-import { fastq, simulator, storeOf } from './genomes.js'
+import { fastq, linesOf, simulator, storeOf } from './genomes.js'
 
 const { bases, piece, below, mutate } = simulator(1)
 const genomes = { a: bases(5000), '=b': bases(5000), unseen: bases(100) }
 const [a, b, foreign] = [genomes.a, genomes['=b'], bases(5000)]
-
-async function linesOf(db, sources, options) {
-  const chunks = []
-  await db.classifyFiles(sources, { ...options, onLines: (lines) => chunks.push(lines) })
-  return Buffer.concat(chunks).toString().split('\n').slice(0, -1)
-}
 
 test('each read has a line, and the report counts them with names kept as text', async (t) => {
   const db = await storeOf(t, genomes)

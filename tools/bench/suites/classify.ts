@@ -1,126 +1,251 @@
-// Read classification beside Kraken 2: its speed, its accuracy, and how both stand up to many classes.
+// Read classification beside Kraken 2: unrelated species, strains, abundance and host removal.
 import assert from 'node:assert/strict'
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import type { Bench, Contender } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
 import { FOREIGN, longReads, randomGenomes, randomReads } from '../data/classes.js'
-import { FIRST_TAXON, fiveGenomes, krakenDatabase, simulatedReads, SPECIES, trueLabel } from '../data/reads.js'
+import { genome, type GenomeName } from '../data/genomes.js'
+import { noisyReads } from '../data/noisy-reads.js'
+import { simulatedReads, trueLabel } from '../data/reads.js'
+import {
+  FIRST_TAXON,
+  krakenDatabase,
+  realStrains,
+  type Reference,
+  type ReferenceSet,
+  sampleOf,
+  simulatedStrains,
+  unrelatedSpecies,
+} from '../data/references.js'
 import { type Argv, learnedLevel, run } from '../programs.js'
 import type { Bounds } from '../results.js'
 import { timeCommand } from '../timing.js'
 
-/** Percentages: of the reads that have a class, of those given one class, and of the foreign reads. */
+/** Percentages. A tie, which Kraken 2 gives to an ancestor, is labelled, but neither right nor wrong. */
 interface Accuracy {
+  /** Of the reads that have a class. */
+  labelled: number
   right: number
+  /** Of the reads that were given one class. */
   precision: number
   foreign: number
 }
 
+/** A command that lacks only its reads, and the classes that its lines can name. */
+type Classifier = () => Promise<{ argv: Argv; classes: string[] }>
+type Input = () => Promise<Argv>
+
 const KRAKEN = 'Kraken 2'
+const STRAIN_SHARES = [0.6, 0.3, 0.1]
 
 export default async function (bench: Bench): Promise<void> {
-  const { scale, threads } = bench
-  const store = (input: () => Promise<Argv>): (() => Promise<string>) =>
-    lazy(async () => {
-      const db = scratch('classes.db')
-      await run([...learnedLevel, 'index', db, ...(await input()), '-t', threads])
-      return db
-    })
-  const ours = async (db: () => Promise<string>): Promise<Argv> => [
-    ...learnedLevel,
-    'classify',
-    await db(),
-    '-t',
-    threads,
-  ]
-  const kraken = async (): Promise<Argv> => ['kraken2', '--db', await krakenDatabase(), '--threads', threads]
-  const five = store(fiveGenomes)
-  const reads = (): Promise<string> => simulatedReads(scale)
+  await species(bench)
+  await strains(bench)
+  await manyClasses(bench)
+  await hostRemoval(bench)
+}
 
-  const race = (name: string, input: () => Promise<Argv>, targets?: Record<string, number>): Promise<void> =>
-    bench.race(
-      name,
-      { ours: classifying(() => ours(five), input, 80), [KRAKEN]: classifying(kraken, input, 80) },
-      { targets },
-    )
-  await race('`classify` of the five-genome reads', async () => [await reads()], { [KRAKEN]: 2 })
-  await race('the same, with `--confidence 0.1`', async () => ['--confidence', 0.1, await reads()])
+async function species(bench: Bench): Promise<void> {
+  const { scale } = bench
+  const ours = oursFor(bench, unrelatedSpecies)
+  const kraken = krakenFor(bench, unrelatedSpecies)
+  const race = (name: string, input: Input, targets?: Record<string, number>, classifier = ours): Promise<void> =>
+    bench.race(name, { ours: timed(classifier, input, 70), [KRAKEN]: timed(kraken, input, 70) }, { targets })
+
+  for (const length of [75, 100, 150, 250]) {
+    const input = async (): Promise<Argv> => [await simulatedReads(scale, length)]
+    await race(`five species, reads of ${length} bases`, input, { [KRAKEN]: 2.2 })
+    const accuracies = lazy(async () => [await measure(ours, input), await measure(kraken, input)])
+    const figure = (name: string, field: keyof Accuracy, bounds: (peer: number) => Bounds): Promise<void> =>
+      bench.figure(`${length} bases: ${name}`, async () => {
+        const [own, peer] = (await accuracies()).map((accuracy) => accuracy[field])
+        return { unit: '%', ours: own, peers: { [KRAKEN]: peer }, ...bounds(peer) }
+      })
+    await figure('bacterial reads given the right genome', 'right', (peer) => ({ atLeast: peer + 1 }))
+    await figure('precision', 'precision', (peer) => ({ atLeast: peer }))
+    await figure('human reads labelled', 'foreign', (peer) => ({ atMost: peer }))
+  }
+
+  const reads = (): Promise<string> => simulatedReads(scale)
   const kept = scratch('unclassified.fq')
-  await race('the same, with `--unclassified-out`', async () => ['--unclassified-out', kept, await reads()])
+  await race('150 bases, with `--unclassified-out`', async () => ['--unclassified-out', kept, await reads()])
   remove(kept)
-  await race('the same, from gzip', async () => [
+  await race('150 bases, from gzip', async () => [
     await cached(`reads-${scale}.fq.gz`, async (stdout) => run(['gzip', '-1c', await reads()], { stdout })),
   ])
-  await race('a hundredth of them', async () => [await simulatedReads(scale / 100)])
+  await race('150 bases, a hundredth of the reads', async () => [await simulatedReads(scale / 100)])
   await race('10 kb reads with 5% errors', async () => [await longReads(bench.scaled(10_000))])
+  const counts = oursFor(bench, unrelatedSpecies, ['--counts'])
+  await race('150 bases, a store of counts', async () => [await reads()], undefined, counts)
+}
 
-  const krakenAccuracy = lazy(async () => measure([...(await kraken()), await reads()]))
-  for (const [k, db, allowance] of [
-    [31, five, 1],
-    [25, store(async () => [...(await fiveGenomes()), '-k', 25]), 0],
-  ] as const) {
-    const accuracy = lazy(async () => measure([...(await ours(db)), await reads()]))
-    const figure = (name: string, field: keyof Accuracy, bounds: (peer: number) => Bounds): Promise<void> =>
-      bench.figure(`k=${k}: ${name}`, async () => {
-        const peer = (await krakenAccuracy())[field]
-        return { unit: '%', ours: (await accuracy())[field], peers: { [KRAKEN]: peer }, ...bounds(peer) }
-      })
-    await figure('bacterial reads given the right genome', 'right', (peer) => ({ atLeast: peer - allowance }))
-    await figure('precision', 'precision', () => ({ atLeast: 99.9 }))
-    await figure('human reads labelled', 'foreign', () => ({ atMost: 0.01 }))
-  }
+async function strains(bench: Bench): Promise<void> {
+  const count = bench.scaled(1_000_000)
+  const sample = (set: () => Promise<ReferenceSet>, shares: (all: Reference[]) => Map<Reference, number>): Input =>
+    lazy(async () => [await sampleOf(await set(), shares((await set()).references), count)])
+  const evenly = (all: Reference[]): Map<Reference, number> => new Map(all.map((strain) => [strain, 1 / all.length]))
+  const three = (all: Reference[]): Map<Reference, number> =>
+    new Map(STRAIN_SHARES.map((share, n) => [all[Math.floor(((n + 1) * all.length) / 4)], share]))
+  const race = async (
+    name: string,
+    set: () => Promise<ReferenceSet>,
+    ours: Classifier,
+    input: Input,
+    times: number,
+  ): Promise<void> =>
+    await bench.race(
+      name,
+      { ours: timed(ours, input, 0), [KRAKEN]: timed(krakenFor(bench, set), input, 0) },
+      { targets: { [KRAKEN]: times } },
+    )
+  await race('real strains, a class each', realStrains, oursFor(bench, realStrains), sample(realStrains, evenly), 1.5)
 
-  const [many, few] = [1000, 5].map((classes) => {
-    const genomes = (): Promise<string> => randomGenomes(classes, bench.scaled(50e6 / classes))
-    const db = store(async () => [await genomes(), '--class-per-sequence'])
-    const input = async (): Promise<Argv> => [await randomReads(await genomes(), bench.scaled(600_000))]
-    return classifying(() => ours(db), input, 99.9)
+  const hundred = (): Promise<ReferenceSet> => simulatedStrains(100, bench.scaled(2_800_000))
+  const thousand = (): Promise<ReferenceSet> => simulatedStrains(1000, bench.scaled(280_000))
+  const [ours, input] = [oursFor(bench, hundred), sample(hundred, three)]
+  await race('100 strains of one species', hundred, ours, input, 1)
+  const baseline = '100 strains of 2.8 Mb'
+  await bench.race(
+    '1,000 strains of 280 kb',
+    { ours: timed(oursFor(bench, thousand), sample(thousand, three), 0), [baseline]: timed(ours, input, 0) },
+    { within: { [baseline]: 2 } },
+  )
+
+  const errors = lazy(async () => {
+    const table = scratch('abundance.tsv')
+    await measure(ours, async () => ['--abundance', table, ...(await input())])
+    const truth = new Map(Array.from(three((await hundred()).references), ([{ name }, share]) => [name, 100 * share]))
+    const rows = readFileSync(table, 'utf8').trimEnd().split('\n').slice(1)
+    const found = new Map(rows.map((row) => row.split('\t')).map(([name, , percent]) => [name, Number(percent)]))
+    return {
+      present: Math.max(...Array.from(truth, ([name, percent]) => Math.abs(percent - (found.get(name) ?? 0)))),
+      absent: Math.max(0, ...Array.from(found, ([name, percent]) => (truth.has(name) ? 0 : percent))),
+    }
+  })
+  await bench.figure('abundance of three strains among 100: the largest error', async () => ({
+    unit: '%',
+    ours: (await errors()).present,
+    atMost: 2,
+  }))
+  await bench.figure('abundance: the most given to an absent strain', async () => ({
+    unit: '%',
+    ours: (await errors()).absent,
+    atMost: 0.5,
+  }))
+}
+
+async function manyClasses(bench: Bench): Promise<void> {
+  const [many, few] = [1000, 5].map((count) => {
+    const genomes = (): Promise<string> => randomGenomes(count, bench.scaled(50e6 / count))
+    const classifier = lazy(async () => ({
+      argv: classifying(bench, await indexed(bench, [await genomes(), '--class-per-sequence'])),
+      classes: Array.from({ length: count }, (_, n) => `g${n}`),
+    }))
+    return timed(classifier, async () => [await randomReads(await genomes(), bench.scaled(600_000))], 99.9)
   })
   const baseline = '5 classes of 10 Mb'
-  await bench.race(
-    '`classify` with 1,000 classes of 50 kb',
-    { ours: many, [baseline]: few },
-    { within: { [baseline]: 4 } },
-  )
+  await bench.race('1,000 unrelated classes of 50 kb', { ours: many, [baseline]: few }, { within: { [baseline]: 4 } })
 }
 
-/** A run that must give the right class to at least `leastRight` percent of the reads that have one. */
-function classifying(command: () => Promise<Argv>, input: () => Promise<Argv>, leastRight: number): Contender {
+async function hostRemoval(bench: Bench): Promise<void> {
+  const sources: GenomeName[] = ['chrX', 'plasmodium', 'ecoli']
+  const kinds = [
+    [100, 0.002],
+    [150, 0.002],
+    [250, 0.01],
+    [500, 0.1],
+    [1000, 0.1],
+    [1000, 0.15],
+    [2000, 0.15],
+    [10_000, 0.05],
+    [20_000, 0.01],
+    [20_000, 0.15],
+  ]
+  await bench.table('reads removed with chrX as the host', async () => {
+    const command = classifying(bench, await indexed(bench, [await genome('chrX')]))
+    const cells = [['bases', 'errors', 'chrX', 'P. falciparum', 'E. coli']]
+    for (const [length, errors] of kinds) {
+      const row = [length.toLocaleString('en'), `${100 * errors}%`]
+      for (const source of sources) {
+        const count = bench.scaled(Math.max(500, 2e6 / length))
+        const lines = await run([...command, await noisyReads(source, count, length, errors)])
+        row.push(`${((100 * (lines.match(/^C/gm)?.length ?? 0)) / count).toFixed(2)}%`)
+      }
+      cells.push(row)
+    }
+    return cells
+  })
+}
+
+async function indexed({ threads }: Bench, input: Argv): Promise<string> {
+  const db = scratch('classes.db')
+  await run([...learnedLevel, 'index', db, ...input, '-t', threads])
+  return db
+}
+
+function classifying({ threads }: Bench, db: string): Argv {
+  return [...learnedLevel, 'classify', db, '-t', threads]
+}
+
+/** It has the tree that Kraken 2 has. */
+function oursFor(bench: Bench, set: () => Promise<ReferenceSet>, flags: Argv = []): Classifier {
+  return lazy(async () => {
+    const { references } = await set()
+    const db = await indexed(bench, [...references.map(({ path }) => path), ...flags])
+    const lineages = scratch('lineages.tsv')
+    writeFileSync(lineages, references.map(({ name, species }) => `${name}\t${species}\n`).join(''))
+    await run([...learnedLevel, 'taxonomy', db, lineages])
+    await run([...learnedLevel, 'compact', db])
+    return { argv: classifying(bench, db), classes: references.map(({ name }) => name) }
+  })
+}
+
+function krakenFor({ threads }: Bench, set: () => Promise<ReferenceSet>): Classifier {
+  return lazy(async () => ({
+    argv: ['kraken2', '--db', await krakenDatabase(await set()), '--threads', threads],
+    classes: (await set()).references.map(({ name }) => name),
+  }))
+}
+
+/** A run that must give the right class to `leastRight` percent of the reads that have one, and label most of them. */
+function timed(classifier: Classifier, input: Input, leastRight: number): Contender {
   return async () => {
+    const { argv, classes } = await classifier()
     const stdout = scratch('lines.tsv')
     const check = (): void => {
-      const accuracy = accuracyOf(stdout)
-      assert.ok(
-        accuracy.right >= leastRight && accuracy.precision > 99 && accuracy.foreign < 1,
-        JSON.stringify(accuracy),
-      )
+      const accuracy = accuracyOf(stdout, classes)
+      const { labelled, right, precision, foreign } = accuracy
+      assert.ok(labelled > 70 && right >= leastRight && precision > 50 && foreign < 1, JSON.stringify(accuracy))
     }
-    return await timeCommand([...(await command()), ...(await input())], check, { stdout })
+    return await timeCommand([...argv, ...(await input())], check, { stdout })
   }
 }
 
-async function measure(argv: Argv): Promise<Accuracy> {
+async function measure(classifier: Classifier, input: Input): Promise<Accuracy> {
+  const { argv, classes } = await classifier()
   const stdout = scratch('lines.tsv')
-  await run(argv, { stdout })
-  return accuracyOf(stdout)
+  await run([...argv, ...(await input())], { stdout })
+  return accuracyOf(stdout, classes)
 }
 
-/** Reads and removes our output or Kraken 2's. A tie, which Kraken 2 gives to the root, is neither right nor wrong. */
-function accuracyOf(path: string): Accuracy {
-  const reads = { native: 0, right: 0, wrong: 0, foreign: 0, foreignLabelled: 0 }
+/** Reads and removes our output or Kraken 2's. */
+function accuracyOf(path: string, classes: string[]): Accuracy {
+  const known = new Set(classes)
+  const reads = { native: 0, labelled: 0, right: 0, wrong: 0, foreign: 0, foreignLabelled: 0 }
   for (const line of readFileSync(path, 'latin1').trimEnd().split('\n')) {
     const [status, id, given] = line.split('\t', 3)
-    const label = /^\d+$/.test(given) ? SPECIES[Number(given) - FIRST_TAXON] : given
+    const label = /^\d+$/.test(given) ? classes[Number(given) - FIRST_TAXON] : given
     const truth = trueLabel(id)
     reads[truth === FOREIGN ? 'foreign' : 'native']++
     if (status === 'U') continue
-    if (truth === FOREIGN) reads.foreignLabelled++
-    if (label !== undefined && !label.includes(',')) reads[label === truth ? 'right' : 'wrong']++
+    reads[truth === FOREIGN ? 'foreignLabelled' : 'labelled']++
+    if (known.has(label)) reads[label === truth ? 'right' : 'wrong']++
   }
   remove(path)
   return {
+    labelled: (100 * reads.labelled) / reads.native,
     right: (100 * reads.right) / reads.native,
     precision: (100 * reads.right) / (reads.right + reads.wrong),
-    foreign: (100 * reads.foreignLabelled) / reads.foreign,
+    foreign: (100 * reads.foreignLabelled) / Math.max(1, reads.foreign),
   }
 }

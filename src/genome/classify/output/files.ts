@@ -1,10 +1,9 @@
-import { ByteBuffer } from '../../codec/bytes.js'
-import { badOption } from '../../errors.js'
-import { OutputFile } from '../../io/output.js'
-import { checkOutputs } from '../../io/output-paths.js'
-import type { JobOptions } from '../../runtime/job.js'
-import type { Batch } from './batches.js'
-import { type ReportRow, reportText } from './report.js'
+import { ByteBuffer } from '../../../codec/bytes.js'
+import { badOption } from '../../../errors.js'
+import { OutputFile } from '../../../io/output.js'
+import { checkOutputs } from '../../../io/output-paths.js'
+import type { JobOptions } from '../../../runtime/job.js'
+import type { Batch } from '../batches.js'
 
 export interface OutputOptions {
   /** The reads come in pairs of files, whose records are mates in order. */
@@ -13,28 +12,36 @@ export interface OutputOptions {
   interleaved?: boolean
   /** A file for the number of reads with each label, as TSV. */
   report?: string
+  /** A file for each class's reads once the tied ones are shared out, as TSV. */
+  abundance?: string
   /** Files for the records, unchanged. For pairs, `#` in the name becomes `_1` and `_2`. */
   classifiedOut?: string
   unclassifiedOut?: string
 }
 
+const TABLES = ['report', 'abundance'] as const
+type Table = (typeof TABLES)[number]
+
 /** The files that a run writes. None replaces an older file unless the run succeeds. */
 export class Outputs {
   /** For unclassified records, then classified ones: no file, one, or one for each mate. */
   private readonly records: OutputFile[][] = [[], []]
-  private report: OutputFile | undefined
+  private readonly tables = new Map<Table, OutputFile>()
 
   /** `folder` is the store's. */
   async open(folder: string, inputs: string[], options: OutputOptions & JobOptions): Promise<void> {
-    const { report, signal } = options
+    const { signal } = options
     const recordPaths = [options.unclassifiedOut, options.classifiedOut].map((name) => pathsFor(name, options))
-    const allPaths = [...recordPaths.flat(), ...(report === undefined ? [] : [report])]
+    const allPaths = [...recordPaths.flat(), ...TABLES.flatMap((table) => options[table] ?? [])]
     if (allPaths.includes('-')) throw badOption('An output cannot be -, because the results go to stdout')
     checkOutputs(allPaths, folder, inputs)
     for (const [kind, paths] of recordPaths.entries()) {
       for (const path of paths) this.records[kind].push(await OutputFile.create(path, signal))
     }
-    if (report !== undefined) this.report = await OutputFile.create(report, signal)
+    for (const table of TABLES) {
+      const path = options[table]
+      if (path !== undefined) this.tables.set(table, await OutputFile.create(path, signal))
+    }
   }
 
   get wantsText(): boolean {
@@ -51,8 +58,8 @@ export class Outputs {
     }
   }
 
-  async finish(rows: ReportRow[]): Promise<void> {
-    await this.report?.write(Buffer.from(reportText(rows)))
+  async finish(texts: Record<Table, string>): Promise<void> {
+    for (const [table, file] of this.tables) await file.write(Buffer.from(texts[table]))
     await Promise.all(this.files().map((file) => file.complete()))
     for (const file of this.files()) await file.finish()
   }
@@ -62,7 +69,7 @@ export class Outputs {
   }
 
   private files(): OutputFile[] {
-    return [...this.records.flat(), ...(this.report ? [this.report] : [])]
+    return [...this.records.flat(), ...this.tables.values()]
   }
 }
 
