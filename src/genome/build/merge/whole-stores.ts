@@ -105,9 +105,12 @@ class Merger {
       member.newIds.set(id, claimed.id)
       this.classIds.push(claimed.id)
     }
-    this.nextPosition += settingsOf(schema).nextPosition
-    this.packed ||= settingsOf(schema).packed
-    ingest.schema = withSettings(schema, { nextPosition: this.nextPosition, packed: this.packed, clearedBelow: 0 })
+    const { k, canonical, nextPosition, packed } = settingsOf(schema)
+    this.nextPosition += nextPosition
+    this.packed ||= packed
+    // The store keeps whatever else it was given, and takes nothing else from any one source.
+    const changes = { k, canonical, nextPosition: this.nextPosition, packed: this.packed, clearedBelow: 0 }
+    ingest.schema = withSettings({ ...ingest.schema, operator: schema.operator }, changes)
     for (const attachment of attachments) {
       if (attachment.entry.name === BASES) await this.copyBases(attachment, member)
       if (attachment.entry.name !== CATALOG) continue
