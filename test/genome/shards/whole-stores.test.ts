@@ -141,3 +141,20 @@ test.serial('what cannot be joined is refused, and leaves the store empty', asyn
   })
   await live.close()
 })
+
+test('no source gives its taxonomy to the merged store', async (t) => {
+  const folders = [scratchPath(), scratchPath()]
+  for (const [seed, folder] of folders.entries()) {
+    await using(folder, { k: 21 }, async (db) => {
+      await load(seed)(db)
+      await db.setTaxonomy({ [`g${seed}`]: `Bacteria;Genus${seed}` })
+    })
+  }
+  await using(scratchPath(), {}, async (db) => {
+    await db.merge(folders)
+    t.deepEqual(
+      db.taxonomy().children.map(({ name }) => name),
+      ['g0', 'g1'],
+    )
+  })
+})

@@ -55,7 +55,7 @@ async function startMoving({
   return (piece) => {
     const { keyspace, expectedRows } = piece
     const areSeeds = keyspace === SEED_KEYSPACE
-    const annotator = areSeeds ? undefined : (): SpectrumNote => new SpectrumNote(codec)
+    const annotator = keyspace === 0 ? (): SpectrumNote => new SpectrumNote(codec) : undefined
     const sources = stores.map((move, age) => new MovedRows(snapshots[age], piece, move, age, positionBytes))
     return writeTables(space, { expectedRows, keyspace, annotator }, (add) => mergeRows(sources, areSeeds, stop, add))
   }
