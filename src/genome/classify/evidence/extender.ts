@@ -37,8 +37,8 @@ export class Extender {
   extend(extent: Extent, offset: number, origin: number, limit: number, step: 1 | -1): void {
     this.readBases = this.storedBases = this.edits = 0
     for (let goesOn = limit > 0; goesOn;) {
-      const boundary = offset + step * this.storedBases
-      const number = Math.floor(Math.max(0, boundary - (step > 0 ? 1 : PAGE_OVERLAP)) / PAGE_BASES)
+      const boundary = offset + Math.imul(step, this.storedBases)
+      const number = (Math.max(0, boundary - (step > 0 ? 1 : PAGE_OVERLAP)) / PAGE_BASES) | 0
       const at = (boundary - number * PAGE_BASES) | 0
       const page = this.pageOf(extent, number)
       const { stretches } = page
@@ -46,10 +46,18 @@ export class Extender {
       // The base behind the boundary is in the match, so it says which stretch this is.
       const stretch = page.stretchAt(step > 0 ? at - 1 : at)
       const room = step > 0 ? stretches[stretch + 1] - at : at - stretches[stretch]
-      const reached = at + step * this.inPage(at, origin + step * this.readBases, limit - this.readBases, room, step)
+      const spanned = this.inPage(at, origin + Math.imul(step, this.readBases), limit - this.readBases, room, step)
+      const reached = at + Math.imul(step, spanned)
       const isNearEdge = step > 0 ? reached > PAGE_BASES + PAGE_MARGIN : reached < PAGE_MARGIN && number > 0
       goesOn = isNearEdge && this.readBases < limit
     }
+  }
+
+  /** Starts to fetch what an extension will need. Use the result, or the compiler drops the loads. */
+  touch(extent: Extent, offset: number): number {
+    const number = (offset / PAGE_BASES) | 0
+    const page = this.pageOf(extent, number)
+    return page.stretches[0] ^ page.wordAt((offset - number * PAGE_BASES) | 0)
   }
 
   private pageOf(extent: Extent, number: number): PackedPage {
@@ -63,7 +71,7 @@ export class Extender {
 
   /** Adds the best extension within the page to the totals, and returns how many stored bases it spans. */
   private inPage(at: number, origin: number, limit: number, room: number, step: number): number {
-    let best = this.shared(at, origin, Math.min(limit, room), step)
+    let best = this.shared(at, origin, 0, 0, Math.min(limit, room), step)
     let bestRead = best
     let bestDiagonal = 0
     let { front, nextFront } = this
@@ -78,7 +86,7 @@ export class Extender {
       if (width === 1) {
         const next = front[first] + 1
         const left = Math.min(limit, room - low) - next
-        const run = left > 0 ? this.shared(at + step * (next + low), origin + step * next, left, step) : 0
+        const run = left > 0 ? this.shared(at, origin, next, low, left, step) : 0
         if (run >= SURE_BASES && next + run - cost > best) {
           bestRead = front[first] = next + run
           bestDiagonal = low
@@ -96,7 +104,7 @@ export class Extender {
         const most = Math.min(limit, room - diagonal)
         let used = Math.min(most, Math.max(front[from - 1], front[from] + 1, front[from + 1] + 1))
         const isReached = used + Math.min(0, diagonal) >= 0
-        const run = isReached ? this.shared(at + step * (used + diagonal), origin + step * used, most - used, step) : 0
+        const run = isReached ? this.shared(at, origin, used, diagonal, most - used, step) : 0
         used = isReached ? used + run : DEAD
         if (used - cost > best) {
           sure = run >= SURE_BASES ? i : -1
@@ -126,8 +134,11 @@ export class Extender {
     return bestRead + bestDiagonal
   }
 
-  private shared(at: number, origin: number, limit: number, step: number): number {
+  /** How many bases agree along a diagonal once `used` of the read are behind. */
+  private shared(at: number, origin: number, used: number, diagonal: number, limit: number, step: number): number {
     const { page, strands } = this
-    return step > 0 ? page.sharedAfter(at, strands, origin, limit) : page.sharedBefore(at, strands, origin, limit)
+    return step > 0
+      ? page.sharedAfter(at + used + diagonal, strands, origin + used, limit)
+      : page.sharedBefore(at - used - diagonal, strands, origin - used, limit)
   }
 }

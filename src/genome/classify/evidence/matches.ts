@@ -32,7 +32,7 @@ class Match {
 export class Matches {
   /** After `takeBest`: how many classes had points, less one. */
   rivals = 0
-  private readonly extender: Extender
+  readonly extender: Extender
   private readonly pool: Match[] = []
   private pooled = 0
   /** By class id: its last match in this piece, the last that is open, and its points in the pieces before. */
@@ -45,6 +45,9 @@ export class Matches {
   private inReadCount = 0
   private start = 0
   private end = 0
+  private passedFrom = 0
+  private passedTo = 0
+  private passedBases = 0
 
   constructor(
     snapshot: Snapshot,
@@ -62,7 +65,7 @@ export class Matches {
   beginPiece(start: number, end: number): void {
     this.start = start
     this.end = end
-    this.pooled = 0
+    this.pooled = this.passedBases = 0
   }
 
   /** Follows the seed at `at` of the read from one of its places. Seeds must come in the read's order. */
@@ -160,7 +163,17 @@ export class Matches {
     const points = to - from - cost
     if (points === length) return points
     const needed = LEAST_POINTS + Math.ceil(Math.sqrt(length)) + cost
-    return to - from >= needed && complexBases(this.seeds.strands, from, to, needed) >= needed ? points : 0
+    return to - from >= needed && this.isComplex(from, to, needed) ? points : 0
+  }
+
+  /** Strains mostly match the same stretch of a read, so the last one to pass is remembered. */
+  private isComplex(from: number, to: number, needed: number): boolean {
+    if (from === this.passedFrom && to === this.passedTo && needed <= this.passedBases) return true
+    if (complexBases(this.seeds.strands, from, to, needed) < needed) return false
+    this.passedFrom = from
+    this.passedTo = to
+    this.passedBases = needed
+    return true
   }
 }
 

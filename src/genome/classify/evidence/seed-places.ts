@@ -24,11 +24,11 @@ export class SeedPlaces {
   /** For each seed, 1 if it is heavy in some class, and so lists only its first place there. */
   areHeavy: Int32Array = new Int32Array(64)
   /** For each place: its offset in its extent, and twice the extent's number, plus 1 if the read lies backwards there. */
+  count = 0
   offsets = new Float64Array(64)
   notes: Int32Array = new Int32Array(64)
   /** Only keeps the compiler from dropping the loads that fetch memory ahead. */
   touched = 0
-  private count = 0
   /** For each seed, the two words of its key. */
   private words: Int32Array = new Int32Array(64)
   private origins: Int32Array = new Int32Array(64)

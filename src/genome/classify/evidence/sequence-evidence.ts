@@ -77,6 +77,17 @@ export class SequenceEvidence {
       }
     }
     this.places.findAll()
+    if (onlyProbes) this.touchPlaces()
+  }
+
+  /** Nearly every place of a probe is followed, so their cache misses may as well overlap. */
+  private touchPlaces(): void {
+    const { places } = this
+    const { extents, notes, offsets, count } = places
+    let touched = 0
+    for (let place = 0; place < count; place++)
+      touched ^= this.matches.extender.touch(extents[notes[place] >> 1], offsets[place])
+    places.touched = touched
   }
 
   private probesIn(piece: number): number {
