@@ -42,9 +42,10 @@ export class Extender {
       const at = (boundary - number * PAGE_BASES) | 0
       const page = this.pageOf(extent, number)
       const { stretches } = page
-      if (stretches.length === 0) return
-      // The base behind the boundary is in the match, so it says which stretch this is.
-      const stretch = page.stretchAt(step > 0 ? at - 1 : at)
+      // The base behind the boundary is in the match, so it says which stretch this is. A repair may have dropped it.
+      const behind = step > 0 ? at - 1 : at
+      const stretch = page.stretchAt(behind)
+      if (!(behind >= stretches[stretch] && behind < stretches[stretch + 1])) return
       const room = step > 0 ? stretches[stretch + 1] - at : at - stretches[stretch]
       const spanned = this.inPage(at, origin + Math.imul(step, this.readBases), limit - this.readBases, room, step)
       const reached = at + Math.imul(step, spanned)

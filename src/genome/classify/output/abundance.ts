@@ -11,6 +11,12 @@ import { percentOf, sum, type Tally } from './tally.js'
 /** It has settled when no class moves by this share of the reads in a round. */
 const SETTLED = 1e-6
 const MAX_ROUNDS = 5000
+/**
+ * Sequencing errors give an absent strain a few reads of its own, which draw ten times as many tied ones. So a class
+ * that settles below this share of the reads that it ties in is a trace, and then shares ties only with other traces.
+ */
+const TRACE_SHARE = 0.005
+const TRACE_PULL = 1e-12
 
 export interface AbundanceRow {
   class: string
@@ -27,14 +33,21 @@ export async function abundanceRows(tally: Tally, classes: ClassEntry[], job: Jo
   const unique = new Float64Array(ties.classLimit)
   for (const { id } of classes) unique[id] = tally.alone.get(id) ?? 0
   const total = sum(unique) + sum(tally.ties.values())
-  let reads: Float64Array = new Float64Array(ties.classLimit).fill(1)
-  for (let round = 0, moved = Infinity; round < MAX_ROUNDS && moved > SETTLED * total; round++) {
-    const before = reads
-    reads = ties.sharedOut(before).map((share, id) => share + unique[id])
-    moved = reads.reduce((most, now, id) => Math.max(most, Math.abs(now - before[id])), 0)
-    await setImmediate()
-    throwIfStopped(job.stop)
+  const settle = async (start: Float64Array, pull: Float64Array): Promise<Float64Array> => {
+    let reads = start
+    for (let round = 0, moved = Infinity; round < MAX_ROUNDS && moved > SETTLED * total; round++) {
+      const before = reads
+      reads = ties.sharedOut(before.map((held, id) => held * pull[id])).map((share, id) => share + unique[id])
+      moved = reads.reduce((most, now, id) => Math.max(most, Math.abs(now - before[id])), 0)
+      await setImmediate()
+      throwIfStopped(job.stop)
+    }
+    return reads
   }
+  const even = new Float64Array(ties.classLimit).fill(1)
+  const first = await settle(even, even)
+  const pulls = ties.readsWith().map((tied, id) => (first[id] < TRACE_SHARE * tied ? TRACE_PULL : 1))
+  const reads = await settle(first, pulls)
   return classes
     .map(({ id, name }) => ({
       class: name,
@@ -102,11 +115,26 @@ class Ties {
       const weight = reads[tie] / together
       for (let at = starts[tie]; at < end; at++) weights[cells[at]] += weight
     }
-    const shares = new Float64Array(held.length)
+    return this.weightsByClass().map((weight, id) => weight * held[id])
+  }
+
+  /** How many tied reads each class is in. */
+  readsWith(): Float64Array {
+    const { cells, starts, reads, weights } = this
+    weights.fill(0)
+    for (let tie = 0; tie < reads.length; tie++) {
+      for (let at = starts[tie]; at < starts[tie + 1]; at++) weights[cells[at]] += reads[tie]
+    }
+    return this.weightsByClass()
+  }
+
+  private weightsByClass(): Float64Array {
+    const { weights } = this
+    const shares = new Float64Array(this.classLimit)
     for (const cell of this.distinct) {
       for (let bits = cell & 255; bits !== 0; bits &= bits - 1)
         shares[8 * (cell >> 8) + lowestBit(bits)] += weights[cell]
     }
-    return shares.map((weight, id) => weight * held[id])
+    return shares
   }
 }

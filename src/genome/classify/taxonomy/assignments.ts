@@ -75,5 +75,5 @@ async function readFile(path: string, classes: ClassList, options: InputOptions)
 /** No class has a comma in its name, so a line without a tab can be read as CSV. */
 function cellsOf(line: string): string[] {
   const [cells = ['']] = Papa.parse<string[]>(line, { delimiter: line.includes('\t') ? '\t' : ',' }).data
-  return cells.map((cell) => cell.trim())
+  return cells.map((cell) => cell.replaceAll('\u00a0', ' ').trim())
 }
