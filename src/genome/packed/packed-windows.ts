@@ -7,8 +7,10 @@ import type { Strands } from '../sequence/strands.js'
 import type { PackedReader } from './packed-reader.js'
 import type { MatchSink } from './seed-matcher.js'
 
+const keptCounts = new Float64Array(1024)
+
 /** What the seeds of a read say of its windows. */
-export class WindowMatches implements MatchSink {
+class WindowMatches implements MatchSink {
   /** For each window, its occurrences under light seeds. */
   readonly counts: Float64Array
   /** Where `keepsMatches`, four numbers for each match: `from`, `to`, `position`, and 1 or -1 for its direction. */
@@ -20,7 +22,9 @@ export class WindowMatches implements MatchSink {
     windows: number,
     private readonly keepsMatches: boolean,
   ) {
-    this.counts = new Float64Array(windows)
+    // Where hits are kept the counts are not handed out, and a new array costs as much as several lookups.
+    const isKept = keepsMatches && windows <= keptCounts.length
+    this.counts = isKept ? keptCounts.subarray(0, windows).fill(0) : new Float64Array(windows)
   }
 
   match(from: number, to: number, position: number, backwards: boolean): void {
@@ -81,33 +85,29 @@ export class PackedWindows {
   hits(maxHits: number): Hits {
     const { counts, matches } = this.found
     const whole = this.wholeLookups(maxHits)
-    for (const [window, found] of whole) counts[window] = found.positions.length
-    let total = 0
-    for (let window = 0; window < counts.length; window++) total += Math.min(maxHits, counts[window])
-    const hits = newHits(counts.length, total)
-    const { starts } = hits
-    for (let window = 0; window < counts.length; window++)
-      starts[window + 1] = starts[window] + Math.min(maxHits, counts[window])
+    whole?.forEach((found, window) => (counts[window] = found.positions.length))
+    const hits = hitsWithRoom(counts, maxHits)
     // From here on, how many of its hits each window has been given.
     counts.fill(0)
     for (let at = 0; at < matches.length; at += 4) {
-      const step = matches[at + 3]
-      for (let window = matches[at], position = matches[at + 2]; window < matches[at + 1]; window++, position += step) {
-        if (whole.size === 0 || !whole.has(window)) insertHit(hits, window, counts[window]++, position, step)
+      const to = matches[at + 1] | 0
+      const step = matches[at + 3] | 0
+      for (let window = matches[at] | 0, position = matches[at + 2]; window < to; window++, position += step) {
+        if (!whole?.has(window)) insertHit(hits, window, counts[window]++ | 0, position, step)
       }
     }
-    for (const [window, found] of whole) {
-      hits.positions.set(found.positions, starts[window])
-      hits.strands.set(found.strands, starts[window])
-    }
+    whole?.forEach((found, window) => {
+      hits.positions.set(found.positions, hits.starts[window])
+      hits.strands.set(found.strands, hits.starts[window])
+    })
     return hits
   }
 
   /** The hits of the windows that their seeds alone cannot answer for, each looked up by itself. */
-  private wholeLookups(maxHits: number): Map<number, FoundHits> {
-    const windows = [...this.found.heavyWindows, ...this.writtenWindows()]
+  private wholeLookups(maxHits: number): Map<number, FoundHits> | undefined {
+    const windows = this.found.heavyWindows.concat(this.writtenWindows())
+    if (windows.length === 0) return undefined
     const whole = new Map<number, FoundHits>()
-    if (windows.length === 0) return whole
     const flipped = windows.map((window) => this.strands.originOf(window) !== window)
     for (const window of windows) whole.set(window, { positions: [], strands: [] })
     this.reader.findMany(this.keysOf(windows), this.selection, bytesForHits(maxHits), (item, parts) => {
@@ -145,6 +145,15 @@ export class PackedWindows {
 }
 
 const NO_KEYS = new Column()
+
+function hitsWithRoom(counts: Float64Array, maxHits: number): Hits {
+  let total = 0
+  for (let window = 0; window < counts.length; window++) total += counts[window] < maxHits ? counts[window] : maxHits
+  const hits = newHits(counts.length, total)
+  for (let window = 0, end = 0; window < counts.length; window++)
+    hits.starts[window + 1] = end += counts[window] < maxHits ? counts[window] : maxHits
+  return hits
+}
 
 /** Keeps a window's hits in order, and drops the last where there is no room. They come all but in order. */
 function insertHit(

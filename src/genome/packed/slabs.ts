@@ -15,7 +15,7 @@ export const HEADS = 1 << HEAD_BITS
 
 /** With more slabs than this, reading the sequence for each costs more than sorting does. */
 const USUAL_SLABS = 8
-/** A slab takes this share of the store's memory at most. A report has three at once. */
+/** A slab takes this share of the store's memory at most. A report has up to four at once. */
 const SLAB_SHARE = 1 / 8
 /** A bacterium fits in one slab if memory allows, and its later seeks are cheap. */
 const MIN_USEFUL_RECORDS = 1 << 23
@@ -103,10 +103,16 @@ export class SortedKmers {
       .map((end, i) => ({ firstHead: bounds[i], counts: counts.slice(bounds[i], end) })))
   }
 
-  fill({ firstHead, counts }: SlabPlan): Slab {
+  bytesFor({ counts }: SlabPlan): number {
+    // The sorter reads a word past the last record.
+    return 4 * (this.strands.keyWords + 1) * counts.reduce((sum, count) => sum + count, 0) + 4
+  }
+
+  fill(plan: SlabPlan, memory: ArrayBufferLike = new ArrayBuffer(this.bytesFor(plan))): Slab {
+    const { firstHead, counts } = plan
     const starts = new Int32Array(counts.length + 1)
     for (let i = 0; i < counts.length; i++) starts[i + 1] = starts[i] + counts[i]
-    const words = new Int32Array(new SharedArrayBuffer(4 * (this.strands.keyWords + 1) * starts[counts.length] + 4))
+    const words = new Int32Array(memory)
     const next = { firstHead, starts: starts.slice(0, -1), words }
     this.forEachStretch((from, to, start) =>
       addRecords(this.strands, from, to, start - this.format.firstPosition, next),

@@ -7,7 +7,7 @@ import { requirePositions, settingsOf } from '../index/settings.js'
 import { BedWriter } from './bed.js'
 import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
 import { NEWLINE, type TextOptions, writeCount } from './lines.js'
-import { isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
+import { type HeldPiece, isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
 
 export interface DumpOptions extends JobOptions, KmerFilter, TextOptions {}
 
@@ -33,9 +33,9 @@ async function* dumpCounts(
   const small = isSmallReport(snapshot, rowsEach)
   const dumpRange = store.pool.bind(dumpTask, { handle: snapshot.handle, criteria }, options)
   const spare: SharedArrayBuffer[] = []
-  const dumpOne = async (piece: KeyPiece): Promise<DumpInput & { text: Uint8Array }> => {
+  const dumpOne = async ({ piece, release }: HeldPiece): Promise<DumpInput & { text: Uint8Array }> => {
     const memory = spare.pop() ?? new SharedArrayBuffer(TASK_BUFFER_BYTES)
-    return { piece, memory, text: await dumpRange({ piece, memory }, small) }
+    return { piece, memory, text: await dumpRange({ piece, memory }, small).finally(release) }
   }
   // Each thread fills one buffer while its last waits to be taken.
   const { threads } = store.memory.lease(options, { threads: store.pool.width, leastEach: 2 * TASK_BUFFER_BYTES })

@@ -9,6 +9,7 @@ import {
 } from '../../engine/index.js'
 import { inOrder } from '../../runtime/concurrency.js'
 import type { Job, Progress } from '../../runtime/job.js'
+import { ignore } from '../../runtime/serial.js'
 import { task } from '../../runtime/task.js'
 import { Extents } from '../packed/extents.js'
 import { boundOfHead, divideHeads, headOfBound, HEADS, type Slab, type SlabPlan, SortedKmers } from '../packed/slabs.js'
@@ -28,35 +29,60 @@ export function isSmallReport(snapshot: Snapshot, rowsEach: number): boolean {
   return packed < SMALL_REPORT_KMERS && snapshot.divide(rowsEach).length <= 1
 }
 
+/** Call `release` when the piece's task has ended. */
+export interface HeldPiece {
+  piece: KeyPiece
+  release: () => void
+}
+
 /** Consecutive ranges that cover all k-mers, each with about `rowsEach` at most. */
 export async function* piecesOf(
   store: Store,
   snapshot: Snapshot,
   rowsEach: number,
   job: Job,
-): AsyncGenerator<KeyPiece> {
+): AsyncGenerator<HeldPiece> {
   const rowRanges = snapshot.divide(rowsEach)
-  if (snapshot.reader === snapshot) return yield* rowRanges.map((range) => ({ range }))
+  if (snapshot.reader === snapshot) return yield* rowRanges.map((range) => ({ piece: { range }, release: ignore }))
   const fill = store.pool.bind(fillingTask, snapshot.handle, job)
   const small = isSmallReport(snapshot, rowsEach)
-  const plans = SortedKmers.of(snapshot).planSlabs(store.memory.total)
+  const kmers = SortedKmers.of(snapshot)
+  const plans = kmers.planSlabs(store.memory.total)
   const rowCuts = rowRanges.flatMap(({ from }) => (from ? [from] : []))
+  // Shared memory is freed only once every thread has collected it, which may be never, so it is used again.
+  const spare: SharedArrayBuffer[] = []
+  const bytes = plans.reduce((most, plan) => Math.max(most, kmers.bytesFor(plan)), 0)
+  const fillOne = async (plan: SlabPlan): Promise<Filling & { slab: Slab }> => {
+    const filling = { plan, memory: spare.pop() ?? new SharedArrayBuffer(bytes) }
+    return { ...filling, slab: await fill(filling, small) }
+  }
   // One slab is filled while the one before it is in use.
-  for await (const [plan, slab] of inOrder(plans, 2, async (plan) => [plan, await fill(plan, small)] as const)) {
-    const bounds = divideHeads(plan.counts, rowsEach).map((head) => boundOfHead(plan.firstHead + head))
-    const whole = { from: bounds[0], to: bounds.at(-1) }
-    const cuts = [...(bounds.slice(1, -1) as Uint8Array[]), ...rowCuts.filter((key) => contains(whole, key))]
-    for (const range of cut(
-      whole,
-      cuts.sort((a, b) => Buffer.compare(a, b)),
-    ))
-      yield { range, slab }
+  for await (const { plan, memory, slab } of inOrder(plans, 2, fillOne)) {
+    const ranges = rangesOf(plan, rowsEach, rowCuts)
+    let held = ranges.length
+    const release = (): void => {
+      if (--held === 0) spare.push(memory)
+    }
+    for (const range of ranges) yield { piece: { range, slab }, release }
   }
 }
 
-async function startFilling(handle: SnapshotHandle): Promise<(plan: SlabPlan) => Slab> {
+function rangesOf({ firstHead, counts }: SlabPlan, rowsEach: number, rowCuts: Uint8Array[]): KeyRange[] {
+  const bounds = divideHeads(counts, rowsEach).map((head) => boundOfHead(firstHead + head))
+  const whole = { from: bounds[0], to: bounds.at(-1) }
+  const cuts = [...(bounds.slice(1, -1) as Uint8Array[]), ...rowCuts.filter((key) => contains(whole, key))]
+  cuts.sort((a, b) => Buffer.compare(a, b))
+  return cut(whole, cuts)
+}
+
+interface Filling {
+  plan: SlabPlan
+  memory: SharedArrayBuffer
+}
+
+async function startFilling(handle: SnapshotHandle): Promise<(filling: Filling) => Slab> {
   const kmers = SortedKmers.of(await borrowSnapshot(handle))
-  return (plan) => kmers.fill(plan)
+  return ({ plan, memory }) => kmers.fill(plan, memory)
 }
 
 const fillingTask = task(import.meta.url, startFilling)

@@ -58,12 +58,16 @@ function notedSpectra(snapshot: Snapshot, { required, excluded }: Criteria): Spe
 function scanSpectra(store: Store, snapshot: Snapshot, criteria: Criteria, job: Job): Promise<Spectrum[]> {
   const small = isSmallReport(snapshot, ROWS_PER_TASK)
   const spectrumOf = store.pool.bind(spectrumTask, { handle: snapshot.handle, criteria }, job)
-  return mapConcurrently(piecesOf(store, snapshot, ROWS_PER_TASK, job), store.pool.width, async (piece) => {
-    throwIfStopped(job.stop)
-    const part = await spectrumOf(piece, small)
-    job.onProgress?.(progressAfter('counting', piece))
-    return part
-  })
+  return mapConcurrently(
+    piecesOf(store, snapshot, ROWS_PER_TASK, job),
+    store.pool.width,
+    async ({ piece, release }) => {
+      throwIfStopped(job.stop)
+      const part = await spectrumOf(piece, small).finally(release)
+      job.onProgress?.(progressAfter('counting', piece))
+      return part
+    },
+  )
 }
 
 async function startSpectra({ handle, criteria }: CountingSetup): Promise<(piece: KeyPiece) => Spectrum> {
