@@ -130,3 +130,12 @@ test('a genome without repeats takes under two bytes a base', async (t) => {
   await outputOf(['index', db, fileOf(`>g\n${randomBases(1_000_000, 1)}\n`)])
   t.true(readdirSync(db).reduce((sum, name) => sum + statSync(join(db, name)).size, 0) < 2_000_000)
 })
+
+test('the arrays that scan and counts give each own their memory', async (t) => {
+  const bases = randomBases(200, 1)
+  const db = new KmerLevel(scratchPath())
+  await db.index([{ sequence: bases }])
+  for (const array of [...Object.values(db.scan(bases)), db.counts(bases)])
+    t.is(array.buffer.byteLength, array.byteLength)
+  await db.close()
+})

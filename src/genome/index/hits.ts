@@ -38,15 +38,3 @@ export function gatherHits(
 export function bytesForHits(maxHits: number): number {
   return Math.min(WHOLE, maxHits * MAX_POSITION_BYTES)
 }
-
-/** In one buffer, since making one takes as long as several lookups. */
-export function newHits(windows: number, hits: number): Hits {
-  const startsAt = 8 * hits
-  const strandsAt = startsAt + 4 * (windows + 1)
-  const buffer = new ArrayBuffer(strandsAt + hits)
-  return {
-    starts: new Uint32Array(buffer, startsAt, windows + 1),
-    positions: new Float64Array(buffer, 0, hits),
-    strands: new Int8Array(buffer, strandsAt, hits),
-  }
-}

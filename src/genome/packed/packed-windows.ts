@@ -1,7 +1,7 @@
 // All the windows of a read at once. Neighbours share a seed, so this takes a seventh of the lookups.
 import { Column } from '../../codec/column.js'
 import type { Selection, Snapshot } from '../../engine/index.js'
-import { bytesForHits, type FoundHits, gatherHits, type Hits, newHits } from '../index/hits.js'
+import { bytesForHits, type FoundHits, gatherHits, type Hits } from '../index/hits.js'
 import type { KmerCodec } from '../index/kmer-codec.js'
 import type { Strands } from '../sequence/strands.js'
 import type { PackedReader } from './packed-reader.js'
@@ -147,12 +147,10 @@ export class PackedWindows {
 const NO_KEYS = new Column()
 
 function hitsWithRoom(counts: Float64Array, maxHits: number): Hits {
+  const starts = new Uint32Array(counts.length + 1)
   let total = 0
-  for (let window = 0; window < counts.length; window++) total += counts[window] < maxHits ? counts[window] : maxHits
-  const hits = newHits(counts.length, total)
-  for (let window = 0, end = 0; window < counts.length; window++)
-    hits.starts[window + 1] = end += counts[window] < maxHits ? counts[window] : maxHits
-  return hits
+  for (let window = 0; window < counts.length; window++) starts[window + 1] = total += Math.min(counts[window], maxHits)
+  return { starts, positions: new Float64Array(total), strands: new Int8Array(total) }
 }
 
 /** Keeps a window's hits in order, and drops the last where there is no room. They come all but in order. */
