@@ -66,7 +66,7 @@ test('bad arguments get one line that names the cause, and make no store', async
 
 test('a closed pipe ends a command quietly', async (t) => {
   const script = 'set -o pipefail; "$0" "$1" dump "$2" | head -1'
-  t.like(await run('bash', ['-c', script, process.execPath, MAIN, db]), { status: 0, stderr: '' })
+  t.like(await run('bash', ['--norc', '-c', script, process.execPath, MAIN, db]), { status: 0, stderr: '' })
 })
 
 test('the example assembler rebuilds lambda from its reads', async (t) => {

@@ -18,7 +18,7 @@ export function namedPipe(path = scratchPath('pipe')) {
 /** Runs a line of bash in which `ll` is the command, and the values are `$1`, `$2` and so on. */
 export function shell(line, ...values) {
   const command = `ll() { timeout -s KILL 60 '${process.execPath}' '${MAIN}' "$@"; }`
-  return run('bash', ['-c', `${command}; ${line}`, 'bash', ...values])
+  return run('bash', ['--norc', '-c', `${command}; ${line}`, 'bash', ...values])
 }
 
 /** Starts Node. Its stdout is left unread. */

@@ -42,7 +42,8 @@ function newProject() {
 
 function shell(folder, script) {
   const path = [join(folder, 'node_modules/.bin'), dirname(process.execPath), process.env.PATH].join(delimiter)
-  return run('bash', ['-euo', 'pipefail', '-c', `cd "$1"; PATH=$2\n${script}`, 'example', folder, path])
+  // With a socket for stdin, bash may take itself for a remote shell and read the user's start-up files.
+  return run('bash', ['--norc', '-euo', 'pipefail', '-c', `cd "$1"; PATH=$2\n${script}`, 'example', folder, path])
 }
 
 for (const page of PAGES) {
