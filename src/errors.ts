@@ -58,3 +58,7 @@ export function checkLocation(location: unknown): string {
   if (typeof location === 'string' && location !== '') return location
   throw new TypeError("The first argument 'location' must be a non-empty string")
 }
+
+export function badInput(message: string): StoreError {
+  return new StoreError('LEARNED_BAD_INPUT', message)
+}

@@ -1,9 +1,8 @@
-import { badOption } from '../../errors.js'
+import { badInput, badOption } from '../../errors.js'
 import { describeByte } from '../sequence/bases.js'
 import { basesIn, recordLabel } from '../sequence/block.js'
 import { type ReadOptions, readSequences, sourceName } from '../sequence/read-sequences.js'
 import type { SequenceRecord } from '../sequence/records.js'
-import { badInput } from './regions.js'
 
 /** Bases, which are their own name; a record; or a FASTA or FASTQ file of them. */
 export type PatternSource = string | SequenceRecord | { file: string }

@@ -1,5 +1,5 @@
 import type { Attachment, Snapshot } from '../../engine/index.js'
-import { badOption, StoreError, wholeNumber } from '../../errors.js'
+import { badInput, badOption, StoreError, wholeNumber } from '../../errors.js'
 import { Catalog, type Sequence } from '../index/catalog.js'
 import { settingsOf } from '../index/settings.js'
 import { StoredBases } from '../packed/stored-bases.js'
@@ -87,8 +87,4 @@ function groupByName(sequences: Sequence[]): Map<string, Sequence[]> {
     groups.get(sequence.name)!.push(sequence)
   }
   return groups
-}
-
-export function badInput(message: string): StoreError {
-  return new StoreError('LEARNED_BAD_INPUT', message)
 }

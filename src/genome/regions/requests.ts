@@ -1,7 +1,8 @@
 // The two ways to name a region: as `samtools faidx` does, and in a BED file.
+import { badInput } from '../../errors.js'
 import { Input, type InputOptions } from '../../io/input.js'
 import { linesOf } from '../../io/text-lines.js'
-import { badInput, type RegionOptions, type Regions } from './regions.js'
+import type { RegionOptions, Regions } from './regions.js'
 
 export interface Request extends RegionOptions {
   name: string

@@ -1,10 +1,10 @@
 import { type Snapshot, type Store, UNNAMED_CLASS } from '../../../engine/index.js'
-import { StoreError } from '../../../errors.js'
+import { badInput, StoreError } from '../../../errors.js'
 import { checkedSettings, type KmerOptions, type Settings } from '../../index/settings.js'
 import { Extents } from '../../packed/extents.js'
 
 export function refuse(message: string): never {
-  throw new StoreError('LEARNED_BAD_INPUT', message)
+  throw badInput(message)
 }
 
 export function differenceInSettings(a: Settings, b: Settings): string | undefined {
