@@ -13,9 +13,35 @@ const MIN_SPARE_BASES = 6
 const MAX_CORE_BASES = 32
 
 const HASHED_BASES = 16
+/** How the two strands of an m-mer are joined for hashing. */
+const SUM = 0
+const PRODUCT = 1
+/** M-mers are ordered by so many bits of their hash, and then by their bases. */
+const HASH_BITS = 27
 /** Enough to tell apart the places of one window. */
-const PLACE_BITS = 4
+const PLACE_BITS = 5
 const PLACE_MASK = (1 << PLACE_BITS) - 1
+
+/** Windows are taken so many at a time, which keeps their ranks in the L1 cache. */
+const SEGMENT_WINDOWS = 2048
+/** For each m-mer of a segment: the first bits of its hash, and then the low bits of its place. */
+const ranks = new Int32Array(SEGMENT_WINDOWS + 2 * MAX_CORE_BASES)
+
+// These are constants because V8 checks, at each inlined call, that a declared function has not been replaced.
+
+/** It is the same either way round. A sum takes few values for short m-mers, and would make them tie often. */
+const hashOf = (forward: number, reverse: number, unused: number, mixing: number): number => {
+  const a = forward >>> unused
+  const b = reverse >>> unused
+  return Math.imul((mixing === SUM ? (a + b) | 0 : Math.imul(a, b)) ^ 0x5bd1e995, 0x9e3779b1)
+}
+
+const rankOf = (hash: number, place: number): number => ((hash >> 1) & ~PLACE_MASK) | place
+
+const mayTie = (a: number, b: number): boolean => ((a ^ b) & ~PLACE_MASK) === 0
+
+/** Without a branch: which is less is a coin toss. */
+const lesser = (a: number, b: number): number => (a + ((b - a) & ((b - a) >> 31))) | 0
 
 /** The length of the seeds. It is odd, so that none is its own reverse complement. */
 export function seedLength(k: number): number {
@@ -38,13 +64,20 @@ export class Minimizers {
   /** A window's seed lies from `nearest` to `farthest` bases into it. */
   readonly nearest: number
   readonly farthest: number
-  /** For each m-mer from that at `hashedFrom`: 27 bits of its hash, and then the low bits of its place. */
-  private ranks: Int32Array = new Int32Array(64)
+  private readonly mixing: number
+  /** The offset of the segment's first m-mer. */
   private hashedFrom = 0
+  /** The offset of the last seed of this scan. */
+  private lastOffset = -1
 
-  constructor(readonly strands: Strands) {
+  /** Given a `length` of at most 16, the seeds are not those that stores keep, and their order is not either. */
+  constructor(
+    readonly strands: Strands,
+    length?: number,
+  ) {
     const { k } = strands
-    this.mers = new Strands(seedLength(k), true)
+    this.mixing = length === undefined ? SUM : PRODUCT
+    this.mers = new Strands(length ?? seedLength(k), true)
     this.nearest = Math.max(0, (k - MAX_CORE_BASES + 1) >> 1)
     this.farthest = k - this.mers.k - this.nearest
   }
@@ -59,104 +92,147 @@ export class Minimizers {
   scan(from: number, to: number): void {
     if (from >= to) return
     const width = this.farthest - this.nearest + 1
-    const places = to - from + width - 1
-    if (this.count + places > this.offsets.length) {
-      this.offsets = withRoom(this.offsets, this.count + places)
-      this.firstWindows = withRoom(this.firstWindows, this.offsets.length)
-      this.endWindows = withRoom(this.endWindows, this.offsets.length)
+    const first = this.count
+    this.lastOffset = -1
+    for (let window = from; window < to; window += SEGMENT_WINDOWS) {
+      const windows = lesser(SEGMENT_WINDOWS, to - window)
+      const places = windows + width - 1
+      if (this.count + places > this.offsets.length) this.makeRoom(this.count + places)
+      this.hashedFrom = window + this.nearest
+      this.hash(places)
+      this.select(window, windows, width)
     }
-    this.ranks = withRoom(this.ranks, places)
-    this.hashedFrom = from + this.nearest
-    this.hash(places)
-    this.select(from, to - from, width)
+    const { firstWindows, endWindows, count } = this
+    for (let seed = first + 1; seed < count; seed++) endWindows[seed - 1] = firstWindows[seed]
+    endWindows[count - 1] = to
   }
 
-  /** Each strand gives its last 16 bases, which between them cover the m-mer. Their sum is the same either way round. */
+  private makeRoom(seeds: number): void {
+    this.offsets = withRoom(this.offsets, seeds)
+    this.firstWindows = withRoom(this.firstWindows, this.offsets.length)
+    this.endWindows = withRoom(this.endWindows, this.offsets.length)
+  }
+
+  /** Each strand gives its last 16 bases, which between them cover the m-mer. */
   private hash(places: number): void {
-    const { ranks, mers, hashedFrom } = this
-    const span = Math.min(mers.k, HASHED_BASES)
+    const { mers, hashedFrom } = this
+    const mixing = this.mixing | 0
+    const span = lesser(mers.k, HASHED_BASES)
     const unused = 2 * (HASHED_BASES - span)
     const lag = mers.k - span
     const forwardOrigin = hashedFrom + lag
     const reverseOrigin = mers.opposite(hashedFrom) + lag
-    for (let place = 0; place < places;) {
+    let forward = mers.wordAt(forwardOrigin)
+    let reverse = mers.wordAt(reverseOrigin)
+    for (let place = 0, ahead = 0, behind = 0; place < places; place = (place + 4) | 0) {
       // Both strands roll along, each fed by the word that comes next on it.
-      let forward = mers.wordAt(forwardOrigin + place)
-      let reverse = mers.wordAt(reverseOrigin - place)
-      let ahead = mers.wordAt(forwardOrigin + place + HASHED_BASES)
-      let behind = mers.wordAt(reverseOrigin - place - HASHED_BASES)
-      for (const end = Math.min(places, place + HASHED_BASES); place < end; place++) {
-        const hash = Math.imul(((forward >>> unused) + (reverse >>> unused)) ^ 0x5bd1e995, 0x9e3779b1)
-        ranks[place] = ((hash >> 1) & ~PLACE_MASK) | (place & PLACE_MASK)
-        forward = (forward << 2) | (ahead >>> 30)
-        reverse = (reverse >>> 2) | (behind << 30)
-        ahead <<= 2
-        behind >>>= 2
+      if ((place & (HASHED_BASES - 1)) === 0) {
+        ahead = mers.wordAt(forwardOrigin + place + HASHED_BASES)
+        behind = mers.wordAt(reverseOrigin - place - HASHED_BASES)
       }
+      // Four at a time, since V8 checks an array afresh on each turn of a loop.
+      const first = hashOf(forward, reverse, unused, mixing)
+      const second = hashOf((forward << 2) | (ahead >>> 30), (reverse >>> 2) | (behind << 30), unused, mixing)
+      const third = hashOf((forward << 4) | (ahead >>> 28), (reverse >>> 4) | (behind << 28), unused, mixing)
+      const fourth = hashOf((forward << 6) | (ahead >>> 26), (reverse >>> 6) | (behind << 26), unused, mixing)
+      const low = place & PLACE_MASK
+      ranks[place] = rankOf(first, low)
+      ranks[place | 1] = rankOf(second, low | 1)
+      ranks[place | 2] = rankOf(third, low | 2)
+      ranks[place | 3] = rankOf(fourth, low | 3)
+      forward = (forward << 8) | (ahead >>> 24)
+      reverse = (reverse >>> 8) | (behind << 24)
+      ahead <<= 8
+      behind = (behind >>> 8) | 0
     }
   }
 
   private select(firstWindow: number, windows: number, width: number): void {
-    const { ranks } = this
-    const first = this.count
+    const lag = (width - 1) | 0
+    const places = (windows + lag) | 0
     for (let window = 0; window < windows;) {
-      let least = this.addLeast(window, window + width, firstWindow + window)
+      let least = leastIn(window, (window + width) | 0)
+      if (least < 0) least = this.addTied(window, window + width, firstWindow + window)
+      else this.add(least, firstWindow + window)
       // It serves until a lesser one comes, or it leaves the window.
-      for (window++; window <= least && window < windows; window++) {
-        const newest = window + width - 1
-        const lead = (ranks[newest] >> PLACE_BITS) - (ranks[least] >> PLACE_BITS)
-        if (lead > 0 || (lead === 0 && this.compareMers(newest, least) > 0)) continue
-        this.add((least = newest), firstWindow + window)
+      let bound = ranks[least] | PLACE_MASK
+      let end = lesser(places, (least + width) | 0)
+      for (let newest = (window + width) | 0; newest < end; newest++) {
+        const rank = ranks[newest]
+        if (rank > bound) continue
+        if (mayTie(rank, bound) && this.compareMers(newest, least) > 0) continue
+        this.add((least = newest), firstWindow + newest - lag)
+        bound = rank | PLACE_MASK
+        end = lesser(places, (least + width) | 0)
       }
+      window = (least + 1) | 0
     }
-    const { firstWindows, endWindows, count } = this
-    for (let seed = first + 1; seed < count; seed++) endWindows[seed - 1] = firstWindows[seed]
-    endWindows[count - 1] = firstWindow + windows
   }
 
   /** Adds every place of the least m-mer in a range of `ranks`, and returns the last. */
-  private addLeast(from: number, to: number, window: number): number {
-    const { ranks } = this
-    // Without a branch: which is less is a coin toss.
-    let least = ranks[from]
-    let tied = 0
-    for (let place = from + 1; place < to; place++) {
-      const rank = ranks[place]
-      tied |= ((rank ^ least) >>> PLACE_BITS) - 1
-      least += (rank - least) & ((rank - least) >> 31)
-    }
-    if (tied < 0) return this.addTied(from, to, window, least >> PLACE_BITS)
-    const place = from + ((least - from) & PLACE_MASK)
-    this.add(place, window)
-    return place
-  }
-
-  private addTied(from: number, to: number, window: number, leastHash: number): number {
-    const first = this.count
+  private addTied(from: number, to: number, window: number): number {
+    let rank = ranks[from]
+    for (let place = from + 1; place < to; place++) rank = lesser(rank, ranks[place])
+    const { count, lastOffset } = this
     let least = -1
     for (let place = from; place < to; place++) {
-      if (this.ranks[place] >> PLACE_BITS !== leastHash) continue
+      if (!mayTie(ranks[place], rank)) continue
       const order = least < 0 ? -1 : this.compareMers(place, least)
-      if (order < 0) this.count = first
+      if (order < 0) {
+        this.count = count
+        this.lastOffset = lastOffset
+      }
       if (order <= 0) this.add((least = place), window)
     }
     return least
   }
 
   private add(place: number, window: number): void {
-    this.offsets[this.count] = this.hashedFrom + place
+    const offset = this.hashedFrom + place
+    if (offset <= this.lastOffset) return
+    this.offsets[this.count] = this.lastOffset = offset
     this.firstWindows[this.count++] = window
   }
 
-  /** Settles equal hashes, so that only equal m-mers tie. */
+  /** Settles ranks that may tie, so that only equal m-mers do. */
   private compareMers(a: number, b: number): number {
     const { mers, hashedFrom } = this
     const first = mers.originOf(hashedFrom + a)
     const second = mers.originOf(hashedFrom + b)
-    for (let word = 0; word < mers.keyWords; word++) {
-      const order = (mers.keyWord(first, word) >>> 0) - (mers.keyWord(second, word) >>> 0)
-      if (order !== 0) return order
-    }
-    return 0
+    let order = 0
+    for (let word = 0; word < mers.keyWords && order === 0; word++)
+      order = (mers.keyWord(first, word) >>> 0) - (mers.keyWord(second, word) >>> 0)
+    return order === 0 ? 0 : this.hashAt(first) - this.hashAt(second) || order
   }
+
+  private hashAt(origin: number): number {
+    const { mers } = this
+    const lag = Math.max(0, mers.k - HASHED_BASES)
+    const unused = 2 * (HASHED_BASES + lag - mers.k)
+    const forward = mers.wordAt(origin + lag)
+    const reverse = mers.wordAt(mers.opposite(origin) + lag)
+    return hashOf(forward, reverse, unused, this.mixing) >> (32 - HASH_BITS)
+  }
+}
+
+/** The place of the least rank in a range, or -1 if it may be tied. */
+function leastIn(from: number, to: number): number {
+  let least = ranks[from]
+  let place = (from + 1) | 0
+  for (; place + 3 < to; place = (place + 4) | 0) {
+    const a = ranks[place],
+      b = ranks[(place + 1) | 0],
+      c = ranks[(place + 2) | 0],
+      d = ranks[(place + 3) | 0]
+    const first = lesser(a, b)
+    const second = lesser(c, d)
+    const rank = lesser(first, second)
+    if (mayTie(a, b) || mayTie(c, d) || mayTie(first, second) || mayTie(least, rank)) return -1
+    least = lesser(least, rank)
+  }
+  for (; place < to; place++) {
+    if (mayTie(least, ranks[place])) return -1
+    least = lesser(least, ranks[place])
+  }
+  return (from + ((least - from) & PLACE_MASK)) | 0
 }
