@@ -1,6 +1,7 @@
 import { checkClassName } from '../../class-names.js'
 import { APPEND, type ClassEntry, type Ingest } from '../../engine/index.js'
 import { StoreError } from '../../errors.js'
+import { lastAtMost } from '../index/catalog.js'
 import type { CatalogWriter } from '../index/catalog-writer.js'
 import { MAX_LOAD_BASES } from '../index/records.js'
 import type { ClassRanges } from '../index/row-builder.js'
@@ -71,6 +72,16 @@ export class Ledger {
 
   get classRanges(): ClassRanges {
     return { classStarts: Float64Array.from(this.classStarts), classTags: Int32Array.from(this.classTags) }
+  }
+
+  /** Those that the positions from `from` up to `to` lie in. */
+  classRangesWithin(from: number, to: number): ClassRanges {
+    const { classStarts, classTags } = this
+    const [first, end] = [lastAtMost(classStarts, 2 * from), lastAtMost(classStarts, 2 * to) + 1]
+    return {
+      classStarts: Float64Array.from(classStarts.slice(first, end)),
+      classTags: Int32Array.from(classTags.slice(first, end)),
+    }
   }
 
   private enter(entry: ClassEntry): void {

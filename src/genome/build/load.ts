@@ -1,7 +1,7 @@
 // A load reads its sources once. In the row layout their k-mers are sorted into tables. In the sequence layout they are
 // packed into pages, whose seeds are. A new shard goes through the input once more, to learn which keys are its own.
-import type { Ingest, Schema, Store } from '../../engine/index.js'
-import { badOption } from '../../errors.js'
+import type { Ingest, KeyRange, Schema, Store } from '../../engine/index.js'
+import { badOption, wholeNumber } from '../../errors.js'
 import { warn } from '../../io/input.js'
 import type { Job, JobOptions } from '../../runtime/job.js'
 import { CATALOG } from '../index/catalog.js'
@@ -13,6 +13,7 @@ import { BASES } from '../packed/page.js'
 import type { SequenceBlock } from '../sequence/block.js'
 import { readChunks } from '../sequence/chunks.js'
 import { recordLimit } from '../sequence/read-sequences.js'
+import { KmerCounter } from './count/count-kmers.js'
 import { Ledger } from './ledger.js'
 import { sortKmers } from './row-layout.js'
 import { SeedIndexer } from './seed-indexer.js'
@@ -38,6 +39,8 @@ export interface IndexOptions extends JobOptions, ClassOptions {
   layout?: (typeof LAYOUTS)[number]
   /** Mask FASTQ bases whose Phred quality is below this. */
   minQuality?: number
+  /** In a store that keeps counts, keep only the k-mers that this load saw this often, in all its classes together. */
+  minCount?: number
   /** Build only this key range, for `merge` to join with the others. A shard keeps its range when it is extended. */
   shard?: Shard
   /** Is told of input that was accepted but may not be what was meant. Default: `process.emitWarning`. */
@@ -48,7 +51,7 @@ export interface IndexResult {
   classes: string[]
   sequences: number
   bases: number
-  /** Every occurrence counts; in a shard, of its own k-mers. */
+  /** Every occurrence counts, even below `minCount`; in a shard, of its own k-mers. */
   kmers: number
 }
 
@@ -60,8 +63,9 @@ export async function load(
 ): Promise<IndexResult> {
   const named = nameSources(sources, options, (name) => ingest.findClass(name) !== undefined)
   checkLayout(ingest.schema, options)
+  checkMinCount(ingest.schema, options)
   if (makesShard(store.folder, ingest.schema, options.shard)) await store.requireEmpty('a shard')
-  return new Load(store, ingest, options).run(named)
+  return new Load(store, ingest, named, options).run()
 }
 
 function checkLayout(schema: Schema, { layout, shard }: IndexOptions): void {
@@ -72,33 +76,47 @@ function checkLayout(schema: Schema, { layout, shard }: IndexOptions): void {
   if (shard ?? schema.shard) throw badOption('a shard is a range of k-mers, so it needs the row layout')
 }
 
+function checkMinCount(schema: Schema, { minCount }: IndexOptions): void {
+  if (minCount === undefined) return
+  wholeNumber('minCount', minCount, 0)
+  if (!settingsOf(schema).counts)
+    throw badOption('a least count needs a store that keeps counts: make it with --counts')
+}
+
 class Load {
   private readonly settings: Settings
   private readonly catalog: CatalogWriter | undefined
   private readonly ledger: Ledger
   private readonly passes: Passes
+  private readonly counter: KmerCounter | undefined
   private readonly shard: Shard | undefined
   private readonly digest: InputDigest | undefined
 
   constructor(
     private readonly store: Store,
     private readonly ingest: Ingest,
+    private readonly sources: NamedSource[],
     private readonly options: IndexOptions & Job,
   ) {
+    const { minCount = 1 } = options
+    const hasClasses = sources.some(({ className }) => className === undefined || className !== sources[0].className)
     this.settings = settingsOf(ingest.schema)
     this.catalog = this.settings.counts
       ? undefined
       : new CatalogWriter(ingest.attach(CATALOG), this.settings.nextPosition)
     this.ledger = new Ledger(ingest, options, this.catalog)
     this.passes = new Passes(store, ingest, options)
+    this.counter = this.settings.counts
+      ? new KmerCounter(store.pool, ingest, this.passes, this.ledger, { ...options, minCount, hasClasses })
+      : undefined
     this.shard = shardLabelOf(ingest.schema) ?? options.shard
-    this.digest = this.shard && new InputDigest()
+    this.digest = this.shard && new InputDigest(minCount)
   }
 
-  async run(sources: NamedSource[]): Promise<IndexResult> {
-    const { ingest, ledger, passes, shard, catalog } = this
+  async run(): Promise<IndexResult> {
+    const { ingest, ledger, passes, shard, catalog, sources } = this
     for (const name of new Set(sources.map(({ className }) => className))) if (name !== undefined) ledger.claim(name)
-    const pieces = this.read(sources)
+    const pieces = this.read()
     try {
       // The first block decides the layout.
       const first = await pieces.next()
@@ -106,7 +124,7 @@ class Load {
       if (ledger.packer)
         await new SeedIndexer(this.store.pool, passes, this.settings, this.options).index(packed(all, ledger.packer))
       else if (shard && !ingest.schema.shard) await this.sortNewShard(all, shard)
-      else await sortKmers(this.store, passes, this.settings, ledger, all, ingest.schema.shard)
+      else await this.writeRows(all, ingest.schema.shard)
     } finally {
       await pieces.return(undefined)
     }
@@ -119,11 +137,16 @@ class Load {
     if (packer) ingest.finishAttachment(packer.pages, packer.summary, owners)
     ingest.schema = this.newSchema()
     const { sequences, bases } = ledger
-    return { classes: [...ledger.classes.keys()], sequences, bases, kmers: packer?.kmers ?? passes.records }
+    return {
+      classes: [...ledger.classes.keys()],
+      sequences,
+      bases,
+      kmers: (packer ?? this.counter)?.kmers ?? passes.records,
+    }
   }
 
-  private async *read(sources: NamedSource[]): AsyncGenerator<ClassedPiece> {
-    const { ledger } = this
+  private async *read(): AsyncGenerator<ClassedPiece> {
+    const { ledger, sources } = this
     const { k, nextPosition } = this.settings
     const { minQuality, signal, onProgress, onWarning } = this.options
     const spare: SequenceBlock[] = []
@@ -156,6 +179,11 @@ class Load {
     return layout ? layout === 'sequence' : !counts && k >= MIN_PACKED_K && !this.shard && !first.isFastq
   }
 
+  private writeRows(pieces: AsyncGenerator<Piece> | Generator<Piece>, range: KeyRange | undefined): Promise<void> {
+    if (this.counter) return this.counter.count(pieces, range)
+    return sortKmers(this.store, this.passes, this.settings, this.ledger, pieces, range)
+  }
+
   private async sortNewShard(pieces: AsyncIterable<ClassedPiece>, shard: Shard): Promise<void> {
     const { ledger, passes } = this
     const survey = new Survey(this.settings, shard)
@@ -164,7 +192,7 @@ class Load {
       await survey.take(pieces, spool, this.store.pool, passes.plan.width)
       const range = survey.range(ledger.bases, ledger.classes.size)
       this.ingest.schema = { ...this.ingest.schema, shard: range }
-      await sortKmers(this.store, passes, this.settings, ledger, spool.read(this.options), range)
+      await this.writeRows(spool.read(this.options), range)
     } finally {
       spool.close()
     }

@@ -15,7 +15,7 @@ import { wordRangeOf } from './sort/word-range.js'
 export async function sortKmers(
   { pool }: Store,
   passes: Passes,
-  { k, canonical, counts, nextPosition }: Settings,
+  { k, canonical, nextPosition }: Settings,
   ledger: Ledger,
   pieces: AsyncIterator<Piece> | Iterator<Piece>,
   range: KeyRange | undefined,
@@ -31,7 +31,7 @@ export async function sortKmers(
       release()
       return spilled
     })
-    const positionBytes = counts ? 0 : paddedWidth(nextPosition + ledger.bases)
+    const positionBytes = paddedWidth(nextPosition + ledger.bases)
     return {
       blocks,
       keyspace: 0,

@@ -1,4 +1,3 @@
-import { MAX_VARINT, writeVarint } from '../../codec/varint.js'
 import { APPEND, BATCH_BYTES, BATCH_ROWS, Rows } from '../../engine/index.js'
 import { lastAtMost } from './catalog.js'
 import { LOW_ENTRY_BITS, LOW_ENTRY_SPAN, writePadded } from './positions.js'
@@ -16,7 +15,6 @@ export interface ClassRanges {
 /** What turns the records of a load into rows. */
 export interface RowFormat extends ClassRanges {
   keyBytes: number
-  /** The bytes of each position, or 0 to keep counts instead. */
   positionBytes: number
   /** The coordinate of the load's first base. */
   firstPosition: number
@@ -37,7 +35,7 @@ export class RowBuilder {
   ) {
     this.firstHigh = Math.floor((2 * format.firstPosition) / LOW_ENTRY_SPAN) | 0
     this.firstLow = ((2 * format.firstPosition) % LOW_ENTRY_SPAN) | 0
-    const valueBytes = BATCH_BYTES + MAX_ROW_POSITIONS * format.positionBytes + BATCH_ROWS * MAX_VARINT
+    const valueBytes = BATCH_BYTES + MAX_ROW_POSITIONS * format.positionBytes
     this.rows.reserve(BATCH_ROWS, BATCH_ROWS * format.keyBytes, valueBytes)
   }
 
@@ -50,12 +48,8 @@ export class RowBuilder {
       const added = this.findRows(records, order, from, count)
       to = this.bounds[added]
       this.writeKeys(bin, records, order, added)
-      if (format.positionBytes === 0) {
-        this.writeCounts(added)
-      } else {
-        this.placePositions(added)
-        this.writePositions(records, order, added)
-      }
+      this.placePositions(added)
+      this.writePositions(records, order, added)
       rows.setCount(first + added)
       // Within one class, a key gets a second row only where the row before it was cut short.
       rows.mayRepeat = format.classTags.length > 1 || (first > 0 && (rows.mayRepeat || from > 0))
@@ -69,11 +63,11 @@ export class RowBuilder {
 
   /** Divides records into as many rows as the batch has room for, and tags them. Returns how many. */
   private findRows(records: Records, order: Int32Array, from: number, count: number): number {
-    const { classStarts, classTags, positionBytes } = this.format
+    const { classStarts, classTags } = this.format
     const { bounds } = this
     const { tags, count: first } = this.rows
     const room = BATCH_ROWS - first
-    const limit = positionBytes === 0 ? count : Math.min(count, from + MAX_ROW_POSITIONS)
+    const limit = Math.min(count, from + MAX_ROW_POSITIONS)
     const oneClass = classTags.length === 1
     let added = 0
     for (bounds[0] = from; from < limit && added < room; bounds[++added] = from) {
@@ -101,14 +95,6 @@ export class RowBuilder {
       for (let word = 1; word < keyWords; word++) view.setInt32(at + 4 * word, words[record + word])
       starts[first + row + 1] = at += keyBytes
     }
-  }
-
-  private writeCounts(added: number): void {
-    const { bounds } = this
-    const { data, starts, count: first } = this.rows.values
-    let at = data.length
-    for (let row = 0; row < added; row++)
-      starts[first + row + 1] = at = writeVarint(data.bytes, at, bounds[row + 1] - bounds[row])
   }
 
   private placePositions(added: number): void {

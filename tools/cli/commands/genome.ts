@@ -12,6 +12,7 @@ export function addGenomeCommands(program: Command): void {
     .option('-k <length>', 'k-mer length of a new store (default: 31)', whole(1, MAX_K))
     .option('--no-canonical', 'keep a k-mer and its reverse complement apart')
     .option('--counts', 'keep counts, not positions: for read sets')
+    .option('--min-count <count>', 'with --counts, keep only the k-mers that these files have this often', whole(1))
     .addOption(
       new Option(
         '--layout <layout>',

@@ -13,6 +13,11 @@ export class InputDigest {
   private readonly pending = new ByteBuffer()
   private className: string | undefined
 
+  /** Shards that drop different k-mers make no whole. */
+  constructor(minCount: number) {
+    if (minCount > 1) this.records.update(`\t${minCount}\t`)
+  }
+
   /** `className` is undefined where each sequence is a class. */
   add(block: SequenceBlock, className: string | undefined): void {
     const { pending } = this

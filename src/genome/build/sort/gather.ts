@@ -15,6 +15,8 @@ import { BIN_BITS, Records } from '../../index/records.js'
 import { RowBuilder, type RowFormat } from '../../index/row-builder.js'
 import { settingsOf } from '../../index/settings.js'
 import { SpectrumNote } from '../../index/spectrum-counter.js'
+import { type CountFormat, CountRowBuilder } from '../count/count-rows.js'
+import { RareFilter } from '../count/rare-filter.js'
 import { HeavyMarker } from './heavy-marker.js'
 import { BINS_PER_FILE, readSpilled, type Spill, type SpilledBlock } from './spill.js'
 import { MIN_SPLIT_RECORDS } from './split.js'
@@ -31,7 +33,7 @@ export interface GatherInput {
   space: FileSpace
   spill: Spill
   schema: Schema
-  format: RowFormat
+  format: RowFormat | CountFormat
   firstBin: number
   /** The records in each bin of the range. */
   binSizes: Float64Array
@@ -46,21 +48,28 @@ export interface GatherInput {
   stop: StopFlag
 }
 
+type Add = (rows: Rows) => void
+type Builder = RowBuilder | CountRowBuilder
+
 export function gatherBins(input: GatherInput): TableEntry[] {
   const expectedRows = input.binSizes.reduce((sum, size) => sum + size, 0)
-  const { space, schema, format, keyspace, heavyBits } = input
-  const options = { expectedRows, maxRows: input.maxTableRows, keyspace }
-  if (!heavyBits) {
-    const annotator = (): SpectrumNote => new SpectrumNote(new KmerCodec(settingsOf(schema)))
-    return writeTables(space, keyspace === 0 ? { ...options, annotator } : options, (add) =>
-      new Gatherer(input).gatherAll(add),
-    )
-  }
-  return writeTables(space, options, (add) => {
-    const marker = new HeavyMarker(format, heavyBits, add)
-    new Gatherer(input).gatherAll((rows) => marker.add(rows))
-    marker.finish()
+  const { space, schema, keyspace } = input
+  const annotator = keyspace === 0 ? () => new SpectrumNote(new KmerCodec(settingsOf(schema))) : undefined
+  return writeTables(space, { expectedRows, maxRows: input.maxTableRows, keyspace, annotator }, (add) => {
+    const stage = lastStage(input, add)
+    new Gatherer(input).gatherAll(stage ? (rows) => stage.add(rows) : add)
+    stage?.finish()
   })
+}
+
+/** What the sorted rows go through on their way to the tables, if anything. */
+function lastStage({ format, heavyBits }: GatherInput, add: Add): HeavyMarker | RareFilter | undefined {
+  if ('minCount' in format) return format.minCount > 1 ? new RareFilter(format.minCount, add) : undefined
+  return heavyBits && new HeavyMarker(format, heavyBits, add)
+}
+
+function builderFor(format: RowFormat | CountFormat, add: Add): Builder {
+  return 'minCount' in format ? new CountRowBuilder(format, add) : new RowBuilder(format, add)
 }
 
 export const gatherTask = task(import.meta.url, gatherBins)
@@ -71,10 +80,10 @@ class Gatherer {
   constructor(private readonly input: GatherInput) {}
 
   /** Bins are numbered from the start of the range here. */
-  gatherAll(add: (rows: Rows) => void): void {
+  gatherAll(add: Add): void {
     const { binSizes, blocks, firstBin, maxRecords, format } = this.input
     const groupRecords = Math.min(maxRecords, Math.max(MIN_GROUP_RECORDS, blocks.length * RECORDS_PER_READ))
-    const builder = new RowBuilder(format, add)
+    const builder = builderFor(format, add)
     this.work.reserve(Math.min(maxRecords, Math.max(...binSizes)), this.input.spill.stride)
     for (let from = 0, to = 1; from < binSizes.length; from = to++) {
       let records = binSizes[from]
@@ -91,7 +100,7 @@ class Gatherer {
     builder.flush()
   }
 
-  private gatherGroup(blocks: SpilledBlock[], from: number, to: number, builder: RowBuilder): void {
+  private gatherGroup(blocks: SpilledBlock[], from: number, to: number, builder: Builder): void {
     const { spill, firstBin, stop } = this.input
     const { stride } = spill
     const { work } = this
@@ -141,14 +150,14 @@ class Gatherer {
   }
 
   /** A bin too large for memory is sorted a piece at a time into scratch runs, which are then merged. */
-  private gatherInPieces(bin: number, add: (rows: Rows) => void): void {
+  private gatherInPieces(bin: number, add: Add): void {
     const { format, maxRecords } = this.input
     const fanIn = Math.max(MIN_FAN_IN, Math.floor(maxRecords / RECORDS_PER_RUN))
     const runs = new ScratchRuns({ ...this.input, classIds: Array.from(format.classTags, classOf), fanIn })
     try {
       for (const piece of this.piecesOf(bin)) {
         runs.write((addToPiece) => {
-          const builder = new RowBuilder(this.input.format, addToPiece)
+          const builder = builderFor(format, addToPiece)
           this.gatherGroup(piece, bin, bin + 1, builder)
           builder.flush()
         })

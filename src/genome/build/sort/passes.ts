@@ -6,6 +6,7 @@ import { BINS } from '../../index/records.js'
 import type { RowFormat } from '../../index/row-builder.js'
 import { settingsOf } from '../../index/settings.js'
 import { Strands } from '../../sequence/strands.js'
+import type { CountFormat } from '../count/count-rows.js'
 import { gatherTask } from './gather.js'
 import { divideBins, MOST_SORTING_BYTES, planSort, SMALL_LOAD_RECORDS, type SortPlan } from './plan.js'
 import { type Spill, type SpilledBlock, SpillFiles } from './spill.js'
@@ -13,7 +14,7 @@ import { type Spill, type SpilledBlock, SpillFiles } from './spill.js'
 /** What one run is made of, once its records have been scattered. */
 export interface Scattered {
   blocks: SpilledBlock[]
-  format: RowFormat
+  format: RowFormat | CountFormat
   keyspace: number
   heavyBits?: Int32Array
 }

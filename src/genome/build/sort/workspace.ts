@@ -1,4 +1,3 @@
-import { withRoom } from '../../../codec/column.js'
 import { Sorter } from '../../../codec/sort.js'
 import { Splitter } from './split.js'
 
@@ -9,8 +8,10 @@ export class Workspace {
   order: Int32Array = new Int32Array(0)
   private records: Int32Array = new Int32Array(0)
 
+  /** What it holds is not kept from one call to the next. */
   recordBuffer(words: number): Int32Array {
-    return (this.records = withRoom(this.records, words))
+    if (this.records.length < words) this.records = new Int32Array(Math.max(words, 2 * this.records.length))
+    return this.records
   }
 
   /** Growing step by step would leave as much again for the collector. */

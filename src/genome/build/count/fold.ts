@@ -1,0 +1,178 @@
+// The second pass of counting: from a bucket of stretches to counted k-mers, grouped by bin, in the spill files.
+import type { FileSpace } from '../../../engine/index.js'
+import { type StopFlag, throwIfStopped } from '../../../runtime/job.js'
+import { task } from '../../../runtime/task.js'
+import { BIN_BITS } from '../../index/records.js'
+import { keptStrands } from '../../sequence/chunks.js'
+import type { Strands } from '../../sequence/strands.js'
+import { distribute } from '../sort/distribute.js'
+import { type Spill, type SpilledBlock, writeBlock } from '../sort/spill.js'
+import type { WordRange } from '../sort/word-range.js'
+import { workspace } from '../sort/workspace.js'
+import { type Bucket, BucketFiles, fillBuckets, readBucket } from './buckets.js'
+import type { CountFormat } from './count-rows.js'
+import { dropRare, keepInRange, sumCounts, writeKmers } from './counted-kmers.js'
+import { BASES_PER_WORD, type StretchFormat, WINDOW_BITS, WINDOW_MASK } from './stretches.js'
+import { Tally } from './tally.js'
+
+const HASH_BITS = 32 - WINDOW_BITS
+/** A bucket too large for memory is divided among files by this many more bits. */
+const SPLIT_BITS = 4
+/** A group of about this many stretches, with its k-mers and their table, fits the L2 cache. */
+const GROUP_STRETCHES = 1 << 10
+/** Where more of a group's stretches than this are distinct, too few of its k-mers repeat to be worth folding. */
+const MOSTLY_DISTINCT = 0.85
+
+export interface FoldInput {
+  space: FileSpace
+  spill: Spill
+  stretches: StretchFormat
+  format: CountFormat
+  bucket: Bucket
+  /** The most words of stretches, and the most counted k-mers, that may be in memory at once. */
+  maxWords: number
+  maxKmers: number
+  /** Set in a shard: the keys to keep. */
+  range?: WordRange
+  stop: StopFlag
+}
+
+export interface Folded {
+  blocks: SpilledBlock[]
+  /** The occurrences that were in range, rare or not. */
+  kmers: number
+}
+
+function foldBucket(input: FoldInput): Folded {
+  const folder = new Folder(input)
+  folder.foldBucket(input.bucket)
+  folder.flush()
+  return folder.folded
+}
+
+export const foldTask = task(import.meta.url, foldBucket)
+
+const tally = new Tally()
+
+/**
+ * Folding only saves work: the sort adds up whatever records a k-mer still has. But a rare k-mer can be dropped here
+ * only if the stretches in hand are *whole*, having all of its occurrences.
+ */
+class Folder {
+  readonly folded: Folded = { blocks: [], kmers: 0 }
+  private readonly strands: Strands
+  private readonly loaded: Int32Array
+  private readonly grouped: Int32Array
+  private readonly groupedView: DataView
+  private readonly kmers: Int32Array
+  private readonly binned: Int32Array
+  /** Where a stretch's count begins in its last word. It must also fit above a k-mer's class. */
+  private readonly countShift: number
+  /** The words of `kmers` in use. */
+  private length = 0
+
+  constructor(private readonly input: FoldInput) {
+    const { stretches, spill, maxWords, maxKmers } = input
+    const { k, canonical, stride, maxWindows } = stretches
+    const words = maxWords - (maxWords % stride)
+    const kmerWords = spill.stride * Math.min(maxKmers, (words / stride) * maxWindows)
+    const memory = workspace().recordBuffer(2 * (words + kmerWords))
+    this.strands = keptStrands(k, canonical)
+    this.countShift = Math.max(WINDOW_BITS, input.format.classBits)
+    this.grouped = memory.subarray(0, words)
+    this.groupedView = new DataView(memory.buffer)
+    this.loaded = memory.subarray(words, 2 * words)
+    this.kmers = memory.subarray(2 * words, 2 * words + kmerWords)
+    this.binned = memory.subarray(2 * words + kmerWords)
+  }
+
+  /** `parentWords` is the size of the bucket that this one was split from. */
+  foldBucket(bucket: Bucket, parentWords = Infinity): void {
+    const fits = bucket.words <= this.loaded.length
+    // No split divides the stretches of one minimizer.
+    if (!fits && bucket.words < parentWords / 2 && bucket.depth + SPLIT_BITS <= HASH_BITS) return this.split(bucket)
+    for (const piece of readBucket(bucket, this.loaded)) this.foldPiece(piece, bucket.depth, fits)
+  }
+
+  flush(): void {
+    if (this.length === 0) return
+    const { binned } = this
+    const { spill } = this.input
+    const bins = { word: 0, depth: 0, bits: BIN_BITS }
+    const binStarts = distribute(this.kmers.subarray(0, this.length), spill.stride, bins, binned)
+    this.folded.blocks.push(writeBlock(spill, binStarts, (from) => binned.subarray(from * spill.stride)))
+    this.length = 0
+  }
+
+  private split(bucket: Bucket): void {
+    const { space, stretches, stop } = this.input
+    const parts = new BucketFiles(stretches.stride, bucket.depth, SPLIT_BITS)
+    try {
+      parts.create(space)
+      for (const piece of readBucket(bucket, this.loaded)) {
+        throwIfStopped(stop)
+        fillBuckets(parts.buckets, piece, this.grouped)
+      }
+      for (const part of parts.filled()) {
+        this.foldBucket(part, bucket.words)
+        parts.free(part.file)
+      }
+    } finally {
+      parts.freeAll()
+    }
+  }
+
+  private foldPiece(piece: Int32Array, depth: number, isWhole: boolean): void {
+    const { stride } = this.input.stretches
+    throwIfStopped(this.input.stop)
+    const bits = Math.min(HASH_BITS - depth, 32 - Math.clz32(piece.length / stride / GROUP_STRETCHES))
+    const starts = distribute(piece, stride, { word: stride - 1, depth, bits }, this.grouped)
+    for (let group = 0; group < 1 << bits; group++) {
+      if (starts[group] < starts[group + 1]) this.foldGroup(stride * starts[group], stride * starts[group + 1], isWhole)
+    }
+  }
+
+  private foldGroup(from: number, to: number, isWhole: boolean): void {
+    const { grouped, kmers } = this
+    const { stretches, spill, format } = this.input
+    const { stride, maxWindows } = stretches
+    countEachOnce(grouped, from, to, stride, this.countShift)
+    const end = tally.fold(grouped, from, to, stride, this.countShift)
+    const step = stride * Math.floor(kmers.length / spill.stride / maxWindows)
+    const sifts = format.minCount > 1 && format.classBits === 0 && isWhole && end - from <= step
+    for (let at = from; at < end; at += step) {
+      const next = Math.min(end, at + step)
+      if (this.length + ((next - at) / stride) * maxWindows * spill.stride > kmers.length) this.flush()
+      const first = this.length
+      this.expand(at, next)
+      if (this.length === first) continue
+      if (sifts || end - from < MOSTLY_DISTINCT * (to - from))
+        this.length = tally.fold(kmers, first, this.length, spill.stride, format.classBits)
+      if (sifts) this.length = dropRare(kmers, first, this.length, spill.stride, format.minCount)
+    }
+  }
+
+  /** Adds a record for each window of some counted stretches. */
+  private expand(from: number, to: number): void {
+    const { strands, grouped, kmers, countShift } = this
+    const { stride, baseWords, hasTags } = this.input.stretches
+    const { format, range } = this.input
+    const { firstTag, classBits } = format
+    const first = this.length
+    strands.loadPacked(this.groupedView, 4 * from, BASES_PER_WORD * (to - from))
+    let end = first
+    for (let at = from; at < to; at += stride) {
+      const last = grouped[at + stride - 1]
+      const tail = ((last >> countShift) << classBits) | (hasTags ? grouped[at + baseWords] - firstTag : 0)
+      const window = BASES_PER_WORD * (at - from)
+      end = writeKmers(strands, window, window + (last & WINDOW_MASK), tail, kmers, end)
+    }
+    this.length = range ? keepInRange(kmers, first, end, strands.keyWords + 1, range) : end
+    this.folded.kmers += sumCounts(kmers, first, this.length, strands.keyWords + 1, classBits)
+  }
+}
+
+/** Puts a count of 1 in place of each stretch's hash. */
+function countEachOnce(words: Int32Array, from: number, to: number, stride: number, countShift: number): void {
+  for (let at = from + stride - 1; at < to; at += stride) words[at] = (1 << countShift) | (words[at] & WINDOW_MASK)
+}
