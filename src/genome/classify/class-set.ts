@@ -21,7 +21,9 @@ export class ClassSet {
   }
 
   clear(): void {
-    while (this.usedCount > 0) this.words[this.used[--this.usedCount]] = 0
+    const { words, used, usedCount } = this
+    for (let i = 0; i < usedCount; i++) words[used[i]] = 0
+    this.usedCount = 0
   }
 
   has(id: number): boolean {

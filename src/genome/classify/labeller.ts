@@ -5,10 +5,11 @@ import type { BoundTask } from '../../runtime/pool.js'
 import { task } from '../../runtime/task.js'
 import { Extents } from '../packed/extents.js'
 import { SEED_KEYSPACE } from '../packed/seed-rows.js'
+import { type BatchInput, BatchLabeller, type Labelled } from './batch-labeller.js'
 import type { Batch, Reads } from './batches.js'
 import { CROWD_SHARE, ReadClassifier, type ReadClassOptions } from './classifier.js'
+import type { MateColumns } from './mate.js'
 import type { LabelOptions } from './output/labels.js'
-import { type Labelled, LineWriter, type MateColumns } from './output/lines.js'
 import { sum } from './output/tally.js'
 import type { Tree } from './taxonomy/tree.js'
 
@@ -27,24 +28,19 @@ interface LabellingSetup {
   options: ReadClassOptions & LabelOptions
 }
 
-interface BatchInput {
-  count: number
-  mates: MateColumns[]
-}
-
 /** Shares batches among as many threads as the store's memory allows, or keeps them on this one. */
 export class Labeller {
   /** How many batches to have in hand: one more than there are threads, so that none waits for its next. */
   readonly width: number
   readonly tree: Tree
-  private readonly here: LineWriter
+  private readonly here: BatchLabeller
   private readonly startWorkers: (() => Promise<BoundTask<BatchInput, Labelled>>) | undefined
   private workers: Promise<BoundTask<BatchInput, Labelled>> | undefined
   private bases = 0
 
   constructor({ pool, memory }: Store, snapshot: Snapshot, options: LabellingSetup['options'], job: Job) {
     const classifier = new ReadClassifier(snapshot, options)
-    this.here = new LineWriter(classifier, options)
+    this.here = new BatchLabeller(classifier, options)
     this.tree = classifier.tree
     const keyspaces = [snapshot, snapshot.keyspace(SEED_KEYSPACE)]
     const [filters, indexes, leaves] = (['filters', 'indexes', 'leaves'] as const).map((part) =>
@@ -75,19 +71,18 @@ export class Labeller {
     const { count } = batch
     const mates = batch.mates.map(columnsOf)
     for (const { block } of batch.mates) this.bases += block.codes.length
-    if (!this.startWorkers || this.bases < BASES_WITHOUT_WORKERS) return this.here.label(count, mates)
+    if (!this.startWorkers || this.bases < BASES_WITHOUT_WORKERS) return this.here.label({ count, mates })
     return (await (this.workers ??= this.startWorkers()))({ count, mates })
   }
 }
 
 async function startLabelling({ handle, memory, options }: LabellingSetup): Promise<(batch: BatchInput) => Labelled> {
-  const writer = new LineWriter(new ReadClassifier(await borrowSnapshot(handle, memory), options), options)
-  return ({ count, mates }) => writer.label(count, mates)
+  const labeller = new BatchLabeller(new ReadClassifier(await borrowSnapshot(handle, memory), options), options)
+  return (batch) => labeller.label(batch)
 }
 
 const labellingTask = task(import.meta.url, startLabelling)
 
-function columnsOf({ file, block, first, step }: Reads): MateColumns {
-  const { codes, starts, names, firstRecord } = block
-  return { file, codes, starts, names: names.data.bytes.buffer, nameStarts: names.starts, firstRecord, first, step }
+function columnsOf({ block: { codes, starts, names }, first, step }: Reads): MateColumns {
+  return { codes: codes.buffer, starts, names: names.data.bytes.buffer, nameStarts: names.starts, first, step }
 }

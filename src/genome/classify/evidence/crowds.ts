@@ -26,11 +26,15 @@ export class Crowds {
 
   /** Forgets everything if it has outgrown its memory, which ends the life of the numbers given out. */
   trim(): void {
-    // While it grows, it has up to four slots for each seed.
-    if (this.sets.bytes + 4 * SLOT_WORDS * 4 * this.count <= this.maxBytes) return
+    if (this.hasRoomFor(1)) return
     this.sets.clear()
     this.slots.fill(0)
     this.count = 0
+  }
+
+  /** Whether so many times what it has would fit. While it grows, it has up to four slots for each seed. */
+  hasRoomFor(times: number): boolean {
+    return this.sets.bytes + times * 4 * SLOT_WORDS * 4 * this.count <= this.maxBytes
   }
 
   /** Starts to fetch a seed's slot. Use the result, or the compiler drops the load. */

@@ -1,6 +1,5 @@
 // Follows a match outwards from a seed, through substitutions, insertions and deletions. For each number of edits in
 // turn it finds how far each diagonal can get, so exact stretches cost a word at a time (Zhang and others, 2000).
-import { withRoom } from '../../../codec/column.js'
 import type { Snapshot } from '../../../engine/index.js'
 import type { Extent } from '../../packed/extents.js'
 import { PackedPage, PAGE_BASES, PAGE_OVERLAP } from '../../packed/page.js'
@@ -8,8 +7,6 @@ import type { Strands } from '../../sequence/strands.js'
 
 /** Each base of the read in a match earns a point, and each edit costs this many. Unrelated sequence loses points. */
 export const EDIT_COST = 3
-/** A path that falls this far behind the best is given up. With 15% errors that cuts a match every 20 kb or so. */
-const MAX_DROP = 15
 /** A match that ends this near the edge of its page is taken up again in the next. */
 const PAGE_MARGIN = PAGE_OVERLAP / 2
 /** So many bases in a row do not match by chance, so the path that finds them is the only one worth following. */
@@ -21,6 +18,8 @@ export class Extender {
   readBases = 0
   storedBases = 0
   edits = 0
+  /** A path that falls this many points behind the best is given up. */
+  maxDrop = 0
   /** How much of the read each diagonal has used, between two dead ones on each side. */
   private front: Int32Array = new Int32Array(64)
   private nextFront: Int32Array = new Int32Array(64)
@@ -54,6 +53,17 @@ export class Extender {
     }
   }
 
+  /** Whether the bases from `offset` of the extent are those from `origin`. They are at most `PAGE_OVERLAP`. */
+  agrees(extent: Extent, offset: number, origin: number, length: number): boolean {
+    if (offset < 0) return false
+    const number = (offset / PAGE_BASES) | 0
+    const at = (offset - number * PAGE_BASES) | 0
+    const page = this.pageOf(extent, number)
+    const stretch = page.stretchAt(at)
+    const isUnbroken = at >= page.stretches[stretch] && at + length <= page.stretches[stretch + 1]
+    return isUnbroken && page.sharedAfter(at, this.strands, origin, length) === length
+  }
+
   /** Starts to fetch what an extension will need. Use the result, or the compiler drops the loads. */
   touch(extent: Extent, offset: number): number {
     const number = (offset / PAGE_BASES) | 0
@@ -72,60 +82,55 @@ export class Extender {
 
   /** Adds the best extension within the page to the totals, and returns how many stored bases it spans. */
   private inPage(at: number, origin: number, limit: number, room: number, step: number): number {
-    let best = this.shared(at, origin, 0, 0, Math.min(limit, room), step)
+    let best = this.shared(at, origin, 0, 0, lesser(limit, room), step)
     let bestRead = best
     let bestDiagonal = 0
     let { front, nextFront } = this
-    front[0] = front[1] = front[3] = front[4] = DEAD
-    front[2] = best
     // `front[first]` is of the diagonal `low`, on which the stored sequence has used so many more bases than the read.
     let first = 2
     let low = 0
     let width = 1
+    front[first] = best
     for (let cost = EDIT_COST; width > 0 && limit - cost > best; cost += EDIT_COST) {
       // Most edits are lone substitutions.
       if (width === 1) {
         const next = front[first] + 1
-        const left = Math.min(limit, room - low) - next
+        const left = lesser(limit, room - low) - next
         const run = left > 0 ? this.shared(at, origin, next, low, left, step) : 0
-        if (run >= SURE_BASES && next + run - cost > best) {
+        if ((run >= SURE_BASES || next + run === limit) && next + run - cost > best) {
           bestRead = front[first] = next + run
           bestDiagonal = low
           best = bestRead - cost
           continue
         }
       }
-      nextFront = withRoom(nextFront, width + 6)
-      let sure = -1
-      let firstLive = 0
-      let lastLive = -1
+      if (width + 6 > nextFront.length) nextFront = new Int32Array(2 * width + 6)
+      front[first - 2] = front[first - 1] = front[first + width] = front[first + width + 1] = DEAD
+      let sure = 0
       for (let i = 0; i < width + 2; i++) {
         const diagonal = low - 1 + i
         const from = first - 1 + i
-        const most = Math.min(limit, room - diagonal)
-        let used = Math.min(most, Math.max(front[from - 1], front[from] + 1, front[from + 1] + 1))
-        const isReached = used + Math.min(0, diagonal) >= 0
+        const most = lesser(limit, room - diagonal)
+        let used = lesser(most, greater(front[from - 1], greater(front[from], front[from + 1]) + 1))
+        const isReached = used + lesser(0, diagonal) >= 0
         const run = isReached ? this.shared(at, origin, used, diagonal, most - used, step) : 0
-        used = isReached ? used + run : DEAD
+        nextFront[i + 2] = used = isReached ? used + run : DEAD
         if (used - cost > best) {
-          sure = run >= SURE_BASES ? i : -1
+          sure = run >= SURE_BASES ? i + 2 : 0
           best = used - cost
           bestRead = used
           bestDiagonal = diagonal
         }
-        const isLive = used - cost >= best - MAX_DROP
-        nextFront[i + 2] = isLive ? used : DEAD
-        if (isLive && lastLive < 0) firstLive = i
-        if (isLive) lastLive = i
       }
-      if (sure >= 0) firstLive = lastLive = sure
-      nextFront[firstLive] = nextFront[firstLive + 1] = nextFront[lastLive + 3] = nextFront[lastLive + 4] = DEAD
+      const leastLive = best - this.maxDrop + cost
+      let last = sure || width + 3
+      for (first = sure || 2; first <= last && nextFront[first] < leastLive;) first++
+      while (first < last && nextFront[last] < leastLive) last--
       const spent = front
       front = nextFront
       nextFront = spent
-      first = firstLive + 2
-      low += firstLive - 1
-      width = lastLive + 1 - firstLive
+      low += first - 3
+      width = last + 1 - first
     }
     this.front = front
     this.nextFront = nextFront
@@ -142,4 +147,13 @@ export class Extender {
       ? page.sharedAfter(at + used + diagonal, strands, origin + used, limit)
       : page.sharedBefore(at - used - diagonal, strands, origin - used, limit)
   }
+}
+
+/** Which is the lesser is often a coin toss, and `Math.min` would branch on it. */
+function lesser(a: number, b: number): number {
+  return (b + ((a - b) & ((a - b) >> 31))) | 0
+}
+
+function greater(a: number, b: number): number {
+  return (a - ((a - b) & ((a - b) >> 31))) | 0
 }

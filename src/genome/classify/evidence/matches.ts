@@ -1,14 +1,24 @@
 import type { Snapshot } from '../../../engine/index.js'
 import type { Extent } from '../../packed/extents.js'
+import { PAGE_OVERLAP } from '../../packed/page.js'
 import type { Minimizers } from '../../sequence/minimizers.js'
 import type { ClassSet } from '../class-set.js'
 import { EDIT_COST, Extender } from './extender.js'
 import { complexBases } from './simple-repeats.js'
 
 /** A match needs this many points, and the square root of its piece's length: longer reads meet more by chance. */
-const LEAST_POINTS = 26
+export const LEAST_POINTS = 26
 /** Within a match this long, a seed's other places in that class are repeats, and are not tried. */
 const LONG_MATCH_BASES = 400
+/**
+ * Pieces up to this long are taken for accurate reads. In those, a match with many edits is mostly to another species'
+ * copy of a gene, and a path that falls behind seldom recovers.
+ */
+const SHORT_PIECE_BASES = PAGE_OVERLAP
+const SHORT_EDIT_SHARE = 0.16
+const SHORT_DROP = 9
+/** With 15% errors this cuts a match every 20 kb or so. */
+const LONG_DROP = 15
 /** How far a match may stray from the diagonals of its seed and its ends. */
 const DIAGONAL_SLACK = 4
 
@@ -30,8 +40,11 @@ class Match {
 
 /** Compares a read with the sequence around its seeds, a piece at a time, and adds up the points of each class. */
 export class Matches {
-  /** After `takeBest`: how many classes had points, less one. */
+  /** After `takeBest`: how many classes had points, less one, and the fewest that any had. */
   rivals = 0
+  fewest = 0
+  /** How many classes have been found to have all of this piece. */
+  wholeClasses = 0
   readonly extender: Extender
   private readonly pool: Match[] = []
   private pooled = 0
@@ -65,7 +78,17 @@ export class Matches {
   beginPiece(start: number, end: number): void {
     this.start = start
     this.end = end
-    this.pooled = this.passedBases = 0
+    this.pooled = this.passedBases = this.wholeClasses = 0
+    this.extender.maxDrop = this.isShort ? SHORT_DROP : LONG_DROP
+  }
+
+  /** Whether a short piece lies whole around a place of the seed at `at`. */
+  isWhole(at: number, extent: Extent, offset: number, backwards: boolean): boolean {
+    const { start, end } = this
+    const { mers } = this.seeds
+    const behind = backwards ? end - at - mers.k : at - start
+    const origin = backwards ? mers.opposite(at) : at
+    return this.isShort && this.extender.agrees(extent, offset - behind, origin - behind, end - start)
   }
 
   /** Follows the seed at `at` of the read from one of its places. Seeds must come in the read's order. */
@@ -91,6 +114,7 @@ export class Matches {
     match.lowDiagonal = diagonal + Math.min(0, left - storedLeft, storedRight - right) - DIAGONAL_SLACK
     match.highDiagonal = diagonal + Math.max(0, left - storedLeft, storedRight - right) + DIAGONAL_SLACK
     match.points = this.pointsOf(match.from, match.to, EDIT_COST * (leftEdits + rightEdits))
+    if (match.points === end - start) this.wholeClasses++
   }
 
   /** How many classes have a match that counts around the seed at `at`. */
@@ -120,14 +144,20 @@ export class Matches {
     let most = 0
     best.clear()
     this.rivals = this.inReadCount - 1
+    this.fewest = this.inReadCount > 0 ? this.points[this.inRead[0]] : 0
     while (this.inReadCount > 0) {
       const id = this.inRead[--this.inReadCount]
       if (this.points[id] > most) best.clear()
       most = Math.max(most, this.points[id])
+      this.fewest = Math.min(this.fewest, this.points[id])
       if (this.points[id] === most) best.add(id)
       this.points[id] = 0
     }
     return most
+  }
+
+  private get isShort(): boolean {
+    return this.end - this.start <= SHORT_PIECE_BASES
   }
 
   /** Whether an earlier match has been through this place, or leaves it nothing to add. Closes those that have ended. */
@@ -162,6 +192,7 @@ export class Matches {
     const length = this.end - this.start
     const points = to - from - cost
     if (points === length) return points
+    if (this.isShort && cost >= EDIT_COST * SHORT_EDIT_SHARE * (to - from)) return 0
     const needed = LEAST_POINTS + Math.ceil(Math.sqrt(length)) + cost
     return to - from >= needed && this.isComplex(from, to, needed) ? points : 0
   }

@@ -1,21 +1,23 @@
 import { Column, withRoom } from '../../../codec/column.js'
 import { type Parts, type Snapshot, WHOLE } from '../../../engine/index.js'
-import { lastAtMost } from '../../index/catalog.js'
 import { type Extent, Extents } from '../../packed/extents.js'
-import { PlaceReader, SEED_KEYSPACE } from '../../packed/seed-rows.js'
+import { SEED_KEYSPACE } from '../../packed/seed-rows.js'
 import type { Minimizers } from '../../sequence/minimizers.js'
 import { ClassSet } from '../class-set.js'
+import { ChosenPlaces } from './chosen-places.js'
+import { CrowdFinder, MAX_COMPARED, NO_CROWD } from './crowd-finder.js'
 import { Crowds, NO_PLACE } from './crowds.js'
-
-/** A read is compared with the sequence of at most so many classes that share a seed. More are a crowd. */
-export const MAX_COMPARED = 16
+import type { SeedList } from './read-seeds.js'
+import { Votes } from './votes.js'
 
 /**
- * Looks up a list of seeds. Each gets its places in the chosen classes. If those are a crowd it gets their set, and
- * only its place in the first of them, if it has just one there.
+ * Looks up seeds. Each gets its places in the chosen classes. If those are a crowd it gets their set, and
+ * only the place that `crowds` has.
  */
 export class SeedPlaces {
   readonly extents: readonly Extent[]
+  /** Of each extent. */
+  readonly classIds: Int32Array
   readonly crowds: Crowds
   /** For each seed: the number of its set in `crowds` or 0, and its range of the places below. */
   crowdOf: Int32Array = new Int32Array(64)
@@ -29,21 +31,19 @@ export class SeedPlaces {
   notes: Int32Array = new Int32Array(64)
   /** Only keeps the compiler from dropping the loads that fetch memory ahead. */
   touched = 0
-  /** For each seed, the two words of its key. */
-  private words: Int32Array = new Int32Array(64)
-  private origins: Int32Array = new Int32Array(64)
+  /** For each seed: the two words of its key, and 1 if that is the reverse complement of what the read has. */
+  private words: Int32Array = new Int32Array(128)
+  private flips: Int32Array = new Int32Array(64)
+  /** How many seeds have their entries in the lists above. */
+  private admitted = 0
   /** The seed of each key. */
   private asked: Int32Array = new Int32Array(64)
   private readonly keys = new Column()
-  private readonly reader = new PlaceReader()
-  private readonly holders: ClassSet
   private readonly rows: Snapshot
-  /** Of each extent. The starts have one more, which is infinite. */
-  private readonly starts: Float64Array
-  private readonly ends: Float64Array
-  private readonly classIds: Int32Array
-  /** By class id, where its last extent ends. */
-  private readonly classEnds: Float64Array
+  private readonly places: ChosenPlaces
+  private readonly crowdFinder: CrowdFinder
+  private readonly holders: ClassSet
+  private readonly votes: Votes
 
   constructor(
     snapshot: Snapshot,
@@ -51,39 +51,33 @@ export class SeedPlaces {
     private readonly chosen: ClassSet,
     crowdBytes: number,
   ) {
-    const classLimit = chosen.limit
     this.rows = snapshot.keyspace(SEED_KEYSPACE)
     this.extents = Extents.of(snapshot).indexed
-    this.starts = Float64Array.from([...this.extents.map(({ start }) => start), Infinity])
-    this.ends = Float64Array.from(this.extents, ({ start, length }) => start + length)
-    this.classIds = Int32Array.from(this.extents, ({ classId }) => classId)
-    this.classEnds = new Float64Array(classLimit)
-    for (const [extent, id] of this.classIds.entries()) this.classEnds[id] = this.ends[extent]
-    this.holders = new ClassSet(classLimit)
+    this.places = new ChosenPlaces(this.extents)
+    this.classIds = this.places.classIds
     this.crowds = new Crowds(crowdBytes)
+    this.crowdFinder = new CrowdFinder(this.rows, this.places, chosen, this.crowds)
+    this.holders = new ClassSet(chosen.limit)
+    this.votes = new Votes(chosen.limit)
   }
 
-  findAll(): void {
-    const { keys, crowds, rows } = this
-    const { count, offsets, mers } = this.seeds
-    this.makeRoomForSeeds(count)
-    const { origins, words, crowdOf, firstPlaces, endPlaces, areHeavy, asked } = this
-    crowds.trim()
+  /** Call it when the seeds are cleared. */
+  clear(): void {
+    this.crowdFinder.readAhead()
+    this.crowds.trim()
+    this.count = this.admitted = 0
+  }
+
+  /** Looks up some seeds. Any that have not been looked up have no places. */
+  find({ seeds, count }: SeedList): void {
+    const { keys, rows } = this
+    this.admitNewSeeds()
+    this.readKeys(seeds, count)
+    if (this.crowds.count > 0) this.recallAll(seeds, count)
+    const { asked, crowdOf } = this
     keys.clear()
-    this.count = 0
-    for (let seed = 0; seed < count; seed++) {
-      origins[seed] = mers.originOf(offsets[seed])
-      words[2 * seed] = mers.keyWord(origins[seed], 0)
-      words[2 * seed + 1] = mers.keyWords > 1 ? mers.keyWord(origins[seed], 1) : 0
-      crowdOf[seed] = firstPlaces[seed] = endPlaces[seed] = areHeavy[seed] = 0
-    }
-    if (crowds.count > 0) this.recallAll(count)
-    for (let seed = 0; seed < count; seed++) {
-      if (crowdOf[seed] !== 0) continue
-      asked[keys.count] = seed
-      mers.writeKey(origins[seed], keys.data)
-      keys.endItem()
-    }
+    keys.reserve(count, count * this.seeds.mers.keyBytes)
+    for (let i = 0; i < count; i++) if (crowdOf[seeds[i]] === 0) asked[this.addKey(seeds[i])] = seeds[i]
     rows.findMany(keys, rows.classes.all, WHOLE, this.take)
   }
 
@@ -93,15 +87,73 @@ export class SeedPlaces {
 
   /** Gives a crowded seed its places in a few classes. */
   findAgain(seed: number, classes: ClassSet): void {
-    const { keys } = this
-    const ends = classes.size === 1 ? this.classEnds[classes.first] : Infinity
-    keys.clear()
-    this.seeds.mers.writeKey(this.origins[seed], keys.data)
-    this.decode(seed, this.rows.find(keys.data)!, classes, ends)
+    this.keys.clear()
+    this.addKey(seed)
+    this.list(seed, this.rows.find(this.keys.data)!, classes)
+  }
+
+  /** Writes to `out` the classes that have every held seed of a range. Returns how many seeds those are. */
+  findCommon(first: number, end: number, out: ClassSet): number {
+    const { holders } = this
+    let common: ClassSet | undefined
+    let held = 0
+    for (let seed = first; seed < end; seed++) {
+      if (!this.isHeld(seed)) continue
+      const next = common === out ? holders : out
+      this.copyHolders(seed, next, common)
+      common = next
+      held++
+    }
+    if (common === undefined) out.clear()
+    else if (common !== out) out.copy(common)
+    return held
+  }
+
+  /** Writes to `leaders` the classes that hold the most of a range of seeds. */
+  findLeaders(first: number, end: number, leaders: ClassSet): void {
+    const { holders, votes } = this
+    // Mostly some classes hold every seed that any does, and there is no need to count.
+    this.findCommon(first, end, leaders)
+    if (leaders.usedCount > 0) return
+    for (let seed = first; seed < end; seed++) {
+      this.copyHolders(seed, holders)
+      votes.add(holders)
+    }
+    votes.takeLeaders(leaders)
+  }
+
+  private admitNewSeeds(): void {
+    const { count } = this.seeds
+    if (count > this.flips.length) this.makeRoomForSeeds(2 * count)
+    for (const column of [this.crowdOf, this.firstPlaces, this.endPlaces, this.areHeavy])
+      column.fill(0, this.admitted, count)
+    this.admitted = count
+  }
+
+  private readKeys(seeds: Int32Array, count: number): void {
+    const { offsets, mers } = this.seeds
+    const { words, flips } = this
+    for (let i = 0; i < count; i++) {
+      const seed = seeds[i]
+      const origin = mers.originOf(offsets[seed])
+      flips[seed] = mers.strandOf(origin)
+      words[2 * seed] = mers.keyWord(origin, 0)
+      words[2 * seed + 1] = mers.keyWords > 1 ? mers.keyWord(origin, 1) : 0
+    }
+  }
+
+  /** Returns the key's number. There must be room for it. */
+  private addKey(seed: number): number {
+    const { keys, words } = this
+    const { data } = keys
+    data.view.setInt32(data.length, words[2 * seed])
+    data.view.setInt32(data.length + 4, words[2 * seed + 1])
+    keys.starts[++keys.count] = data.length += this.seeds.mers.keyBytes
+    return keys.count - 1
   }
 
   /** Writes to `out` the classes of a seed, or those that are also in `within`. */
-  copyHolders(seed: number, out: ClassSet, within?: ClassSet): void {
+  private copyHolders(seed: number, out: ClassSet, within?: ClassSet): void {
     if (this.crowdOf[seed] !== 0) return this.crowds.sets.copyTo(out, this.crowdOf[seed], within)
     out.clear()
     for (let place = this.firstPlaces[seed]; place < this.endPlaces[seed]; place++) {
@@ -110,13 +162,13 @@ export class SeedPlaces {
     }
   }
 
-  private recallAll(count: number): void {
+  private recallAll(seeds: Int32Array, count: number): void {
     const { crowds, words } = this
     let touched = 0
-    for (let seed = 0; seed < count; seed++) touched ^= crowds.touch(words[2 * seed], words[2 * seed + 1])
-    if (count > this.notes.length) this.makeRoomForPlaces(count)
-    for (let seed = 0; seed < count; seed++) this.recall(seed, crowds.slotOf(words[2 * seed], words[2 * seed + 1]))
-    for (let seed = 0; seed < count; seed++) touched ^= crowds.sets.pool[this.crowdOf[seed]]
+    for (let i = 0; i < count; i++) touched ^= crowds.touch(words[2 * seeds[i]], words[2 * seeds[i] + 1])
+    this.makeRoomForPlaces(count)
+    for (let i = 0; i < count; i++) this.recall(seeds[i], crowds.slotOf(words[2 * seeds[i]], words[2 * seeds[i] + 1]))
+    for (let i = 0; i < count; i++) touched ^= crowds.sets.pool[this.crowdOf[seeds[i]]]
     this.touched = touched
   }
 
@@ -126,66 +178,42 @@ export class SeedPlaces {
     this.firstPlaces[seed] = this.count
     if (crowds.setAt(slot) !== 0 && crowds.offsetAt(slot) !== NO_PLACE) {
       this.offsets[this.count] = crowds.offsetAt(slot)
-      this.notes[this.count++] = crowds.noteAt(slot) ^ this.flipOf(seed)
+      this.notes[this.count++] = crowds.noteAt(slot) ^ this.flips[seed]
     }
     this.endPlaces[seed] = this.count
   }
 
   private readonly take = (item: number, parts: Parts): void => {
+    const { words } = this
     const seed = this.asked[item]
     const first = this.count
-    this.decode(seed, parts, this.chosen, Infinity)
+    this.list(seed, parts, this.chosen)
     if (this.count - first <= MAX_COMPARED) return
-    const { holders, words, notes, classIds } = this
-    this.copyHolders(seed, holders)
-    if (holders.size <= MAX_COMPARED) return
-    const firstClass = holders.first
-    let kept = first
-    let places = 0
-    for (let place = first; place < this.count; place++) {
-      if (classIds[notes[place] >> 1] !== firstClass) continue
-      kept = place
-      places++
-    }
-    const offset = places === 1 ? this.offsets[kept] : NO_PLACE
+    const { bytes, length } = parts.values.data
+    const slot = this.crowdFinder.meet(words[2 * seed], words[2 * seed + 1], bytes, length)
+    if (slot === NO_CROWD) return
     this.count = first
-    this.recall(
-      seed,
-      this.crowds.add(words[2 * seed], words[2 * seed + 1], holders, offset, notes[kept] ^ this.flipOf(seed)),
-    )
+    this.recall(seed, slot)
   }
 
-  /** 1 if the seed's key is the reverse complement of what the read has. */
-  private flipOf(seed: number): number {
-    return this.seeds.mers.strandOf(this.origins[seed])
-  }
-
-  /** Lists the seed's places that are in `classes`. They rise, and none is wanted from `limit` on. */
-  private decode(seed: number, { values: { data } }: Parts, classes: ClassSet, limit: number): void {
-    if (this.count + data.length > this.notes.length) this.makeRoomForPlaces(this.count + data.length)
-    const { reader, starts, ends, classIds, offsets, notes } = this
+  /** Lists the seed's places that are in `classes`. */
+  private list(seed: number, { values: { data } }: Parts, classes: ClassSet): void {
     const { bytes, length } = data
-    const flipped = this.flipOf(seed)
+    this.makeRoomForPlaces(length)
+    const { places, offsets, notes } = this
     let { count } = this
-    let extent = 0
     this.firstPlaces[seed] = count
-    for (reader.at = 0; reader.at < length;) {
-      const position = reader.nextPlace(bytes)
-      if (position >= limit) break
-      // Among strains, each place is mostly in the extent after that of the last.
-      if (position >= starts[extent + 1]) extent++
-      if (position >= starts[extent + 1]) extent = lastAtMost(starts, position)
-      if (position < starts[extent] || position >= ends[extent] || !classes.has(classIds[extent])) continue
-      if (reader.isMark) this.areHeavy[seed] = 1
-      offsets[count] = position - starts[extent]
-      notes[count++] = 2 * extent + (flipped ^ +reader.reversed)
+    for (places.begin(0); places.next(bytes, length, classes); count++) {
+      if (places.reader.isMark) this.areHeavy[seed] = 1
+      offsets[count] = places.offset
+      notes[count] = places.note ^ this.flips[seed]
     }
     this.endPlaces[seed] = this.count = count
   }
 
   private makeRoomForSeeds(count: number): void {
-    this.origins = withRoom(this.origins, count)
     this.words = withRoom(this.words, 2 * count)
+    this.flips = withRoom(this.flips, count)
     this.asked = withRoom(this.asked, count)
     this.crowdOf = withRoom(this.crowdOf, count)
     this.firstPlaces = withRoom(this.firstPlaces, count)
@@ -193,9 +221,10 @@ export class SeedPlaces {
     this.areHeavy = withRoom(this.areHeavy, count)
   }
 
-  private makeRoomForPlaces(count: number): void {
-    const { offsets } = this
-    this.notes = withRoom(this.notes, count)
+  private makeRoomForPlaces(more: number): void {
+    const { offsets, count } = this
+    if (count + more <= offsets.length) return
+    this.notes = withRoom(this.notes, count + more)
     this.offsets = new Float64Array(this.notes.length)
     this.offsets.set(offsets)
   }

@@ -1,32 +1,22 @@
 // Evidence from stored sequence: a read's seeds say where to look, and the matches there earn points.
-import { withRoom } from '../../../codec/column.js'
 import type { Snapshot } from '../../../engine/index.js'
-import { Minimizers } from '../../sequence/minimizers.js'
 import { ClassSet } from '../class-set.js'
+import { MAX_COMPARED } from './crowd-finder.js'
 import { EDIT_COST } from './extender.js'
-import { Matches } from './matches.js'
+import { LEAST_POINTS, Matches } from './matches.js'
 import type { ReadGroup } from './read-group.js'
-import { MAX_COMPARED, SeedPlaces } from './seed-places.js'
-import { Votes } from './votes.js'
+import { NO_SEED, ReadSeeds } from './read-seeds.js'
+import { SeedPlaces } from './seed-places.js'
 
-/** Longer pieces are seldom accurate enough for a few seeds to settle them. */
-const MAX_PROBED_BASES = 1000
-/** Probes keep this far from a piece's ends, where leaving a difference out costs less than an edit. */
-const END_BASES = EDIT_COST - 1
 /** One edit in twelve bases. */
 const CLOSE_SCORE = 0.75
 
 export class SequenceEvidence {
-  private readonly seeds: Minimizers
+  private readonly seeds: ReadSeeds
   private readonly places: SeedPlaces
   private readonly matches: Matches
-  private readonly votes: Votes
-  private readonly firstLeader: ClassSet
+  private readonly contenders: ClassSet
   private readonly best: ClassSet
-  private readonly holders: ClassSet
-  /** For each piece, its range of the seeds. */
-  private firstSeeds: Int32Array = new Int32Array(16)
-  private endSeeds: Int32Array = new Int32Array(16)
 
   constructor(
     snapshot: Snapshot,
@@ -34,53 +24,49 @@ export class SequenceEvidence {
     chosen: ClassSet,
     crowdBytes: number,
   ) {
-    const classLimit = chosen.limit
-    this.seeds = new Minimizers(group.strands)
-    this.places = new SeedPlaces(snapshot, this.seeds, chosen, crowdBytes)
-    this.matches = new Matches(snapshot, this.seeds, classLimit)
-    this.votes = new Votes(classLimit)
-    this.firstLeader = new ClassSet(classLimit)
-    this.best = new ClassSet(classLimit)
-    this.holders = new ClassSet(classLimit)
+    this.seeds = new ReadSeeds(group)
+    this.places = new SeedPlaces(snapshot, this.seeds.all, chosen, crowdBytes)
+    this.matches = new Matches(snapshot, this.seeds.all, chosen.limit)
+    this.contenders = new ClassSet(chosen.limit)
+    this.best = new ClassSet(chosen.limit)
   }
 
-  /** Fills in the findings of some reads of the group. */
+  /** Fills in the findings of some reads of the group. Each round looks up more seeds, for fewer reads. */
   weigh(reads: number[]): void {
-    this.findSeeds(reads, true)
-    const unsettled = reads.filter((read) => !this.settleByProbes(read))
-    this.findSeeds(unsettled, false)
-    for (const read of unsettled) {
-      if (this.isCrowded(read)) this.settleByVotes(read)
-      else this.compare(read, undefined, false, this.group.findings[read].classes)
-    }
-  }
-
-  /** The probes of a piece are the seeds of some k-mers that do not overlap. */
-  private findSeeds(reads: number[], onlyProbes: boolean): void {
     const { seeds } = this
-    const { firstPieces, starts, ends, count, strands } = this.group
-    const firstSeeds = (this.firstSeeds = withRoom(this.firstSeeds, firstPieces[count]))
-    const endSeeds = (this.endSeeds = withRoom(this.endSeeds, firstPieces[count]))
-    seeds.clear()
+    const inexact: number[] = []
+    const crowded: number[] = []
+    const distant: number[] = []
+    this.places.clear()
+    seeds.takeLeads(reads)
+    this.lookUp()
+    this.touchPlaces()
     for (const read of reads) {
-      for (let piece = firstPieces[read]; piece < firstPieces[read + 1]; piece++) {
-        firstSeeds[piece] = seeds.count
-        if (onlyProbes) {
-          for (
-            let left = this.probesIn(piece), window = starts[piece] + END_BASES;
-            left > 0;
-            left--, window += strands.k
-          )
-            seeds.scan(window, window + 1)
-        } else seeds.scan(starts[piece], ends[piece] - strands.k + 1)
-        endSeeds[piece] = seeds.count
-      }
+      if (this.isCrowded(read)) crowded.push(read)
+      else if (!this.settleIfExact(read)) inexact.push(read)
     }
-    this.places.findAll()
-    if (onlyProbes) this.touchPlaces()
+    seeds.takeOtherProbes(inexact)
+    this.lookUp()
+    for (const read of inexact) {
+      if (this.isCrowded(read)) crowded.push(read)
+      else if (!this.settleByProbes(read)) distant.push(read)
+    }
+    const covers = crowded.map((read) => seeds.takeCover(read))
+    seeds.takeAll(distant)
+    this.lookUp()
+    const uncovered = crowded.filter((read, n) => !this.settleByCover(read, covers[n]))
+    for (const read of uncovered) seeds.takeBeyondCover(read)
+    this.lookUp()
+    for (const read of [...distant, ...uncovered]) this.settleByAll(read)
   }
 
-  /** Nearly every place of a probe is followed, so their cache misses may as well overlap. */
+  private lookUp(): void {
+    const { wanted } = this.seeds
+    if (wanted.count > 0) this.places.find(wanted)
+    wanted.count = 0
+  }
+
+  /** Every place of a lead is compared, so their cache misses may as well overlap. */
   private touchPlaces(): void {
     const { places } = this
     const { extents, notes, offsets, count } = places
@@ -90,10 +76,35 @@ export class SequenceEvidence {
     places.touched = touched
   }
 
-  private probesIn(piece: number): number {
-    const { starts, ends, strands } = this.group
-    const length = ends[piece] - starts[piece]
-    return length > MAX_PROBED_BASES ? 0 : (Math.max(0, length - 2 * END_BASES) / strands.k) | 0
+  /** No class can beat those that have all of the read, and each of them has its leads. */
+  private settleIfExact(read: number): boolean {
+    const { group, best } = this
+    const finding = group.findings[read]
+    const first = group.firstPieces[read]
+    if (first === group.firstPieces[read + 1] || !this.findExact(first, undefined, finding.classes)) return false
+    for (let piece = first + 1; piece < group.firstPieces[read + 1]; piece++) {
+      if (!this.findExact(piece, finding.classes, best)) return false
+      finding.classes.copy(best)
+    }
+    finding.score = 1
+    return true
+  }
+
+  /** Writes to `exact` the classes that have a piece whole, and returns whether there are any. */
+  private findExact(piece: number, among: ClassSet | undefined, exact: ClassSet): boolean {
+    const { group, places, matches } = this
+    const { extents, notes, offsets } = places
+    const lead = this.seeds.leads[piece]
+    if (lead === NO_SEED || places.areHeavy[lead] === 1) return false
+    exact.clear()
+    matches.beginPiece(group.starts[piece], group.ends[piece])
+    for (let place = places.firstPlaces[lead]; place < places.endPlaces[lead]; place++) {
+      const extent = extents[notes[place] >> 1]
+      if (exact.has(extent.classId) || among?.has(extent.classId) === false) continue
+      if (matches.isWhole(this.seeds.all.offsets[lead], extent, offsets[place], (notes[place] & 1) === 1))
+        exact.add(extent.classId)
+    }
+    return exact.usedCount > 0
   }
 
   /**
@@ -101,67 +112,74 @@ export class SequenceEvidence {
    * A close one is enough where the probes led to no other class.
    */
   private settleByProbes(read: number): boolean {
-    const { group, firstSeeds, endSeeds } = this
+    const { group } = this
+    const { leads, firsts, ends } = this.seeds
+    const { areHeavy } = this.places
     let probes = 0
     for (let piece = group.firstPieces[read]; piece < group.firstPieces[read + 1]; piece++) {
-      probes += this.probesIn(piece)
-      for (let seed = firstSeeds[piece]; seed < endSeeds[piece]; seed++) probes -= this.places.areHeavy[seed]
+      if (leads[piece] !== NO_SEED) probes += 1 - areHeavy[leads[piece]]
+      for (let seed = firsts[piece]; seed < ends[piece]; seed++) probes += 1 - areHeavy[seed]
     }
-    if (probes <= 0 || this.isCrowded(read)) return false
-    const points = this.compare(read, undefined, false, group.findings[read].classes)
+    if (probes === 0) return false
+    const points = this.compare(read, undefined, group.findings[read].classes)
     const bases = group.basesOf(read)
     return points > bases - EDIT_COST * probes || (this.matches.rivals === 0 && points >= CLOSE_SCORE * bases)
   }
 
   private isCrowded(read: number): boolean {
     const { firstPieces } = this.group
+    const { leads, firsts, ends } = this.seeds
     const { crowdOf, crowds } = this.places
-    if (crowds.count === 0 || firstPieces[read] === firstPieces[read + 1]) return false
-    for (let seed = this.firstSeeds[firstPieces[read]]; seed < this.endSeeds[firstPieces[read + 1] - 1]; seed++) {
-      if (crowdOf[seed] !== 0) return true
+    if (crowds.count === 0) return false
+    for (let piece = firstPieces[read]; piece < firstPieces[read + 1]; piece++) {
+      if (leads[piece] !== NO_SEED && crowdOf[leads[piece]] !== 0) return true
+      for (let seed = firsts[piece]; seed < ends[piece]; seed++) if (crowdOf[seed] !== 0) return true
     }
     return false
   }
 
-  /** Only the classes that hold the most seeds are compared. If they too are a crowd they tie, and one stands for all. */
-  private settleByVotes(read: number): void {
-    const { group, firstLeader, best } = this
-    const finding = group.findings[read]
-    const leaders = finding.classes
-    this.findLeaders(this.firstSeeds[group.firstPieces[read]], this.endSeeds[group.firstPieces[read + 1] - 1], leaders)
-    if (leaders.size <= MAX_COMPARED) return void this.compare(read, leaders, true, leaders)
-    firstLeader.clear()
-    firstLeader.add(leaders.first)
-    // The places that are at hand mostly lead to its match.
-    this.compare(read, firstLeader, false, best)
-    if (finding.score < CLOSE_SCORE && this.compare(read, firstLeader, true, best) === 0) leaders.clear()
+  /** Classes that hold all of a cover have every base that a seed could tell of. */
+  private settleByCover(read: number, coverSeeds: number): boolean {
+    const { classes } = this.group.findings[read]
+    const held = this.places.findCommon(this.seeds.firstOf(read), this.seeds.endOf(read), classes)
+    if (held < coverSeeds || classes.usedCount === 0) return false
+    this.compareLeaders(read)
+    return true
   }
 
-  private findLeaders(first: number, end: number, leaders: ClassSet): void {
-    const { places, votes } = this
-    // Mostly some classes hold every seed that any does, and there is no need to count.
-    let common: ClassSet | undefined
-    for (let seed = first; seed < end; seed++) {
-      if (!places.isHeld(seed)) continue
-      const next = common === leaders ? this.holders : leaders
-      places.copyHolders(seed, next, common)
-      common = next
-    }
-    if (common !== leaders) leaders.copy(common!)
-    if (leaders.usedCount > 0) return
-    for (let seed = first; seed < end; seed++) {
-      places.copyHolders(seed, this.holders)
-      votes.add(this.holders)
-    }
-    votes.takeLeaders(leaders)
+  /** In a crowd, only the classes that hold the most seeds are compared. */
+  private settleByAll(read: number): void {
+    const { classes } = this.group.findings[read]
+    if (!this.isCrowded(read)) return void this.compare(read, undefined, classes)
+    this.places.findLeaders(this.seeds.firstOf(read), this.seeds.endOf(read), classes)
+    this.compareLeaders(read)
+  }
+
+  /** Narrows the classes of a read's finding. If they are a crowd they tie, and one stands for all. */
+  private compareLeaders(read: number): void {
+    const { group, contenders, best } = this
+    const { classes } = group.findings[read]
+    const areCrowd = classes.size > MAX_COMPARED
+    if (areCrowd) {
+      contenders.clear()
+      contenders.add(classes.first)
+    } else contenders.copy(classes)
+    // A crowded seed has one place at hand, and those mostly leave no contender room for another match.
+    let points = this.compare(read, contenders, best)
+    if (this.matches.rivals + 1 < contenders.size || this.matches.fewest + LEAST_POINTS < group.basesOf(read))
+      points = this.compare(read, contenders, best, true)
+    if (!areCrowd || points === 0) classes.copy(best)
   }
 
   /** Scores the read against some classes, or all. Writes the best to `best`, and returns their points. */
-  private compare(read: number, among: ClassSet | undefined, readsCrowds: boolean, best: ClassSet): number {
+  private compare(read: number, among: ClassSet | undefined, best: ClassSet, readsCrowds = false): number {
     const { group, matches } = this
+    const { leads, firsts, ends } = this.seeds
+    const most = among?.size ?? best.limit
     for (let piece = group.firstPieces[read]; piece < group.firstPieces[read + 1]; piece++) {
       matches.beginPiece(group.starts[piece], group.ends[piece])
-      for (let seed = this.firstSeeds[piece]; seed < this.endSeeds[piece]; seed++) {
+      if (leads[piece] !== NO_SEED) this.followSeed(leads[piece], among)
+      for (let seed = firsts[piece]; seed < ends[piece] && matches.wholeClasses < most; seed++) {
         if (readsCrowds) this.readCrowd(seed, among!)
         this.followSeed(seed, among)
       }
@@ -176,18 +194,17 @@ export class SequenceEvidence {
   private readCrowd(seed: number, classes: ClassSet): void {
     const { places } = this
     const crowd = places.crowdOf[seed]
-    if (crowd === 0 || this.matches.classesAround(this.seeds.offsets[seed]) === classes.size) return
+    if (crowd === 0 || this.matches.classesAround(this.seeds.all.offsets[seed]) === classes.size) return
     if (places.crowds.sets.meets(crowd, classes)) places.findAgain(seed, classes)
   }
 
   private followSeed(seed: number, among: ClassSet | undefined): void {
     const { places, matches } = this
-    const at = this.seeds.offsets[seed]
-    const { extents, notes, offsets } = places
+    const { classIds, notes } = places
     for (let place = places.firstPlaces[seed]; place < places.endPlaces[seed]; place++) {
-      const extent = extents[notes[place] >> 1]
-      if (among === undefined || among.has(extent.classId))
-        matches.follow(at, extent, offsets[place], (notes[place] & 1) === 1)
+      const note = notes[place]
+      if (among !== undefined && !among.has(classIds[note >> 1])) continue
+      matches.follow(this.seeds.all.offsets[seed], places.extents[note >> 1], places.offsets[place], (note & 1) === 1)
     }
   }
 }
