@@ -7,7 +7,7 @@ import { CODEC_ENCODING } from './codec.js'
 import type { AppendExtras } from './options.js'
 
 /** The encodings whose bytes, when joined, still decode. */
-const JOINABLE_ENCODINGS = new Set(['utf8', 'buffer', 'view', 'hex', 'base64'])
+const JOINABLE_ENCODINGS = new Set(['utf8', 'buffer', 'view', 'hex', 'base64', CODEC_ENCODING.name])
 
 interface Encoded {
   valueEncoding(encoding?: never): { commonName: string }
@@ -68,10 +68,24 @@ function checkedChain(db: Encoded, chain: AbstractChainedBatch<unknown, unknown,
 }
 
 function checkJoinable(db: Encoded, { sublevel, valueEncoding }: PublicOperation): void {
-  const { commonName } = (sublevel ?? db).valueEncoding(valueEncoding as never)
-  if (JOINABLE_ENCODINGS.has(commonName) || commonName === CODEC_ENCODING.name) return
+  const encoding = (sublevel ?? db).valueEncoding(valueEncoding as never)
+  if (isJoinable(encoding)) return
   throw new StoreError(
     'LEVEL_NOT_SUPPORTED',
-    `values in the ${commonName} encoding cannot be joined, so append refuses them`,
+    `values in the ${encoding.commonName} encoding cannot be joined, so append refuses them`,
   )
+}
+
+/** `commonName` splits a string each time, so the last encoding to pass is remembered. */
+let lastJoinable: object | undefined
+
+export function isJoinable(encoding: { commonName: string }): boolean {
+  if (encoding !== lastJoinable && JOINABLE_ENCODINGS.has(encoding.commonName)) lastJoinable = encoding
+  return encoding === lastJoinable
+}
+
+/** The arguments of the `batch` that makes one append. */
+export function appendAsBatch(key: unknown, value: unknown, options?: AppendExtras): [Operation[], object | undefined] {
+  const { class: className, ...rest } = options ?? {}
+  return [[{ type: 'put', key, value, append: true, class: className }], rest]
 }

@@ -26,12 +26,14 @@ import {
 import { hasCode, StoreError } from '../errors.js'
 import type { JobOptions } from '../runtime/job.js'
 import { ignore } from '../runtime/serial.js'
-import { checkedBatch } from './append.js'
+import { appendAsBatch, checkedBatch } from './append.js'
+import { EncodingBatch } from './chained-batch.js'
 import type { Data } from './codec.js'
 import { LevelBase } from './level-base.js'
 import type { AppendExtras, AppendOptions, BatchOperation, ReadExtras, SyncOption, WriteOptions } from './options.js'
 import { rangeOf } from './range.js'
-import type { Sublevel } from './sublevel.js'
+import { Shortcut } from './shortcut.js'
+import { createSublevel, type Sublevel } from './sublevel.js'
 
 type KeyOptions<Key> = Pick<AbstractHasOptions<Key>, 'keyEncoding'>
 type GetOptions<Key, Value> = AbstractGetOptions<Key, Value> & ReadExtras
@@ -74,6 +76,8 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     options?: AbstractSublevelOptions<Key, Value>,
   ) => Sublevel<this, Key, Value>
 
+  readonly #shortcut: Shortcut = new Shortcut(this as never, LearnedLevel.prototype, this.destination)
+
   /** Removes a store's own files, and its folder if nothing else is in it. */
   static destroy(location: string): Promise<void> {
     return Store.destroy(location)
@@ -96,13 +100,12 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     options: WriteOptions<Key, Value>,
   ): Promise<void>
   override batch(...args: unknown[]): unknown {
-    return checkedBatch(this, args, (...checked) => this.submit(...checked))
+    return this.#shortcut.batch(args[0], args[1]) ?? checkedBatch(this, args, super.batch.bind(this) as () => unknown)
   }
 
   /** Adds to a key's value without reading it, under a class if one is given. */
   append<Key = K, Value = V>(key: Key, value: Value, options?: AppendOptions<Key, Value>): Promise<void> {
-    const { class: className, ...rest } = options ?? {}
-    return this.batch([{ type: 'put', key, value, append: true, class: className }], rest)
+    return this.batch(...(appendAsBatch(key, value, options) as [never, never]))
   }
 
   /** The names of all classes, oldest first. */
@@ -198,6 +201,14 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
   /** An SVG file's text that shows the learned CDF against the true one, and how full the buckets are. */
   plotModels(): Promise<string> {
     return this.whenOpen((store) => store.plotModels())
+  }
+
+  protected _chainedBatch(): EncodingBatch<this, K, V> {
+    return new EncodingBatch(this, this.#shortcut)
+  }
+
+  protected _sublevel(name: string, options: AbstractSublevelOptions<unknown, unknown>): unknown {
+    return createSublevel(this, this.#shortcut, name, options)
   }
 
   #encodeKey<Key>(key: Key, options: KeyOptions<Key> | undefined): unknown {

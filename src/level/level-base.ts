@@ -1,9 +1,4 @@
-import {
-  AbstractLevel,
-  type AbstractDeferOptions,
-  type AbstractSnapshot,
-  type AbstractSublevelOptions,
-} from 'abstract-level'
+import { AbstractLevel, type AbstractDeferOptions, type AbstractSnapshot } from 'abstract-level'
 import { ByteBuffer } from '../codec/bytes.js'
 import { Column } from '../codec/column.js'
 import {
@@ -21,17 +16,15 @@ import {
 } from '../engine/index.js'
 import { checkLocation, hasCode, StoreError } from '../errors.js'
 import { addOperation, type Operation, refuseAppendOptions } from './append.js'
-import { EncodingBatch } from './chained-batch.js'
 import { type Codec, type Data, PLAIN_CODEC } from './codec.js'
 import { EntryReader, type IteratorOptions } from './entry-reader.js'
 import { EntryIterator, KeyIterator, ValueIterator } from './iterators.js'
 import { explainingFailure, withOpenFailure } from './open-failure.js'
 import type { AppendExtras, ClassOption, DatabaseOptions, SyncOption } from './options.js'
 import { paced } from './pace.js'
-import { fillPlainBatch, functionsOf } from './plain-batch.js'
 import { type EncodedReadOptions, rangeOf, type RangeOptions } from './range.js'
+import type { Destination } from './shortcut.js'
 import { ExplicitSnapshot } from './snapshot.js'
-import { createSublevel } from './sublevel.js'
 
 const SUPPORTS = {
   encodings: { buffer: true, utf8: true, view: true },
@@ -58,11 +51,15 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   protected codec: Codec = PLAIN_CODEC
   /** The only kind of store to which it writes keys. */
   protected readonly layer: string = PLAIN_SCHEMA.layer
+  protected readonly destination: Destination = {
+    encoder: () => this.codec,
+    emptyBatch: () => this.#emptyBatch(),
+    write: (batch, options) => this.#write(batch, options),
+  }
   #store: Store | undefined = undefined
   #runningDeferred = false
   #batch = new WriteBatch()
   readonly #key = new ByteBuffer()
-  readonly #prewriteHooks: ReadonlySet<unknown>
 
   constructor(
     readonly location: string,
@@ -70,7 +67,6 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   ) {
     checkLocation(location)
     super(SUPPORTS, options)
-    this.#prewriteHooks = functionsOf(this.hooks.prewrite)
   }
 
   override deferAsync<T>(call: () => Promise<T>, options?: AbstractDeferOptions): Promise<T> {
@@ -122,23 +118,6 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     bytes.length = 0
     this.codec.writeKey(key, bytes)
     return snapshot.reader.find(bytes, snapshot.classes.select(scope?.class), keepBytes)
-  }
-
-  /** abstract-level's `batch`, by a short cut where no hook, listener or option needs its work. */
-  protected submit(...args: unknown[]): unknown {
-    const [operations, options] = args as [unknown, SyncOption | undefined]
-    const unobserved = this.#prewriteHooks.size === 0 && this.listenerCount('write') === 0
-    const onlySync = Object.keys(options ?? {}).every((name) => name === 'sync')
-    if (this.status === 'open' && unobserved && onlySync && Array.isArray(operations) && operations.length > 0) {
-      try {
-        const encodings = { key: this.keyEncoding(), value: this.valueEncoding() }
-        if (fillPlainBatch(this.#emptyBatch(), this.codec, encodings, operations))
-          return this.#write(this.#batch, options)
-      } catch (error) {
-        return Promise.reject(error)
-      }
-    }
-    return super.batch(...(args as []))
   }
 
   protected _open(options: StoreOptions): Promise<void> {
@@ -208,10 +187,6 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     return this.#write(batch, options)
   }
 
-  protected _chainedBatch(): EncodingBatch<this, K, V> {
-    return new EncodingBatch(this, (batch, options) => this.#write(batch, options), this.codec)
-  }
-
   protected _clear(options: RangeOptions): Promise<void> {
     refuseAppendOptions(options)
     return this.ownStore.clear({
@@ -236,10 +211,6 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
 
   protected _snapshot(options: object): ExplicitSnapshot {
     return new ExplicitSnapshot(this.store.now(), options)
-  }
-
-  protected _sublevel(name: string, options: AbstractSublevelOptions<unknown, unknown>): unknown {
-    return createSublevel(this, name, options)
   }
 
   #write(batch: WriteBatch, options: SyncOption | undefined): Promise<void> {

@@ -1,8 +1,9 @@
 import { type AbstractDeferOptions, AbstractSublevel, type AbstractSublevelOptions } from 'abstract-level'
-import { checkedBatch } from './append.js'
+import { appendAsBatch, checkedBatch } from './append.js'
 import type { Data } from './codec.js'
 import { explainingFailure, withOpenFailure } from './open-failure.js'
 import type { AppendOptions } from './options.js'
+import { Shortcut } from './shortcut.js'
 
 /** abstract-level's sublevel, with `append`. */
 export type Sublevel<Parent, K, V> = AbstractSublevel<Parent, Data, K, V> & {
@@ -15,12 +16,28 @@ type Options = AbstractSublevelOptions<unknown, unknown>
 const inherited = AbstractSublevel.prototype as unknown as { _open(): Promise<void> }
 
 class AppendingSublevel extends AbstractSublevel<unknown, Data, unknown, unknown> {
+  readonly #shortcut: Shortcut
+
+  constructor(parent: unknown, above: Shortcut, name: string, options: Options) {
+    super(parent, name, options)
+    this.#shortcut = new Shortcut(this, AppendingSublevel.prototype, above.destination, above)
+  }
+
+  override put(key: unknown, value: unknown, options?: object): Promise<void> {
+    return this.#shortcut.batch([{ type: 'put', key, value }], options) ?? super.put(key, value, options!)
+  }
+
+  override del(key: unknown, options?: object): Promise<void> {
+    return this.#shortcut.batch([{ type: 'del', key }], options) ?? super.del(key, options!)
+  }
+
   append(key: unknown, value: unknown, options?: object): Promise<void> {
-    return this.batch([{ type: 'put', key, value, append: true }], options)
+    return this.batch(...appendAsBatch(key, value, options))
   }
 
   override batch(...args: unknown[]): never {
-    return checkedBatch(this, args, super.batch.bind(this) as () => unknown) as never
+    const written = this.#shortcut.batch(args[0], args[1])
+    return (written ?? checkedBatch(this, args, super.batch.bind(this) as () => unknown)) as never
   }
 
   override deferAsync<T>(call: () => Promise<T>, options?: AbstractDeferOptions): Promise<T> {
@@ -32,10 +49,10 @@ class AppendingSublevel extends AbstractSublevel<unknown, Data, unknown, unknown
   }
 
   protected _sublevel(name: string, options: Options): unknown {
-    return createSublevel(this, name, options)
+    return createSublevel(this, this.#shortcut, name, options)
   }
 }
 
-export function createSublevel(parent: unknown, name: string, options: Options): unknown {
-  return new AppendingSublevel(parent, name, options)
+export function createSublevel(parent: unknown, above: Shortcut, name: string, options: Options): unknown {
+  return new AppendingSublevel(parent, above, name, options)
 }
