@@ -3,7 +3,7 @@ export class Serial {
   /** Resolves when every step given so far has ended. */
   idle: Promise<unknown> = Promise.resolve()
 
-  run<T>(step: () => Promise<T>): Promise<T> {
+  run<T>(step: () => T | Promise<T>): Promise<T> {
     const result = this.idle.then(step)
     this.idle = result.catch(ignore)
     return result

@@ -3,6 +3,7 @@ import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
 import { Memtable } from '../memtable/memtable.js'
 import { Run } from '../table/run.js'
 import type { Edit, Publisher } from '../version/publisher.js'
+import { flushInTurns } from './flush-in-turns.js'
 import { flushTask } from './rewrite.js'
 
 /** One being filled, one being flushed, and one that a reader still holds. */
@@ -45,7 +46,8 @@ export class Flusher {
         version: current.handle([], [log]),
         keepDeletes: current.keyspace(0).runs.length > 0,
       }
-      const flushed = Run.of(draft.adopt(await this.pool.run(flushTask, input, log.length < this.inlineBytes)))
+      const tables = await (log.length < this.inlineBytes ? flushInTurns(input) : this.pool.run(flushTask, input))
+      const flushed = Run.of(draft.adopt(tables))
       const edit: Edit = (now) => ({
         runs: [...now.runs, ...flushed],
         memtables: now.memtables.slice(1),

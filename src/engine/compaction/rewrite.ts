@@ -14,7 +14,7 @@ import type { MergeStep } from './plan.js'
 /** A row takes no more parts once it is this long, so that no row has to be larger than a write. */
 const MAX_FOLDED_BYTES = 1 << 18
 
-interface RewriteSetup {
+export interface RewriteSetup {
   space: FileSpace
   version: VersionHandle
   /** Whether older runs exist, in which a delete may have something to hide. */
@@ -23,7 +23,7 @@ interface RewriteSetup {
 
 async function flushLog({ space, version: handle, keepDeletes }: RewriteSetup): Promise<TableEntry[]> {
   const version = await Version.borrow(handle)
-  const expectedRows = version.memtables[0].sortedSegments()[0].length
+  const expectedRows = version.memtables[0].listEntries()
   return writeTables(space, { expectedRows }, (add) => rewrite(version, { keepDeletes }, add))
 }
 
@@ -49,34 +49,44 @@ interface RewriteOptions extends Pick<ScanOptions, 'range' | 'keepDeletes'> {
 }
 
 /** Gives `add` the rows of a version that still matter, with neighbouring parts of one class joined. */
-export function rewrite(
+export function rewrite(version: Version, options: RewriteOptions, add: (rows: Rows) => void): void {
+  for (const rows of rewritten(version, options)) add(rows)
+}
+
+/** The same rows, in batches that are each valid until the next. */
+export function* rewritten(
   version: Version,
   { range, keepDeletes, stop }: RewriteOptions,
-  add: (rows: Rows) => void,
-): void {
+  batchRows = BATCH_ROWS,
+): Generator<Rows> {
   const scan = new Scan(version, LATEST, { range, keepDeletes, values: 'streamed' })
   const out = new Rows()
   while (scan.next()) {
     const { rows, to } = scan
-    let { from } = scan
-    while (from < to) {
-      if (fold(rows, from, out, version.operator)) {
-        from++
-        continue
-      }
-      if (out.count >= BATCH_ROWS || out.bytes >= BATCH_BYTES) {
-        if (stop) throwIfStopped(stop)
-        add(out)
-        out.clear()
-      }
-      let end = from + 1
-      while (end < to && (rows.tags[end] < APPEND || rows.keys.compare(end - 1, rows.keys, end) !== 0)) end++
-      out.pushRange(rows, from, end)
-      from = end
+    for (let { from } = scan; (from = fill(out, batchRows, rows, from, to, version.operator)) < to;) {
+      if (stop) throwIfStopped(stop)
+      yield out
+      out.clear()
     }
   }
-  add(out)
+  if (out.count > 0) yield out
   scan.close()
+}
+
+/** Moves rows to `out` until it is a full batch, and returns the first that it left. */
+function fill(out: Rows, batchRows: number, rows: Rows, from: number, to: number, operator: MergeOperator): number {
+  while (from < to) {
+    if (fold(rows, from, out, operator)) {
+      from++
+      continue
+    }
+    if (out.count >= batchRows || out.bytes >= BATCH_BYTES) break
+    let end = from + 1
+    while (end < to && (rows.tags[end] < APPEND || rows.keys.compare(end - 1, rows.keys, end) !== 0)) end++
+    out.pushRange(rows, from, end)
+    from = end
+  }
+  return from
 }
 
 /** Joins an append to the last row of `out`, if that has the same key and class. */

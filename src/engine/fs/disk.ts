@@ -28,10 +28,14 @@ export const disk = {
 
   close: (file: OpenFile): void => guarded(file.path, () => fs.closeSync(file.fd)),
 
-  write(file: OpenFile, bytes: Uint8Array, position: number): void {
-    for (let done = 0; done < bytes.length;) {
-      const length = Math.min(bytes.length - done, MAX_TRANSFER)
-      done += guarded(file.path, () => fs.writeSync(file.fd, bytes, done, length, position + done))
+  /** Writes the first `length` of `bytes`. */
+  write(file: OpenFile, bytes: Uint8Array, position: number, length = bytes.length): void {
+    try {
+      for (let done = 0; done < length;) {
+        done += fs.writeSync(file.fd, bytes, done, Math.min(length - done, MAX_TRANSFER), position + done)
+      }
+    } catch (error) {
+      throw ioError(file.path, error)
     }
   },
 

@@ -1,24 +1,28 @@
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { corruption } from '../../errors.js'
 import { disk } from '../fs/disk.js'
 import { journalsIn, pathOf } from '../fs/file-names.js'
+import { intakeOf, parseIntake, readIntakes } from './intake.js'
 import { likelyStarts, putAt } from './level-log.js'
 import { type JournalRecord, KEY_BYTES, openRecord } from './record.js'
-
-/** The least that a disk writes at once. Power loss leaves zeros in those that it had not written yet. */
-const SECTOR_BYTES = 512
+import { hasBlankSector } from './sectors.js'
 
 /** What can be had from one journal. */
 export interface JournalContents {
   path: string
   /** The sequence number at which it begins. */
   first: number
-  /** Those that follow on without a gap. */
+  /** Those that follow on without a gap. The intake's entries come last, under the number of the record before them. */
   records: JournalRecord[]
-  /** How much of the log `records` take. */
-  soundBytes: number
   /** What is wrong with the rest, unless a crash or power loss explains it. */
-  damage?: string
+  damage?: JournalDamage
+}
+
+export interface JournalDamage {
+  problem: string
+  /** The log or the intake, and how much of it comes before the damage. */
+  file: string
+  soundBytes: number
 }
 
 /** The one log of a journal. In a folder that is being made, or removed, it may not exist. */
@@ -41,34 +45,52 @@ export function unflushed(journals: JournalContents[], flushedSequence: number):
     .filter(({ first }) => first > flushedSequence)
     .map((journal) => {
       if (journal.first === next) {
-        next += journal.records.length
+        next = (journal.records.at(-1)?.sequence ?? next - 1) + 1
         return journal
       }
       // Power loss can take the end of one journal and spare the next, but not once a later record was synced.
       const synced = journal.records.some((record) => record.synced)
-      const damage = synced ? `the records before it, from number ${next}, are missing` : journal.damage
-      return { ...journal, records: [], soundBytes: 0, damage }
+      const problem = synced ? `the records before it, from number ${next}, are missing` : journal.damage?.problem
+      const damage = problem ? { problem, file: logOf(journal.path), soundBytes: 0 } : undefined
+      return { ...journal, records: [], damage }
     })
 }
 
 /** The records of a journal. Throws if it is damaged. */
 export function soundRecords({ path, records, damage }: JournalContents): JournalRecord[] {
-  if (damage) throw corruption(path, `${damage}; \`learned-level verify --repair\` keeps the writes before that`)
-  return records
+  if (!damage) return records
+  throw corruption(path, `${damage.problem}; \`learned-level verify --repair\` keeps the writes before that`)
 }
 
 function readJournal(path: string, first: number): JournalContents {
-  const log = disk.readFile(logOf(path)) ?? Buffer.alloc(0)
-  const journal: JournalContents = { path, first, records: [], soundBytes: 0 }
-  for (let sequence = first; ; sequence++) {
-    const found = recordAt(log, journal.soundBytes)
+  // Beside a writer, an intake that has gone by now is in the log that is read next.
+  const intakes = readIntakes(path)
+  const journal = readLog(path, first)
+  const next = first + journal.records.length
+  const file = intakeOf(path, next)
+  const intake = intakes.get(file)
+  if (!intake || journal.damage) return journal
+  // Power loss may have taken the intake's end, so it does not count as record `next`, and no journal follows on from it.
+  const { entries, soundBytes, damaged } = parseIntake(intake, next)
+  for (const rows of entries)
+    journal.records.push({ sequence: next - 1, synced: false, afterSync: false, rows, classes: [] })
+  if (damaged) journal.damage = { problem: `a write in ${basename(file)} is unreadable`, file, soundBytes }
+  return journal
+}
+
+function readLog(path: string, first: number): JournalContents {
+  const file = logOf(path)
+  const log = disk.readFile(file) ?? Buffer.alloc(0)
+  const journal: JournalContents = { path, first, records: [] }
+  for (let sequence = first, soundBytes = 0; ; sequence++) {
+    const found = recordAt(log, soundBytes)
     if (found === 'cut short') return journal
     if (found === 'damaged' || found.record.sequence !== sequence) {
-      if (isPowerLoss(log, journal.soundBytes, sequence)) return journal
-      return { ...journal, damage: `record ${sequence} is unreadable` }
+      if (isPowerLoss(log, soundBytes, sequence)) return journal
+      return { ...journal, damage: { problem: `record ${sequence} is unreadable`, file, soundBytes } }
     }
     journal.records.push(found.record)
-    journal.soundBytes = found.end
+    soundBytes = found.end
   }
 }
 
@@ -92,13 +114,4 @@ function isPowerLoss(log: Buffer, start: number, sequence: number): boolean {
     if (found.record.synced) firstSynced = found.record.sequence
   }
   return hasBlankSector(log, start, damageEnd)
-}
-
-/** The first sector counts from `start`, since the disk may hold it as it was before the log grew. */
-function hasBlankSector(log: Buffer, start: number, end: number): boolean {
-  for (let from = start, to = 0; from < end; from = to) {
-    to = from - (from % SECTOR_BYTES) + SECTOR_BYTES
-    if (log.subarray(from, to).every((byte) => byte === 0)) return true
-  }
-  return false
 }

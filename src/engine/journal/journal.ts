@@ -1,6 +1,9 @@
 import { dirname } from 'node:path'
 import { ClassicLevel } from 'classic-level'
+import type { ByteBuffer } from '../../codec/bytes.js'
+import { stayingAwake } from '../../runtime/turns.js'
 import { disk, ioError, removeGarbage, syncFile } from '../fs/disk.js'
+import { Intake } from './intake.js'
 import { logOf } from './journal-reader.js'
 import { KEY_BYTES } from './record.js'
 
@@ -16,6 +19,7 @@ const SYNC = { sync: true }
 export class Journal {
   /** classic-level copies a key before `put` returns. */
   private readonly key = Buffer.alloc(KEY_BYTES)
+  private intake: Intake | undefined = undefined
   private unsynced = false
   private nameIsDurable = false
 
@@ -30,14 +34,16 @@ export class Journal {
     return new Journal(path, level)
   }
 
+  /** Keeps rows safe from a kill until record `sequence` is appended, which must hold them. It is never the first. */
+  hold(sequence: number, entry: ByteBuffer): void {
+    this.intake ??= new Intake(this.path, sequence)
+    this.intake.add(entry)
+  }
+
   async append(sequence: number, record: Buffer, sync: boolean): Promise<void> {
-    this.key.writeUIntBE(sequence, 0, KEY_BYTES)
     this.unsynced = !sync
-    try {
-      await this.level.put(this.key, record, sync ? SYNC : undefined!)
-    } catch (error) {
-      throw ioError(this.path, error)
-    }
+    await this.put(sequence, record, sync)
+    this.takeIntake()?.discard()
     if (!sync) return
     // There LevelDB's sync stops at the drive's cache, and Node's does not.
     if (process.platform === 'darwin') await syncFile(logOf(this.path))
@@ -52,8 +58,9 @@ export class Journal {
     await this.syncName()
   }
 
-  close(): Promise<void> {
-    return this.level.close()
+  async close(): Promise<void> {
+    await this.level.close()
+    this.takeIntake()?.close()
   }
 
   /** For when the manifest says that its records are flushed. */
@@ -62,6 +69,22 @@ export class Journal {
     if (process.platform !== 'win32') removeGarbage(this.path)
     await this.close()
     removeGarbage(this.path)
+  }
+
+  private async put(sequence: number, record: Buffer, sync: boolean): Promise<void> {
+    const { key, level } = this
+    key.writeUIntBE(sequence, 0, KEY_BYTES)
+    try {
+      await (sync ? stayingAwake(level.put(key, record, SYNC)) : level.put(key, record))
+    } catch (error) {
+      throw ioError(this.path, error)
+    }
+  }
+
+  private takeIntake(): Intake | undefined {
+    const { intake } = this
+    this.intake = undefined
+    return intake
   }
 
   private async syncName(): Promise<void> {

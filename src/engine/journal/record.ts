@@ -33,8 +33,9 @@ export function sealRecord(buffer: ByteBuffer, sequence: number, flags: number, 
   return record
 }
 
-export function emptyRecord(sequence: number, flags: number): Buffer {
-  return sealRecord(ByteBuffer.from(new Uint8Array(RECORD_HEADER)), sequence, flags, [])
+/** An unsealed record of no rows. */
+export function blankRecord(): ByteBuffer {
+  return ByteBuffer.from(new Uint8Array(RECORD_HEADER))
 }
 
 /** Undefined if the record is damaged, or belongs under another sequence number. */

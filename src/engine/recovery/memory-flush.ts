@@ -12,13 +12,8 @@ export function flushToMemory(folder: string, versions: VersionSet): void {
   if (contents.memtables.length === 0) return
   const pieces: Uint8Array[] = []
   const writer = new TableWriter((bytes) => pieces.push(new Uint8Array(bytes)), 0)
-  rewrite(
-    new Version({ ...contents, runs: [], attachments: [] }, cache),
-    { keepDeletes: tables.length > 0 },
-    (rows) => {
-      if (rows.count > 0) writer.add(rows)
-    },
-  )
+  const unflushed = new Version({ ...contents, runs: [], attachments: [] }, cache)
+  rewrite(unflushed, { keepDeletes: tables.length > 0 }, (rows) => writer.add(rows))
   if (writer.rows === 0) return versions.install({ memtables: [] })
   const entry = writer.finish(
     1 + [...tables, ...attachments].reduce((last, part) => Math.max(last, part.entry.file), 0),

@@ -1,6 +1,8 @@
 import { join } from 'node:path'
+import { Manifest } from '#proto/manifest'
+import { FORMAT_VERSION } from '../../codec/sealed.js'
 import { disk, removeGarbage } from '../fs/disk.js'
-import { type FileSpace, isDraft, parseName } from '../fs/file-names.js'
+import { type FileSpace, isDraft, MANIFEST, parseName } from '../fs/file-names.js'
 import { filesIn, openVersion, existingManifest, refreshManifestCopy, type Stored } from '../version/manifest.js'
 import { Pool } from '../../runtime/pool.js'
 import { Cache } from '../table/cache.js'
@@ -25,6 +27,11 @@ export function fileSpaceOf(folder: string, stored: Stored): FileSpace {
     if (file && file.kind !== 'journal') nextFile[0] = Math.max(nextFile[0], file.number + 1)
   }
   return { folder, nextFile }
+}
+
+/** Whether a locked store's manifest is still as an older release wrote it. */
+export function hasOlderFormat(folder: string): boolean {
+  return Manifest.decode(disk.readFile(join(folder, MANIFEST))!).formatVersion < FORMAT_VERSION
 }
 
 /** Finishes whatever a crash interrupted. Being interrupted itself does no harm. */

@@ -5,7 +5,7 @@ import type { Job } from '../../runtime/job.js'
 import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
 import { disk } from '../fs/disk.js'
 import { MANIFEST, MANIFEST_COPY, pathOf } from '../fs/file-names.js'
-import { readJournals, unflushed } from '../journal/journal-reader.js'
+import { type JournalDamage, readJournals, unflushed } from '../journal/journal-reader.js'
 import type { TableEntry } from '../table/table-file.js'
 import { Attachment, type AttachmentEntry } from '../version/attachment.js'
 import { decodeManifest, existingManifest, filesIn, type Stored } from '../version/manifest.js'
@@ -15,7 +15,7 @@ import { checkTask } from './table-tasks.js'
 /** Damage, and what the manifest says of the file that has it. */
 export type Finding = { damage: Damage } & (
   | { kind: 'manifest' | 'copy' }
-  | { kind: 'journal'; soundBytes: number }
+  | { kind: 'journal'; cut: JournalDamage }
   | { kind: 'table' | 'model'; entry: TableEntry }
   | { kind: 'pages'; entry: AttachmentEntry }
 )
@@ -34,9 +34,9 @@ export async function inspect(folder: string, pool: Pool, job: Job): Promise<Ins
     const journals = readJournals(folder)
     const { stored, findings } = readManifests(folder)
     let journalRecords = 0
-    for (const { path, records, soundBytes, damage } of unflushed(journals, stored.flushedSequence)) {
+    for (const { path, records, damage: cut } of unflushed(journals, stored.flushedSequence)) {
       journalRecords += records.filter(({ rows }) => rows.length > 0).length
-      if (damage) findings.push({ kind: 'journal', soundBytes, damage: at(path, corruption(path, damage).message) })
+      if (cut) findings.push({ kind: 'journal', cut, damage: at(path, corruption(path, cut.problem).message) })
     }
 
     const tables = stored.runs.flat()

@@ -4,7 +4,7 @@ import type { Job } from '../../runtime/job.js'
 import { SMALL_TASK_BYTES } from '../../runtime/pool.js'
 import { disk, removeGarbage, replaceFile, syncFile, writeFile } from '../fs/disk.js'
 import { asideOf, journalsIn, parseName, pathOf, takeFileNumber } from '../fs/file-names.js'
-import { logOf } from '../journal/journal-reader.js'
+import type { JournalDamage } from '../journal/journal-reader.js'
 import { fileSpaceOf } from '../recovery/recovery.js'
 import { overlaps, successor } from '../rows/key-range.js'
 import { removeTableFiles } from '../table/table.js'
@@ -110,7 +110,7 @@ export async function repair(
   for (const { file, keyspace } of stored.runs.flat()) if (derivesAgain && keyspace > 0) removeTableFiles(folder, file)
   for (const { file } of replacements.keys()) removeGarbage(pathOf(folder, file, 'model'))
   const journal = findings.find((finding) => finding.kind === 'journal')
-  if (journal) await cutJournals(folder, journal.damage.file, journal.soundBytes)
+  if (journal) await cutJournals(folder, journal.damage.file, journal.cut)
 }
 
 const JOURNAL_LOSS = 'the writes from there on are lost, so the keys that they changed have their older values'
@@ -173,14 +173,14 @@ function unnamedFiles(folder: string, stored: Stored): string[] {
 }
 
 /** Ends the journals at the damage. Applying what follows would give a state that the store was never in. */
-async function cutJournals(folder: string, damaged: string, soundBytes: number): Promise<void> {
+async function cutJournals(folder: string, damaged: string, { file, soundBytes }: JournalDamage): Promise<void> {
   const paths = journalsIn(folder).map((first) => pathOf(folder, first, 'journal'))
   paths.slice(paths.indexOf(damaged) + 1).forEach(setAside)
   await disk.syncFolder(folder)
-  const log = disk.readFile(logOf(damaged))!
+  const bytes = disk.readFile(file)!
   disk.remove(asideOf(damaged))
-  writeFile(asideOf(damaged), log)
-  await replaceFile(logOf(damaged), log.subarray(0, soundBytes))
+  writeFile(asideOf(damaged), bytes)
+  await replaceFile(file, bytes.subarray(0, soundBytes))
   await disk.syncFolder(damaged)
 }
 

@@ -1,32 +1,31 @@
+import { clearTimeout, setTimeout } from 'node:timers'
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { ClassEntry } from '../rows/classes.js'
 import { Serial } from '../../runtime/serial.js'
+import { turnIfDue } from '../../runtime/turns.js'
 import type { WriteBatch } from '../rows/write-batch.js'
 import type { ClassRegistry } from '../version/class-registry.js'
 import { RECORD_HEADER } from '../journal/record.js'
+import type { Committer, Group } from './committer.js'
 
 /** Larger groups gain nothing. A buffer that has outgrown this by far is not kept. */
 const GROUP_BYTES = 1 << 20
 const MAX_SPARE_BYTES = 16 << 20
+/** The longest that writes wait in an intake, where no more follow to fill it. */
+const INTAKE_MILLISECONDS = 1000
+const BURST_MILLISECONDS = 10
 
-/** The writes that share one journal record. */
-export interface Group {
-  /** A blank record header, then the rows. */
-  record: ByteBuffer
-  newClasses: ClassEntry[]
-  sync: boolean
-}
-
-/** Commits writes in call order. All those that arrive while one commit runs make up the next. */
+/** Commits writes in call order. Those made in one go, or while a commit runs, make up the next group. */
 export class CommitQueue {
   private readonly turns = new Serial()
   private gathering: Group | undefined = undefined
   private gathered: Promise<void> = Promise.resolve()
   private readonly spareRecords: ByteBuffer[] = []
+  private intakeTimer: NodeJS.Timeout | undefined = undefined
 
   constructor(
     private readonly classes: ClassRegistry,
-    private readonly commit: (group: Group) => Promise<void>,
+    private readonly committer: Committer,
   ) {}
 
   /** The batch is copied before this returns. */
@@ -48,15 +47,45 @@ export class CommitQueue {
     return this.turns.run(step)
   }
 
+  /** Flushes after a pause, so that a burst of writes that has only just got its journal makes one table and not many. */
+  async flushSoon(): Promise<void> {
+    await this.turns.idle
+    await new Promise((resolve) => setTimeout(resolve, BURST_MILLISECONDS))
+    await this.inTurn(() => this.committer.flush())
+  }
+
+  /** Ends the commits, after all earlier writes. */
+  close(): Promise<void> {
+    return this.inTurn(() => {
+      clearTimeout(this.intakeTimer)
+      return this.committer.close()
+    })
+  }
+
   private startGroup(): Group {
     const record = this.spareRecords.pop() ?? new ByteBuffer()
     const group: Group = { record, newClasses: [], sync: false }
     record.length = RECORD_HEADER
-    this.gathered = this.turns.run(async () => {
-      if (this.gathering === group) this.gathering = undefined
-      await this.commit(group)
-      if (this.spareRecords.length < 2 && record.bytes.length <= MAX_SPARE_BYTES) this.spareRecords.push(record)
-    })
+    // Small groups resolve at once, so a loop that awaits them would starve timers and sockets.
+    this.gathered = this.turns.run(() => turnIfDue()?.then(() => this.commit(group)) ?? this.commit(group))
     return (this.gathering = group)
+  }
+
+  private commit(group: Group): Promise<void> | void {
+    if (this.gathering === group) this.gathering = undefined
+    if (!this.committer.commitAtOnce(group)) return this.committer.commit(group).then(() => this.spare(group.record))
+    this.spare(group.record)
+    this.intakeTimer ??= this.emptyIntakeLater()
+  }
+
+  private emptyIntakeLater(): NodeJS.Timeout {
+    return setTimeout(() => {
+      this.intakeTimer = undefined
+      void this.inTurn(() => this.committer.emptyIntake())
+    }, INTAKE_MILLISECONDS).unref()
+  }
+
+  private spare(record: ByteBuffer): void {
+    if (this.spareRecords.length < 2 && record.bytes.length <= MAX_SPARE_BYTES) this.spareRecords.push(record)
   }
 }

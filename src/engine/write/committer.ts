@@ -1,28 +1,44 @@
-import type { ByteBuffer } from '../../codec/bytes.js'
+import { ByteBuffer } from '../../codec/bytes.js'
 import { Serial } from '../../runtime/serial.js'
 import type { Compactor } from '../compaction/compactor.js'
 import { CLOSING_INLINE_BYTES, type Flusher } from '../compaction/flusher.js'
 import { pathOf } from '../fs/file-names.js'
+import { Allowance } from '../journal/allowance.js'
 import { Journal } from '../journal/journal.js'
-import { AFTER_SYNC, emptyRecord, RECORD_HEADER, sealRecord, SYNCED } from '../journal/record.js'
+import { AFTER_SYNC, blankRecord, RECORD_HEADER, sealRecord, SYNCED } from '../journal/record.js'
 import type { Memtable } from '../memtable/memtable.js'
+import { hasOlderFormat } from '../recovery/recovery.js'
 import type { ClassEntry } from '../rows/classes.js'
 import type { Health } from '../version/health.js'
 import { layerOf, type Schema, type Stamps } from '../version/layer.js'
 import type { Publisher } from '../version/publisher.js'
-import type { Group } from './commit-queue.js'
 import { withStamps } from './stamp.js'
 
 /** Writers wait while more full memtables than this are still to be flushed, which bounds memory. */
 const MAX_UNFLUSHED = 1
 /** What LevelDB keeps in memory for a record besides its rows. It counts towards the write buffer. */
 const RECORD_OVERHEAD = 64
+/** For a larger group, writing it twice costs more than the trip to LevelDB's thread. */
+const SMALL_GROUP_BYTES = 16 << 10
+/** The most rows that wait in an intake. */
+const INTAKE_BYTES = 256 << 10
+
+/** The writes that are committed together. */
+export interface Group {
+  /** A blank record header, then the rows. */
+  record: ByteBuffer
+  newClasses: ClassEntry[]
+  sync: boolean
+}
 
 /** A memtable and the journal that backs it. */
 interface Generation {
   memtable: Memtable
   journal: Journal
+  allowance: Allowance
   bytes: number
+  /** How much of the memtable's log LevelDB has. The rest is in the journal's intake. */
+  logged: number
 }
 
 /** Takes each group of writes to the journal and the memtable, and sends full memtables to be flushed. */
@@ -33,6 +49,8 @@ export class Committer {
   private sequence: number
   private stampedSchema: Schema | undefined = undefined
   private stamps: Stamps | undefined = undefined
+  private readonly smallStamped = new ByteBuffer()
+  private readonly joined = new ByteBuffer()
   private lastRecord: 'synced' | 'unsynced' | 'empty' = 'empty'
   private active: Generation | undefined = undefined
   /** The journals of full memtables, oldest first, and when each will have been flushed. */
@@ -45,12 +63,33 @@ export class Committer {
     private readonly publisher: Publisher,
     private readonly flusher: Flusher,
     private readonly compactor: Compactor,
+    /** Has `flush` called in its turn. */
+    private readonly askForFlush: () => void,
   ) {
     this.health = publisher.health
     this.sequence = publisher.versions.current.flushedSequence
   }
 
-  /** This and `flush` are called one at a time, by the commit queue. */
+  /** Commits a small group without leaving this thread, or returns false. The commit queue makes one call at a time. */
+  commitAtOnce(group: Group): boolean {
+    const { active } = this
+    if (!active || group.sync || group.newClasses.length > 0 || group.record.length > SMALL_GROUP_BYTES) return false
+    // Only the next record can tell recovery that a sync came to its end.
+    if (this.lastRecord === 'synced') return false
+    const record = this.stamped(group.record)
+    const { length } = record
+    if (active.bytes + length > this.flusher.bufferSize || waitingBytes(active) + length > INTAKE_BYTES) return false
+    try {
+      this.health.check()
+      active.journal.hold(this.sequence + 1, record)
+    } catch (error) {
+      this.refuse(error)
+    }
+    this.show(active, record, length)
+    return true
+  }
+
+  /** Commits any group to LevelDB, behind the writes that wait in the intake. */
   async commit(group: Group): Promise<void> {
     const { newClasses, sync } = group
     const record = this.stamped(group.record)
@@ -58,24 +97,30 @@ export class Committer {
     const bytes = rowsEnd + RECORD_OVERHEAD
     let { active } = this
     try {
+      // A large group is not worth copying to save a trip.
+      if (rowsEnd > INTAKE_BYTES) await this.emptyIntake()
       this.health.check()
       if (!active || active.bytes + bytes > this.flusher.bufferSize) active = await this.nextGeneration(bytes)
       if (sync) await this.syncOlderJournals()
-      await this.append(active.journal, record, sync, newClasses)
+      await this.append(active, record, sync, newClasses)
     } catch (error) {
-      this.health.fail(error)
-      return this.health.check()
+      this.refuse(error)
     }
     if (newClasses.length > 0) this.publisher.addClasses(newClasses, this.sequence)
-    active.memtable.log.append(record, RECORD_HEADER, rowsEnd)
-    active.bytes += bytes
-    if (this.rowBytes < CLOSING_INLINE_BYTES && this.rowBytes + bytes >= CLOSING_INLINE_BYTES) this.flusher.prepare()
-    this.rowBytes += rowsEnd - RECORD_HEADER
+    this.show(active, record, rowsEnd)
+    active.logged = active.memtable.log.length
+  }
+
+  /** Gives LevelDB the writes that wait in the intake. A failure leaves them there, and is the store's. */
+  async emptyIntake(): Promise<void> {
+    const { active } = this
+    if (!active || waitingBytes(active) === 0 || this.health.failed) return
+    await this.append(active, blankRecord(), false, []).catch((error: unknown) => this.health.fail(error))
   }
 
   /** Resolves when everything committed is in tables, or a failure has stopped that. */
   async flush(): Promise<void> {
-    this.retireActive()
+    await this.retireActive()
     await this.flushes.idle
   }
 
@@ -90,32 +135,72 @@ export class Committer {
     const { schema } = this.publisher.versions.current
     if (schema !== this.stampedSchema) this.stamps = layerOf(schema)?.stampsFor(schema)
     this.stampedSchema = schema
-    return this.stamps ? withStamps(record, this.stamps) : record
+    if (!this.stamps) return record
+    return withStamps(
+      record,
+      this.stamps,
+      record.length > SMALL_GROUP_BYTES ? new ByteBuffer(record.length) : this.smallStamped,
+    )
   }
 
-  /** A sync that covers earlier records is followed by an empty one, by which recovery knows that they were on disk. */
-  private async append(journal: Journal, record: ByteBuffer, sync: boolean, newClasses: ClassEntry[]): Promise<void> {
+  private refuse(error: unknown): never {
+    this.health.fail(error)
+    this.health.check()
+    throw error
+  }
+
+  /** Lets reads see a record's rows. */
+  private show(active: Generation, record: ByteBuffer, rowsEnd: number): void {
+    const bytes = rowsEnd - RECORD_HEADER
+    active.memtable.log.append(record, RECORD_HEADER, rowsEnd)
+    active.bytes += bytes
+    if (this.rowBytes < CLOSING_INLINE_BYTES && this.rowBytes + bytes >= CLOSING_INLINE_BYTES) this.flusher.prepare()
+    this.rowBytes += bytes
+  }
+
+  /** A sync that covers earlier writes is followed by an empty record, by which recovery knows that they were on disk. */
+  private async append(active: Generation, own: ByteBuffer, sync: boolean, newClasses: ClassEntry[]): Promise<void> {
+    const { journal } = active
+    const record = waitingBytes(active) > 0 ? this.behindWaiting(active, own) : own
     const flags = (sync ? SYNCED : 0) | (this.lastRecord === 'synced' ? AFTER_SYNC : 0)
-    const coversEarlier = sync && this.lastRecord === 'unsynced'
+    const coversEarlier = sync && (this.lastRecord === 'unsynced' || record !== own)
     let sequence = this.sequence + 1
     await journal.append(sequence, sealRecord(record, sequence, flags, newClasses), sync)
-    if (coversEarlier) await journal.append(++sequence, emptyRecord(sequence, AFTER_SYNC), false)
+    if (coversEarlier) await journal.append(++sequence, sealRecord(blankRecord(), sequence, AFTER_SYNC, []), false)
     this.sequence = sequence
     this.lastRecord = coversEarlier ? 'empty' : sync ? 'synced' : 'unsynced'
+    active.logged = active.memtable.log.length
+    active.bytes += RECORD_OVERHEAD
+  }
+
+  private behindWaiting({ memtable: { log }, logged }: Generation, record: ByteBuffer): ByteBuffer {
+    const { joined } = this
+    joined.length = RECORD_HEADER
+    joined.append(log, logged, log.length)
+    joined.append(record, RECORD_HEADER, record.length)
+    return joined
   }
 
   private async nextGeneration(bytes: number): Promise<Generation> {
-    this.retireActive()
+    await this.retireActive()
     for (const flushed of [...this.unflushed.values()].slice(0, -MAX_UNFLUSHED)) await flushed
     await this.compactor.roomForRun()
     this.health.check()
-    const journal = await Journal.create(pathOf(this.publisher.space.folder, this.sequence + 1, 'journal'))
-    return (this.active = { journal, memtable: this.flusher.addMemtable(bytes), bytes: 0 })
+    const { folder } = this.publisher.space
+    // An older release would open the store, and miss the writes in an intake.
+    if (this.rowBytes === 0 && hasOlderFormat(folder)) await this.publisher.publish(() => ({}))
+    const allowance = await Allowance.take(this.askForFlush)
+    const journal = await Journal.create(pathOf(folder, this.sequence + 1, 'journal')).catch((error: unknown) => {
+      allowance.end()
+      throw error
+    })
+    return (this.active = { journal, allowance, memtable: this.flusher.addMemtable(bytes), bytes: 0, logged: 0 })
   }
 
-  private retireActive(): void {
+  private async retireActive(): Promise<void> {
     if (!this.active) return
-    const { journal, memtable } = this.active
+    await this.emptyIntake()
+    const { journal, allowance, memtable } = this.active
     const { sequence } = this
     this.active = undefined
     const flushed = this.flushes.run(async () => {
@@ -129,6 +214,7 @@ export class Committer {
         this.health.fail(error)
       }
     })
+    void flushed.then(() => allowance.end())
     this.unflushed.set(journal, flushed)
   }
 
@@ -137,4 +223,8 @@ export class Committer {
       for (const journal of this.unflushed.keys()) await journal.sync()
     })
   }
+}
+
+function waitingBytes({ memtable, logged }: Generation): number {
+  return memtable.log.length - logged
 }

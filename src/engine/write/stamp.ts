@@ -1,13 +1,12 @@
-import { ByteBuffer } from '../../codec/bytes.js'
+import type { ByteBuffer } from '../../codec/bytes.js'
 import { RECORD_HEADER } from '../journal/record.js'
 import { keyEndAt, ROW_HEADER, rowEndAt, tagAt, writeRowHeader } from '../rows/row-log.js'
 import { DELETE, PUT } from '../rows/rows.js'
 import type { Stamps } from '../version/layer.js'
 
-/** A copy of an unsealed record whose values each begin with their stamp. */
-export function withStamps(record: ByteBuffer, stamps: Stamps): ByteBuffer {
+/** Makes `stamped` a copy of an unsealed record whose values each begin with their stamp. */
+export function withStamps(record: ByteBuffer, stamps: Stamps, stamped: ByteBuffer): ByteBuffer {
   const { view, length } = record
-  const stamped = new ByteBuffer(length)
   stamped.length = RECORD_HEADER
   for (let row = RECORD_HEADER; row < length; row = rowEndAt(view, row)) {
     const tag = tagAt(view, row)

@@ -54,8 +54,8 @@ export class Writer {
     this.background = new Pool(threads, BACKGROUND_NICENESS)
     this.compactor = new Compactor(publisher, this.background)
     const flusher = new Flusher(publisher, this.background, options.writeBufferSize)
-    this.committer = new Committer(publisher, flusher, this.compactor)
-    this.queue = new CommitQueue(publisher.classes, (group) => this.committer.commit(group))
+    this.committer = new Committer(publisher, flusher, this.compactor, () => void this.queue.flushSoon())
+    this.queue = new CommitQueue(publisher.classes, this.committer)
   }
 
   /** Locks the store, making it if need be, and recovers it from any crash. */
@@ -162,7 +162,7 @@ export class Writer {
   /** Flushes and unlocks. It throws any failure that no caller has seen, but only after letting go of everything. */
   async close(): Promise<void> {
     try {
-      await this.queue.inTurn(() => this.committer.close())
+      await this.queue.close()
       await this.compactor.limitFiles()
     } finally {
       await this.compactor.pause()

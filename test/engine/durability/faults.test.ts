@@ -13,12 +13,18 @@ import { contentsOf, Model, perform, stepOf } from './workload.js'
 const WORKLOAD = { seed: Number(process.env.FAULT_SEED ?? 2) }
 const STEPS = 22
 
-const scenario = {
-  construct: (folder, options) => new LearnedLevel(folder, { threads: 0, writeBufferSize: 600, ...options }),
-  calls: Array.from({ length: STEPS }, (_, number) => (db) => perform(db, stepOf(WORKLOAD, number))),
-  contentsOf,
-  states: Array.from({ length: STEPS + 1 }, (_, steps) => new Model(WORKLOAD).advanceTo(steps).contents),
+function scenarioOf(workload, writeBufferSize) {
+  return {
+    construct: (folder, options) => new LearnedLevel(folder, { threads: 0, writeBufferSize, ...options }),
+    calls: Array.from({ length: STEPS }, (_, number) => (db) => perform(db, stepOf(workload, number))),
+    contentsOf,
+    states: Array.from({ length: STEPS + 1 }, (_, steps) => new Model(workload).advanceTo(steps).contents),
+  }
 }
+
+const scenario = scenarioOf(WORKLOAD, 600)
+/** Runs of writes that wait in intakes of several sectors, and that syncs and full buffers take to LevelDB. */
+const loneWrites = scenarioOf({ ...WORKLOAD, rareShare: 0, syncShare: 0.1, valueBytes: 200 }, 3000)
 
 test.serial('the workload has every kind of step', (t) => {
   const model = new Model(WORKLOAD)
@@ -40,6 +46,22 @@ test.serial('the same holds when the disk then stays broken', async (t) => {
 
 test.serial('power loss at every step keeps all that was synced, and a whole number of writes after it', async (t) => {
   t.true((await losePowerInTurn(t, scenario)) > STEPS / 3)
+})
+
+test.serial('the same failures, and power loss, among writes that wait in an intake', async (t) => {
+  const simulated = new SimulatedDisk()
+  let waited = 0
+  await using(join(simulated.root, 'store'), { writeBufferSize: 3000 }, async (db) => {
+    for (const call of loneWrites.calls) {
+      await call(db)
+      if (simulated.image(() => 1).some(([path]) => path.endsWith('.intake'))) waited++
+    }
+  })
+  simulated.remove()
+  t.true(waited > STEPS / 2, `only ${waited} waited`)
+  t.true((await failInTurn(t, loneWrites)) > 50)
+  t.true((await failInTurn(t, loneWrites, { stride: 5, forGood: true })) > 10)
+  t.true((await losePowerInTurn(t, loneWrites)) > STEPS / 3)
 })
 
 test.serial('a class is in no manifest before its first rows are', async (t) => {

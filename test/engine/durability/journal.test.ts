@@ -111,12 +111,13 @@ test('a gap between journals ends the records, and is damage if a later one was 
 
 const PAGE = 4096
 
-/** What a crash leaves of these writes, and how long the log was when the last synced one had resolved. */
+/** What a crash leaves of these writes, a record each, and how long the log was when the last synced one had resolved. */
 function crashAfter(writes, isSynced) {
   return using(scratchPath(), {}, async (db) => {
     let syncedBytes = 0
     for (const [place, { key, value }] of writes.entries()) {
       await db.put(key, value, { sync: isSynced(place) })
+      await db.store.writeSide.committer.emptyIntake()
       if (isSynced(place)) syncedBytes = statSync(pathEnding(db.location, '.log')).size
     }
     return { folder: copyOf(db.location), syncedBytes }
@@ -159,6 +160,16 @@ for (const valueBytes of [20, 6000]) {
     }
   })
 }
+
+test('zeros in writes that a sync took from the intake are damage', async (t) => {
+  const folder = await using(scratchPath(), {}, async (db) => {
+    for (const { key, value } of puts(400, 'lone')) await db.put(key, value)
+    await db.put('last', 'write', { sync: true })
+    return copyOf(db.location)
+  })
+  const { cause } = await t.throwsAsync(allOf(withZeros(folder, PAGE, 2 * PAGE), { readOnly: true }))
+  t.is(cause.code, 'LEVEL_CORRUPTION')
+})
 
 test.serial("on macOS a synced write goes through Node's sync, which reaches the drive", async (t) => {
   const [sync, platform] = [disk.sync.bind(disk), Object.getOwnPropertyDescriptor(process, 'platform')]

@@ -27,8 +27,9 @@ function smallDisk(t, size) {
   return root
 }
 
-for (const [what, options] of Object.entries({
-  'the journal': {},
+for (const [what, { rows = 50, ...options }] of Object.entries<{ rows?: number; [option: string]: number }>({
+  'lone writes': { rows: 1 },
+  'the journal': { rows: 100 },
   'a flush in a worker': { writeBufferSize: 900_000, threads: 2 },
   'small flushes and compactions': { writeBufferSize: 40_000 },
 })) {
@@ -42,7 +43,7 @@ for (const [what, options] of Object.entries({
       const acknowledged = []
       const failure = await t.throwsAsync(async () => {
         for (;;) {
-          const batch = puts(50, 'x'.repeat(200), acknowledged.length)
+          const batch = puts(rows, 'x'.repeat(200), acknowledged.length)
           await db.batch(batch)
           acknowledged.push(...batch)
         }

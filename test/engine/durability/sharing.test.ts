@@ -183,3 +183,17 @@ test('300 flushes on two threads need fewer than 128 open files', async (t) => {
   t.deepEqual(await run('sh', limited), { status: 0, stdout: '', stderr: '' })
   t.is((await using(folder, {}, (db) => db.keys().all())).length, 400)
 })
+
+test('200 stores take writes, all at once and in turn, under a limit of 1,024 open files', async (t) => {
+  const code = `const stores = Array.from({ length: 200 }, (_, i) => new lib.LearnedLevel(input + '/' + i))
+    await Promise.all(stores.map((db) => db.put('a', '0').then(() => db.put('a', '1')).then(() => db.put('b', '2'))))
+    for (const db of stores) console.assert(String(await db.values().all()) === '1,2')
+    await Promise.all(stores.map((db) => db.close()))
+    for (const db of stores) await db.open().then(() => db.get('a'))
+    for (const db of stores.slice(0, 60)) await db.append('a', '+')
+    await Promise.all(stores.map((db) => db.close()))`
+  const folder = scratchPath()
+  const limited = ['-c', 'ulimit -n 1024 && exec "$@"', 'sh', process.execPath, ...scriptArguments(code, folder)]
+  t.deepEqual(await run('sh', limited), { status: 0, stdout: '', stderr: '' })
+  t.deepEqual(await using(`${folder}/0`, {}, (db) => db.values().all()), ['1+', '2'])
+})

@@ -29,20 +29,20 @@ export class SimulatedDisk {
     for (const name of ['create', 'rename', 'remove', 'makeFolder']) this.#intercept(disk, name)
     this.#intercept(disk, 'link', { refuses: true })
     this.#intercept(disk, 'write', {
-      torn: (write, file, bytes, at) => write(file, bytes.subarray(0, bytes.length >> 1), at),
+      torn: (write, file, bytes, at, length = bytes.length) => write(file, bytes, at, length >> 1),
     })
     this.#intercept(disk, 'sync', { run: (_, file) => this.#syncFile(file.path), later: true })
     this.#intercept(disk, 'syncFolder', { run: async (_, path) => this.#sync(path), later: true })
     this.#intercept(Journal, 'create', { later: true })
     const synced = (journal) => this.#sync(logOf(journal.path))
-    this.#intercept(Journal.prototype, 'append', {
+    this.#intercept(Journal.prototype, 'put', {
       later: true,
-      async run(append, sequence, record, sync) {
-        await append(sequence, record, sync)
+      async run(put, sequence, record, sync) {
+        await put(sequence, record, sync)
         if (sync) synced(this)
       },
-      async torn(append, sequence, record) {
-        await append(sequence, record, false)
+      async torn(put, sequence, record) {
+        await put(sequence, record, false)
         fs.truncateSync(logOf(this.path), fs.statSync(logOf(this.path)).size - (record.length >> 1))
       },
     })
@@ -111,7 +111,7 @@ export class SimulatedDisk {
     const present = fs.statSync(path, { throwIfNoEntry: false })?.ino === inode
     // The files that LevelDB keeps beside a log are never read, and the lock holds nothing.
     const names = (present ? fs.readdirSync(path) : []).filter((name) =>
-      path.endsWith('.journal') ? name.endsWith('.log') : name !== LOCK_FOLDER,
+      path.endsWith('.journal') ? /\.(log|intake)$/.test(name) : name !== LOCK_FOLDER,
     )
     return new Map(names.map((name) => [name, this.#nodeAt(join(path, name))]))
   }

@@ -6,6 +6,8 @@ const [rounds = 1000, firstSeed = 0] = process.argv.slice(2).map(Number)
 
 for (let seed = firstSeed, left = rounds; left > 0; seed++, left -= ROUNDS_A_SEED) {
   const kills = Math.min(left, ROUNDS_A_SEED)
-  const { steps, whileOpening } = await killRounds(seed, kills)
-  console.log(`seed ${seed}: ${kills} kills, ${whileOpening} before any write; all ${steps} steps kept`)
+  const { steps, whileOpening, withIntake } = await killRounds(seed, kills)
+  console.log(
+    `seed ${seed}: ${kills} kills, ${whileOpening} before any write, ${withIntake} with an intake; all ${steps} steps kept`,
+  )
 }

@@ -5,7 +5,7 @@ import { seededRandom } from '../../../src/models/random.js'
 const CLASSES = ['a', 'b', 'c']
 
 /** Step `number` of a workload. It depends on no other, so a writer can take up the list anywhere. */
-export function stepOf({ seed, keys = 12, valueBytes = 30, rareShare = 0.2 }, number) {
+export function stepOf({ seed, keys = 12, valueBytes = 30, rareShare = 0.2, syncShare = 0.2 }, number) {
   const random = seededRandom(createHash('md5').update(`${seed} ${number}`).digest().readInt32LE())
   const pick = (choices) => choices[Math.floor(random() * choices.length)]
   const key = () => `key-${Math.floor(random() * keys)}`
@@ -23,7 +23,7 @@ export function stepOf({ seed, keys = 12, valueBytes = 30, rareShare = 0.2 }, nu
     ])
   // The last write makes every batch's effect its own, and shows any that is applied twice.
   const operations = [write(), write(), write(), { type: 'put', key: 'steps', value: `${number},`, append: true }]
-  return { type: 'batch', operations, sync: random() < 0.2 }
+  return { type: 'batch', operations, sync: random() < syncShare }
 }
 
 /** Resolves to whether the step has made itself, and all before it, safe from power loss. */

@@ -1,0 +1,46 @@
+import { encodeModel } from '../../models/snapshot.js'
+import { turnIfDue } from '../../runtime/turns.js'
+import { disk, writeFile } from '../fs/disk.js'
+import { pathOf, takeFileNumber } from '../fs/file-names.js'
+import { removeTableFiles } from '../table/table.js'
+import type { TableEntry } from '../table/table-file.js'
+import { TableWriter } from '../table/table-writer.js'
+import { Version } from '../version/version.js'
+import { type RewriteSetup, rewritten } from './rewrite.js'
+
+/** Until V8 has compiled the code, each of these takes some milliseconds. */
+const TRIAL_SORT_ROWS = 1 << 13
+const ROWS_BETWEEN_TURNS = 1 << 10
+
+/** The flush of a small memtable to one table, on the application's thread, which gets its turns meanwhile. */
+export async function flushInTurns({ space, version: handle, keepDeletes }: RewriteSetup): Promise<TableEntry[]> {
+  const version = await Version.borrow(handle)
+  const [memtable] = version.memtables
+  const expectedRows = memtable.listEntries()
+  await turnIfDue()
+  // The sort cannot pause, and takes three times as long before it is compiled.
+  if (expectedRows > 4 * TRIAL_SORT_ROWS) memtable.inKeyOrder(0, TRIAL_SORT_ROWS)
+  await turnIfDue()
+  memtable.sortedSegments()
+  await turnIfDue()
+  const { folder } = space
+  const number = takeFileNumber(space)
+  const file = disk.create(pathOf(folder, number, 'table'))
+  let isWhole = false
+  try {
+    const table = new TableWriter((bytes, at) => disk.write(file, bytes, at), expectedRows)
+    for (const rows of rewritten(version, { keepDeletes }, ROWS_BETWEEN_TURNS)) {
+      table.add(rows)
+      await turnIfDue()
+    }
+    if (table.rows === 0) return []
+    const entry = table.finish(number)
+    await turnIfDue()
+    writeFile(pathOf(folder, number, 'model'), encodeModel(table.fit([]), entry.checksum))
+    isWhole = true
+    return [entry]
+  } finally {
+    disk.close(file)
+    if (!isWhole) removeTableFiles(folder, number)
+  }
+}
