@@ -19,6 +19,12 @@ import { timeCall } from '../timing.js'
 const RANGE = 20
 const records = { ...numbered, name: 'calls', size: 300_000 }
 const { key, value } = records
+const [kilobytes, tenKilobytes] = [10, 100].map((times) => {
+  const values = ascending(101).map((n) => Array.from({ length: times }, (_, i) => value(n * times + i)).join(''))
+  return { ...records, value: (n: number) => values[n % values.length] }
+})
+/** The records as the database has them once a sublevel has written them. */
+const nested = { ...records, key: (n: number) => `!users!${key(n)}` }
 
 /** Asks about one key at a time; `ask` says whether the answer was right. */
 function each(ask: (db: Level, key: string, value?: string) => Promise<boolean>): Workload['run'] {
@@ -100,14 +106,22 @@ async function readInSnapshot(db: Level, key: string, value?: string): Promise<b
 }
 
 /** Writes the first `count` records, in random order, to a new store. */
-function writing(write: (db: Level, entries: string[][]) => Promise<void>): Workload['run'] {
+function writing(write: (db: Level, entries: string[][]) => Promise<void>, written = records): Workload['run'] {
   return (trial) => {
-    const entries = shuffled(trial.count).map((n) => [key(n), value(n)])
+    const entries = shuffled(trial.count).map((n) => [key(n), written.value(n)])
     return timeWrites(trial, openText, {
       write: (db) => write(db as Level, entries),
-      check: (db) => holds(db, records, trial.count),
+      check: (db) => holds(db, written, trial.count),
     })
   }
+}
+
+async function putEach(db: TextStore, entries: string[][]): Promise<void> {
+  for (const [key, value] of entries) await putAlone(db, key, value)
+}
+
+function putEachInSublevel(db: Level, entries: string[][]): Promise<void> {
+  return putEach(db.sublevel('users'), entries)
 }
 
 async function chained(db: Level, entries: string[][]): Promise<void> {
@@ -166,8 +180,22 @@ export const workloads: Workloads = {
   },
   '`snapshot`, one read, `close`': { count: 50_000, engines: LEVELS, run: each(readInSnapshot) },
   '`approximateSize`': { count: 10_000, engines: LEVELS, run: each(approximateSize) },
-  'a put in chained batches of 1,000': { count: 200_000, engines: LEVELS, run: writing(chained) },
-  '`put` with `sync`, each awaited': { count: 500, engines: LEVELS, run: putting(1, { sync: true }) },
+  'a put in chained batches of 1,000': {
+    count: 200_000,
+    engines: LEVELS,
+    targets: { 'classic-level': 2 },
+    run: writing(chained),
+  },
+  '`put`, each awaited': { count: 50_000, targets: { lmdb: 1 }, run: writing(putEach) },
+  '`put` of 1,000 bytes, each awaited': { count: 20_000, run: writing(putEach, kilobytes) },
+  '`put` of 10,000 bytes, each awaited': { count: 5000, run: writing(putEach, tenKilobytes) },
+  '`put` to a sublevel, each awaited': { count: 20_000, engines: LEVELS, run: writing(putEachInSublevel, nested) },
+  '`put` with `sync`, each awaited': {
+    count: 500,
+    engines: LEVELS,
+    targets: { 'classic-level': 1 },
+    run: putting(1, { sync: true }),
+  },
   '`put` with `sync`, 100 in flight': { count: 5000, engines: LEVELS, run: putting(100, { sync: true }) },
   '`put` and a seek, in turn': { count: 20_000, run: writing(putThenSeek) },
   '`del`, 1,000 in flight': {

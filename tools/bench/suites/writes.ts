@@ -1,5 +1,8 @@
 // Writing E. coli's 31-mers with their positions, in the genome's order, which is random order for a store.
 import assert from 'node:assert/strict'
+import { monitorEventLoopDelay } from 'node:perf_hooks'
+import { setTimeout } from 'node:timers/promises'
+import type { KmerLevel } from 'learned-level'
 import type { Bench } from '../bench.js'
 import { lazy } from '../cache.js'
 import { genome } from '../data/genomes.js'
@@ -43,9 +46,46 @@ function batched(size: number): Workload['run'] {
 
 const concurrent = putting((db, puts) => inFlight(puts.length, 1000, (i) => db.put(puts[i].key, puts[i].value)))
 
-const oneByOne = putting(async (db, puts) => {
+async function putEach(db: KmerStore, puts: Put[]): Promise<void> {
   for (const { key, value } of puts) await putAlone(db, key, value)
-})
+}
+
+/** Gives each k-mer its position as one that may be there already. A peer has to read the value first. */
+function addingEach(add: (db: KmerStore, put: Put, trial: Trial) => Promise<unknown>): Workload['run'] {
+  return async (trial) => {
+    const puts = await firstKmers(trial.count)
+    const write = async (db: KmerStore): Promise<void> => {
+      for (const put of puts) await add(db, put, trial)
+    }
+    const check = (db: KmerStore): void => {
+      for (const i of picks(READ_BACK, puts.length))
+        assert.equal(db.getSync(puts[i].key)?.filter((at) => at === i).length, 1)
+    }
+    return await timeWrites(trial, openKmers, { write, check })
+  }
+}
+
+function readAndPut(db: KmerStore, { key, value }: Put): Promise<unknown> {
+  return putAlone(db, key, db.getSync(key)?.concat(value) ?? value)
+}
+
+function appendAlone(db: KmerStore, put: Put, { engine }: Trial): Promise<unknown> {
+  return engine === 'ours' ? (db as KmerLevel).append(put.key, put.value) : readAndPut(db, put)
+}
+
+/** The longest that a timer waits, in milliseconds, while k-mers are put one by one and the store is closed. */
+async function longestHold(trial: Trial): Promise<number> {
+  const delays = monitorEventLoopDelay({ resolution: 1 })
+  const watched = putting(async (db, puts) => {
+    delays.enable()
+    await putEach(db, puts)
+    await db.close()
+    await setTimeout(2)
+    delays.disable()
+  })
+  await watched(trial)
+  return delays.max / 1e6
+}
 
 /** Adds a position to stored k-mers. A peer has to read each value first. */
 async function append(trial: Trial): Promise<Timing> {
@@ -70,10 +110,33 @@ async function append(trial: Trial): Promise<Timing> {
 
 export const workloads: Workloads = {
   'a k-mer in batches of 10,000': { count: 1_000_000, targets: { 'classic-level': 3 }, run: batched(10_000) },
-  'a k-mer in batches of 10': { count: 100_000, run: batched(10) },
+  'a k-mer in batches of 10': { count: 100_000, targets: { 'classic-level': 5 }, run: batched(10) },
   '`put` of a k-mer, 1,000 in flight': { count: 500_000, targets: { 'classic-level': 3 }, run: concurrent },
-  '`put` of a k-mer, each awaited': { count: 50_000, targets: { 'classic-level': 0.9 }, run: oneByOne },
+  '`put` of a k-mer, each awaited': { count: 50_000, targets: { lmdb: 1 }, run: putting(putEach) },
+  '`put` of a k-mer, each awaited, a million of them': {
+    count: 1_000_000,
+    engines: ['ours', 'lmdb'],
+    targets: { lmdb: 1 },
+    run: putting(putEach),
+  },
+  '`append` to a k-mer, each awaited': { count: 50_000, targets: { lmdb: 1 }, run: addingEach(appendAlone) },
+  '`getSync` and `put` of a k-mer, in turn': { count: 50_000, run: addingEach(readAndPut) },
   '`append` to a k-mer, in batches of 10,000': { count: 250_000, run: append },
 }
 
-export default (bench: Bench): Promise<void> => raceEngines(bench, import.meta.url)
+export default async function (bench: Bench): Promise<void> {
+  // The smaller store is flushed on the calling thread, by code that is not compiled yet.
+  for (const count of [150_000, 2_000_000]) {
+    await bench.figure(`${count.toLocaleString('en')} puts, each awaited: the longest wait of a timer`, async () => ({
+      unit: 'ms',
+      ours: await longestHold({
+        engine: 'ours',
+        threads: bench.threads,
+        scale: bench.scale,
+        count: bench.scaled(count),
+      }),
+      atMost: 20,
+    }))
+  }
+  await raceEngines(bench, import.meta.url)
+}
