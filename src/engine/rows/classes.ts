@@ -71,6 +71,11 @@ export class ClassList {
     return this.log.entries.slice(0, this.count)
   }
 
+  /** Every id is below it. */
+  get idLimit(): number {
+    return 1 + this.entries.reduce((highest, { id }) => Math.max(highest, id), 0)
+  }
+
   /** Undefined for the unnamed class, and for one that was removed. */
   withId(id: number): ClassEntry | undefined {
     return this.at(this.log.placeOf(id))

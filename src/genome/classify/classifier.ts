@@ -56,7 +56,7 @@ export class ReadClassifier {
     if (snapshot.schema.shard) {
       throw new StoreError('LEARNED_OUT_OF_RANGE', 'this store is one shard, and reads need them all: merge them')
     }
-    const chosen = new ClassSet(1 + snapshot.classes.entries.reduce((highest, { id }) => Math.max(highest, id), 0))
+    const chosen = new ClassSet(snapshot.classes.idLimit)
     for (const { id } of chosenClasses(snapshot, options)) chosen.add(id)
     this.choice = JSON.stringify(options.class)
     this.confidence = confidence

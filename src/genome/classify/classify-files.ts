@@ -68,7 +68,9 @@ export async function classifyFiles(
     const rows = reportRows(tally, classes, snapshot.classes, tree)
     await outputs.finish({
       report: format === 'kraken' ? krakenReport(tally, tree) : reportText(rows),
-      abundance: countsAllTies ? abundanceText(await abundanceRows(tally, classes, options)) : '',
+      abundance: countsAllTies
+        ? abundanceText(await abundanceRows(tally, classes, snapshot.classes.idLimit, options))
+        : '',
     })
     return rows
   } finally {

@@ -67,6 +67,36 @@ test('a score is a share of a read and its mate, less what has no k-mer', async 
   }
 })
 
+test('a pair goes to the classes that have both mates exactly, though each mate alone is in more', async (t) => {
+  const { bases } = simulator(12)
+  const [left, right] = [bases(150), bases(150)]
+  const changed = (mate) => mate.slice(0, 140) + (mate[140] === 'A' ? 'C' : 'A') + mate.slice(141)
+  const db = await storeOf(t, {
+    both: left + right,
+    reversed: reverseComplement(`${right}N${left}`),
+    onlyLeft: left + changed(right),
+    onlyRight: changed(left) + right,
+    broken: `${left.slice(0, 140)}N${left.slice(141)}${right}`,
+  })
+  t.deepEqual(db.classify(left).classes, ['both', 'reversed', 'onlyLeft'])
+  t.deepEqual(db.classify(left, right).scores, { both: 1, reversed: 1 })
+  t.deepEqual(db.classify(left, right, { class: ['onlyLeft', 'onlyRight'] }).scores, {
+    onlyLeft: 0.99,
+    onlyRight: 0.99,
+  })
+})
+
+test('a match with an edit in every five bases labels a long read, and not a short one', async (t) => {
+  const genome = simulator(13).bases(1000)
+  const db = await storeOf(t, { genome })
+  const distant = (length, gap) =>
+    genome.slice(0, 35) +
+    genome.slice(35, length).replace(/./g, (base, at) => (at % gap === 0 ? (base === 'A' ? 'C' : 'A') : base))
+  t.deepEqual(db.classify(distant(320, 5)).classes, [])
+  t.deepEqual(db.classify(distant(320, 7)).classes, ['genome'])
+  t.deepEqual(db.classify(distant(400, 5)).classes, ['genome'])
+})
+
 test('a match runs across pages in both directions, and stops at the end of a record', async (t) => {
   const { bases, edit } = simulator(2)
   const genome = bases(400_000)
@@ -195,6 +225,20 @@ test('among many strains, a read ties with those that have it, give or take its 
   }
   t.true(sizes.some((size) => size <= 16) && sizes.some((size) => size > 32))
   t.deepEqual(db.classify(random.edit(strains.s41, 10)).classes, ['s41'])
+})
+
+test('among many strains, a read gets the same answer before and after their rows are read ahead', async (t) => {
+  const random = simulator(14)
+  const strains = strainsOf(random, 40, 20_000, 0.001)
+  const db = await storeOf(t, strains)
+  const reads = Array.from({ length: 1000 }, (_, n) => random.edit(random.piece(strains[`s${n % 40}`], 150), n % 3))
+  const together = reads.map((read) => db.classify(read))
+  // Another confidence makes a new classifier, which remembers nothing.
+  t.deepEqual(
+    reads.map((read, n) => db.classify(read, { confidence: (n % 2) / 100 })),
+    together,
+  )
+  t.true(together.every(({ classes }, n) => n % 3 > 0 || classes.includes(`s${n % 40}`)))
 })
 
 test('threads and memory change no line', async (t) => {

@@ -28,9 +28,14 @@ export interface AbundanceRow {
 }
 
 /** The most first. */
-export async function abundanceRows(tally: Tally, classes: ClassEntry[], job: Job): Promise<AbundanceRow[]> {
-  const ties = new Ties(tally.ties, classes)
-  const unique = new Float64Array(ties.classLimit)
+export async function abundanceRows(
+  tally: Tally,
+  classes: ClassEntry[],
+  classLimit: number,
+  job: Job,
+): Promise<AbundanceRow[]> {
+  const ties = new Ties(tally.ties, classLimit)
+  const unique = new Float64Array(classLimit)
   for (const { id } of classes) unique[id] = tally.alone.get(id) ?? 0
   const total = sum(unique) + sum(tally.ties.values())
   const settle = async (start: Float64Array, pull: Float64Array): Promise<Float64Array> => {
@@ -44,7 +49,7 @@ export async function abundanceRows(tally: Tally, classes: ClassEntry[], job: Jo
     }
     return reads
   }
-  const even = new Float64Array(ties.classLimit).fill(1)
+  const even = new Float64Array(classLimit).fill(1)
   const first = await settle(even, even)
   const pulls = ties.readsWith().map((tied, id) => (first[id] < TRACE_SHARE * tied ? TRACE_PULL : 1))
   const reads = await settle(first, pulls)
@@ -67,7 +72,6 @@ export function abundanceText(rows: AbundanceRow[]): string {
 
 /** A tie may have thousands of classes, so it is kept as *cells*: which of eight neighbouring ids it has. */
 class Ties {
-  readonly classLimit: number
   private readonly reads: number[] = []
   /** Tie `n` has the cells from `starts[n]` up to `starts[n + 1]`. */
   private readonly starts = [0]
@@ -78,8 +82,10 @@ class Ties {
   private readonly sums: Float64Array
   private readonly weights: Float64Array
 
-  constructor(ties: Map<string, number>, classes: ClassEntry[]) {
-    this.classLimit = 1 + classes.reduce((highest, { id }) => Math.max(highest, id), 0)
+  constructor(
+    ties: Map<string, number>,
+    private readonly classLimit: number,
+  ) {
     this.sums = new Float64Array(256 * Math.ceil(this.classLimit / 8))
     this.weights = this.sums.slice()
     const seen = new Uint8Array(this.sums.length)
