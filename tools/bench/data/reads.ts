@@ -5,7 +5,7 @@ import { run } from '../programs.js'
 import { genome, humanStretch, readFasta } from './genomes.js'
 
 /** Each indexed species, and the strain that its reads come from. */
-const STRAINS = {
+export const STRAINS = {
   ecoli: 'ecoli-536',
   hpylori: 'hpylori-Puno120',
   saureus: 'saureus-RF122',
@@ -30,6 +30,21 @@ export async function simulatedReads(scale = 1, length = READ_LENGTH): Promise<s
     for (const label of [...SPECIES, 'human'] as const) {
       const source = await (label === 'human' ? humanStretch() : genome(STRAINS[label]))
       await appendReads(path, label, source, READS_A_SOURCE * scale, length)
+    }
+  })
+}
+
+/** The other way round: reads of 125 bases from the five genomes, and from P. falciparum under the human's label. */
+export async function swappedReads(scale = 1): Promise<string> {
+  return await cached(`swapped-reads-${scale}.fq`, async (path) => {
+    for (const label of [...SPECIES, 'human'] as const) {
+      await appendReads(
+        path,
+        label,
+        await genome(label === 'human' ? 'plasmodium' : label),
+        READS_A_SOURCE * scale,
+        125,
+      )
     }
   })
 }

@@ -1,11 +1,11 @@
 // Sets of genomes to classify against, each with reads and a Kraken 2 database. Read ids are as in `reads.ts`.
-import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { appendFileSync, copyFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { seededRandom } from '../../../src/models/random.js'
 import { cached, remove, scratch } from '../cache.js'
 import { need, run } from '../programs.js'
 import { genome, packedGenome, readFasta, writeFasta } from './genomes.js'
-import { appendReads, fiveGenomes, SPECIES } from './reads.js'
+import { appendReads, fiveGenomes, SPECIES, STRAINS } from './reads.js'
 
 /** A class: a FASTA file that is named after it. */
 export interface Reference {
@@ -27,6 +27,16 @@ const STRAIN_DIVERGENCE = 0.0005
 export async function unrelatedSpecies(): Promise<ReferenceSet> {
   const references = (await fiveGenomes()).map((path, n) => ({ name: SPECIES[n], species: SPECIES[n], path }))
   return { name: 'five', references }
+}
+
+/** The strains that the five species' reads come from, each named after its species. */
+export async function otherStrains(): Promise<ReferenceSet> {
+  const folder = await cached('other-strains', async (path) => {
+    mkdirSync(path)
+    for (const species of SPECIES) copyFileSync(await genome(STRAINS[species]), join(path, `${species}.fa`))
+  })
+  const references = SPECIES.map((species) => ({ name: species, species, path: join(folder, `${species}.fa`) }))
+  return { name: basename(folder), references }
 }
 
 /** Every complete genome that lies beside the five in their packages. */

@@ -3,13 +3,15 @@ import assert from 'node:assert/strict'
 import { readFileSync, writeFileSync } from 'node:fs'
 import type { Bench, Contender } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
+import { bytesOf } from '../commands/large-index.js'
 import { FOREIGN, longReads, randomGenomes, randomReads } from '../data/classes.js'
-import { genome, type GenomeName } from '../data/genomes.js'
+import { genome, type GenomeName, readFasta } from '../data/genomes.js'
 import { noisyReads } from '../data/noisy-reads.js'
-import { simulatedReads, trueLabel } from '../data/reads.js'
+import { simulatedReads, swappedReads, trueLabel } from '../data/reads.js'
 import {
   FIRST_TAXON,
   krakenDatabase,
+  otherStrains,
   realStrains,
   type Reference,
   type ReferenceSet,
@@ -32,7 +34,7 @@ interface Accuracy {
 }
 
 /** A command that lacks only its reads, and the classes that its lines can name. */
-type Classifier = () => Promise<{ argv: Argv; classes: string[] }>
+type Classifier = () => Promise<{ argv: Argv; classes: string[]; db?: string }>
 type Input = () => Promise<Argv>
 
 const KRAKEN = 'Kraken 2'
@@ -40,6 +42,7 @@ const STRAIN_SHARES = [0.6, 0.3, 0.1]
 
 export default async function (bench: Bench): Promise<void> {
   await species(bench)
+  await swappedSpecies(bench)
   await strains(bench)
   await manyClasses(bench)
   await hostRemoval(bench)
@@ -55,16 +58,9 @@ async function species(bench: Bench): Promise<void> {
   for (const length of [75, 100, 150, 250]) {
     const input = async (): Promise<Argv> => [await simulatedReads(scale, length)]
     await race(`five species, reads of ${length} bases`, input, { [KRAKEN]: 2.2 })
-    const accuracies = lazy(async () => [await measure(ours, input), await measure(kraken, input)])
-    const figure = (name: string, field: keyof Accuracy, bounds: (peer: number) => Bounds): Promise<void> =>
-      bench.figure(`${length} bases: ${name}`, async () => {
-        const [own, peer] = (await accuracies()).map((accuracy) => accuracy[field])
-        return { unit: '%', ours: own, peers: { [KRAKEN]: peer }, ...bounds(peer) }
-      })
-    await figure('bacterial reads given the right genome', 'right', (peer) => ({ atLeast: peer + 1 }))
-    await figure('precision', 'precision', (peer) => ({ atLeast: peer }))
-    await figure('human reads labelled', 'foreign', (peer) => ({ atMost: peer }))
+    await compareAccuracy(bench, `${length} bases`, [ours, kraken], input)
   }
+  await race('75 bases, the file five times over', async () => Array(5).fill(await simulatedReads(scale, 75)))
 
   const reads = (): Promise<string> => simulatedReads(scale)
   const kept = scratch('unclassified.fq')
@@ -77,6 +73,29 @@ async function species(bench: Bench): Promise<void> {
   await race('10 kb reads with 5% errors', async () => [await longReads(bench.scaled(10_000))])
   const counts = oursFor(bench, unrelatedSpecies, ['--counts'])
   await race('150 bases, a store of counts', async () => [await reads()], undefined, counts)
+}
+
+/** The decision rule's constants were chosen on the five species. Here other strains are indexed, and other reads read. */
+async function swappedSpecies(bench: Bench): Promise<void> {
+  const [ours, kraken] = [oursFor(bench, otherStrains), krakenFor(bench, otherStrains)]
+  const input = async (): Promise<Argv> => [await swappedReads(bench.scale)]
+  await bench.race('five other strains, 125 bases', {
+    ours: timed(ours, input, 70),
+    [KRAKEN]: timed(kraken, input, 70),
+  })
+  await compareAccuracy(bench, 'other strains', [ours, kraken], input)
+}
+
+async function compareAccuracy(bench: Bench, work: string, [ours, kraken]: Classifier[], input: Input): Promise<void> {
+  const accuracies = lazy(async () => [await measure(ours, input), await measure(kraken, input)])
+  const figure = (name: string, field: keyof Accuracy, bounds: (peer: number) => Bounds): Promise<void> =>
+    bench.figure(`${work}: ${name}`, async () => {
+      const [own, peer] = (await accuracies()).map((accuracy) => accuracy[field])
+      return { unit: '%', ours: own, peers: { [KRAKEN]: peer }, ...bounds(peer) }
+    })
+  await figure('bacterial reads given the right genome', 'right', (peer) => ({ atLeast: peer + 1 }))
+  await figure('precision', 'precision', (peer) => ({ atLeast: peer }))
+  await figure('foreign reads labelled', 'foreign', (peer) => ({ atMost: peer }))
 }
 
 async function strains(bench: Bench): Promise<void> {
@@ -104,6 +123,11 @@ async function strains(bench: Bench): Promise<void> {
   const thousand = (): Promise<ReferenceSet> => simulatedStrains(1000, bench.scaled(280_000))
   const [ours, input] = [oursFor(bench, hundred), sample(hundred, three)]
   await race('100 strains of one species', hundred, ours, input, 1)
+  await bench.figure('100 strains, compacted: size on disk', async () => {
+    const { references } = await hundred()
+    const bases = references.length * readFasta(references[0].path)[0].bases.length
+    return { unit: 'bytes a base', ours: bytesOf((await ours()).db!) / bases, atMost: 1.2 }
+  })
   const baseline = '100 strains of 2.8 Mb'
   await bench.race(
     '1,000 strains of 280 kb',
@@ -196,7 +220,7 @@ function oursFor(bench: Bench, set: () => Promise<ReferenceSet>, flags: Argv = [
     writeFileSync(lineages, references.map(({ name, species }) => `${name}\t${species}\n`).join(''))
     await run([...learnedLevel, 'taxonomy', db, lineages])
     await run([...learnedLevel, 'compact', db])
-    return { argv: classifying(bench, db), classes: references.map(({ name }) => name) }
+    return { argv: classifying(bench, db), classes: references.map(({ name }) => name), db }
   })
 }
 

@@ -7,6 +7,7 @@ import { cached, lazy, remove, scratch } from '../cache.js'
 import { bytesOf, indexCommand, indexLarge, type LargeIndex, MEMORY } from '../commands/large-index.js'
 import { genome, readFasta } from '../data/genomes.js'
 import { LargeGenome } from '../data/large.js'
+import { simulatedReads } from '../data/reads.js'
 import { learnedLevel, run } from '../programs.js'
 import { K } from '../stores/packing.js'
 import { timeCommand, type Timing } from '../timing.js'
@@ -52,6 +53,17 @@ async function humanSized(bench: Bench, chrX: () => Promise<Timing>): Promise<vo
       return { unit: 'reads', ours: await readsEach(db, kmers, kind === 'present'), atMost }
     })
   }
+  await bench.figure('peak memory of `classify --memory 4G` with 3 Gb as the host', async () => {
+    ;({ db } = await built())
+    const [reads, stdout] = [await simulatedReads(bench.scale), scratch('lines.tsv')]
+    const check = (): void => {
+      const host = readFileSync(stdout, 'latin1').match(/^.\thuman/gm)!
+      assert.ok(host.filter((line) => line.startsWith('C')).length > 0.98 * host.length || bench.scale < 1)
+    }
+    const command = [...learnedLevel, 'classify', db, reads, '--memory', '4G', '-t', bench.threads]
+    const { peakBytes = NaN } = await timeCommand(command, check, { stdout })
+    return { unit: 'GB', ours: peakBytes / 1e9, atMost: 2 ** 32 / 1e9 }
+  })
   await bench.figure('size on disk of 3 Gb', async () => ({
     unit: 'GB',
     ours: (await built()).timing.bytes / 1e9,

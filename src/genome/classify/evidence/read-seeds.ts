@@ -3,8 +3,9 @@ import { Minimizers } from '../../sequence/minimizers.js'
 import { EDIT_COST } from './extender.js'
 import type { ReadGroup } from './read-group.js'
 
-/** Longer pieces are seldom accurate enough for a few seeds to settle them. */
-const MAX_PROBED_BASES = 1000
+/** Probes lie end to end in a short piece. A long one has about so many, at most so many bases apart. */
+const PROBES_WANTED = 64
+const MAX_PROBE_GAP = 256
 /** Probes keep this far from a piece's ends, where leaving a difference out costs less than an edit. */
 const END_BASES = EDIT_COST - 1
 
@@ -56,12 +57,13 @@ export class ReadSeeds {
 
   takeOtherProbes(reads: number[]): void {
     const { all, firsts, ends } = this
-    const { firstPieces, starts, strands } = this.group
+    const { firstPieces, starts } = this.group
     for (const read of reads) {
       for (let piece = firstPieces[read]; piece < firstPieces[read + 1]; piece++) {
         const probes = this.probesIn(piece)
+        const gap = this.gapIn(piece)
         firsts[piece] = all.count
-        for (let probe = 1; probe < probes; probe++) this.addProbe(starts[piece] + END_BASES + probe * strands.k)
+        for (let probe = 1; probe < probes; probe++) this.addProbe(starts[piece] + END_BASES + probe * gap)
         ends[piece] = all.count
       }
     }
@@ -118,8 +120,13 @@ export class ReadSeeds {
 
   private probesIn(piece: number): number {
     const { starts, ends, strands } = this.group
-    const length = ends[piece] - starts[piece]
-    return length > MAX_PROBED_BASES ? 0 : (Math.max(0, length - 2 * END_BASES) / strands.k) | 0
+    const span = ends[piece] - starts[piece] - 2 * END_BASES - strands.k
+    return span < 0 ? 0 : 1 + ((span / this.gapIn(piece)) | 0)
+  }
+
+  private gapIn(piece: number): number {
+    const { starts, ends, strands } = this.group
+    return Math.max(strands.k, Math.min(MAX_PROBE_GAP, ((ends[piece] - starts[piece]) / PROBES_WANTED) | 0))
   }
 
   /** A k-mer that has its minimizer twice is found from either place, so one is kept. */

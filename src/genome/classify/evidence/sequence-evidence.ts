@@ -10,6 +10,10 @@ import { SeedPlaces } from './seed-places.js'
 
 /** One edit in twelve bases. */
 const CLOSE_SCORE = 0.75
+/** A read that has a close match seldom has a smaller share of its probes in the store. */
+const LEAST_HELD_SHARE = 1 / 8
+/** Where so many probes are held, a better class would hold some too. */
+const MANY_HELD = 8
 
 export class SequenceEvidence {
   private readonly seeds: ReadSeeds
@@ -109,21 +113,25 @@ export class SequenceEvidence {
 
   /**
    * A place that no probe led to differs from the read in each probe's k-mer, so a match with fewer edits is the best.
-   * A close one is enough where the probes led to no other class.
+   * A close one is enough where the probes led to no other class, or many of them led somewhere.
    */
   private settleByProbes(read: number): boolean {
-    const { group } = this
+    const { group, places } = this
     const { leads, firsts, ends } = this.seeds
-    const { areHeavy } = this.places
     let probes = 0
+    let held = 0
     for (let piece = group.firstPieces[read]; piece < group.firstPieces[read + 1]; piece++) {
-      if (leads[piece] !== NO_SEED) probes += 1 - areHeavy[leads[piece]]
-      for (let seed = firsts[piece]; seed < ends[piece]; seed++) probes += 1 - areHeavy[seed]
+      if (leads[piece] === NO_SEED) continue
+      for (let next = firsts[piece], seed = leads[piece]; next <= ends[piece]; seed = next++) {
+        probes += 1 - places.areHeavy[seed]
+        held += +places.isHeld(seed)
+      }
     }
-    if (probes === 0) return false
+    if (probes === 0 || held < LEAST_HELD_SHARE * probes) return false
     const points = this.compare(read, undefined, group.findings[read].classes)
     const bases = group.basesOf(read)
-    return points > bases - EDIT_COST * probes || (this.matches.rivals === 0 && points >= CLOSE_SCORE * bases)
+    if (points > bases - EDIT_COST * probes) return true
+    return points >= CLOSE_SCORE * bases && (this.matches.rivals === 0 || held >= MANY_HELD)
   }
 
   private isCrowded(read: number): boolean {
