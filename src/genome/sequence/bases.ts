@@ -31,15 +31,27 @@ for (const first of BASE_BYTES) {
   for (const second of BASE_BYTES) PAIR_CODES[first | (second << 8)] = CODES[first] | (CODES[second] << 8)
 }
 
+const TWO_FOREIGN = FOREIGN | (FOREIGN << 16)
+
 /** Writes the codes of `text` from `start` to `codes` from `to`, until `end` or a byte that is no base. Returns where. */
 export function encodeRun(text: DataView, start: number, end: number, codes: DataView, to: number): number {
   const pairs = PAIR_CODES
   let at = start
-  for (const last = end - 4; at <= last; at += 4, to += 4) {
-    const word = text.getInt32(at, true)
-    const four = pairs[word & 0xffff] | (pairs[word >>> 16] << 16)
-    if ((four & (FOREIGN | (FOREIGN << 16))) !== 0) break
-    codes.setInt32(to, four, true)
+  // Eight at a time, since V8 checks each array afresh on each turn of a loop.
+  for (const last = end - 8; at <= last; at = (at + 8) | 0, to = (to + 8) | 0) {
+    const first = text.getInt32(at, true)
+    const second = text.getInt32((at + 4) | 0, true)
+    const low = pairs[first & 0xffff] | (pairs[first >>> 16] << 16)
+    const high = pairs[second & 0xffff] | (pairs[second >>> 16] << 16)
+    codes.setInt32(to, low, true)
+    codes.setInt32((to + 4) | 0, high, true)
+    if (((low | high) & TWO_FOREIGN) === 0) continue
+    // The pairs before the first foreign one are written.
+    const isLow = (low & TWO_FOREIGN) !== 0
+    const whole = (isLow ? 0 : 4) + (((isLow ? low : high) & FOREIGN) === 0 ? 2 : 0)
+    at += whole
+    to += whole
+    break
   }
   for (; at < end; at++, to++) {
     const code = CODES[text.getUint8(at)]

@@ -7,12 +7,19 @@ function anyBelow(word: number, bound: number): number {
   return (word - bound) & ~word & TOP_BITS
 }
 
+/** Nonzero if one of four bytes is no quality character. */
+const outOfQuality = (text: DataView, at: number): number => {
+  const word = text.getInt32(at, true)
+  return ((word - 0x21212121) | (word + 0x01010101) | word) & TOP_BITS
+}
+
 /** The end of a run of quality characters, which are ASCII 33 to 126. */
 export function qualityEnd(text: DataView, at: number, end: number): number {
-  for (const last = end - 4; at <= last; at += 4) {
-    const word = text.getInt32(at, true)
-    if ((((word - 0x21212121) | (word + 0x01010101) | word) & TOP_BITS) !== 0) break
+  for (const last = end - 16; at <= last; at = (at + 16) | 0) {
+    const first = outOfQuality(text, at) | outOfQuality(text, (at + 4) | 0)
+    if ((first | outOfQuality(text, (at + 8) | 0) | outOfQuality(text, (at + 12) | 0)) !== 0) break
   }
+  while (at + 4 <= end && outOfQuality(text, at) === 0) at += 4
   while (at < end && text.getUint8(at) > 32 && text.getUint8(at) < 127) at++
   return at
 }
