@@ -58,6 +58,22 @@ for (const isCanonical of [true, false]) {
   })
 }
 
+test.serial('a genome, which is counted without folding, has exact counts in each class', async (t) => {
+  const sequences = [randomBases(70_000, 9, `${'AACGTT'.repeat(20)}N`), awkwardReads(9).join('')]
+  for (const [k, classPerSequence] of [
+    [3, true],
+    [16, false],
+    [31, true],
+    [70, false],
+  ] as const) {
+    const db = open(t, { k, canonical: true })
+    const { dump, kmers } = bruteForce(sequences, k, true)
+    t.like(await db.index(recordsOf(sequences), { classPerSequence }), { kmers })
+    t.true((await textOf(db.dump())) === dump, `k=${k}`)
+    if (classPerSequence) t.true((await textOf(db.dump({ class: 's1' }))) === bruteForce([sequences[1]], k, true).dump)
+  }
+})
+
 test.serial('each class has its own counts, and minCount is of them all together', async (t) => {
   const reads = awkwardReads(1)
   const db = open(t, { k: 21, canonical: true })
@@ -72,10 +88,10 @@ test.serial('each class has its own counts, and minCount is of them all together
 })
 
 test.serial('counts too large for the bits that many classes leave are added up again', async (t) => {
-  const db = open(t, { k: 5 })
-  const others = Array.from({ length: 5000 }, () => 'CCCCC')
-  await db.index(recordsOf(['A'.repeat(600_004), ...others]), { classPerSequence: true })
-  t.is(await textOf(db.dump()), 'AAAAA 600000\nCCCCC 5000\n')
+  const db = open(t, { k: 11 })
+  const others = Array.from({ length: 5000 }, () => 'C'.repeat(11))
+  await db.index(recordsOf(['A'.repeat(600_010), ...others]), { classPerSequence: true })
+  t.is(await textOf(db.dump()), 'AAAAAAAAAAA 600000\nCCCCCCCCCCC 5000\n')
 })
 
 test.serial('minCount is of one load, and may leave nothing', async (t) => {
@@ -90,7 +106,7 @@ test.serial('minCount is of one load, and may leave nothing', async (t) => {
 
 const LITTLE_MEMORY = { memory: 1 << 20, threads: 2 }
 
-for (const minCount of [1, 12]) {
+for (const minCount of [2, 12]) {
   test.serial(`minCount=${minCount}: buckets larger than memory are split`, async (t) => {
     const sequences = [randomBases(2_500_000, 2)]
     const db = open(t, { k: 9, ...LITTLE_MEMORY })

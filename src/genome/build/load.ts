@@ -13,7 +13,7 @@ import { BASES } from '../packed/page.js'
 import type { SequenceBlock } from '../sequence/block.js'
 import { readChunks } from '../sequence/chunks.js'
 import { recordLimit } from '../sequence/read-sequences.js'
-import { KmerCounter } from './count/count-kmers.js'
+import { KmerCounter, repaysFolding } from './count/count-kmers.js'
 import { Ledger } from './ledger.js'
 import { sortKmers } from './row-layout.js'
 import { SeedIndexer } from './seed-indexer.js'
@@ -21,7 +21,7 @@ import { InputDigest } from './shards/digest.js'
 import { Spool } from './shards/spool.js'
 import { type ClassedPiece, Survey } from './shards/survey.js'
 import { Passes } from './sort/passes.js'
-import type { Piece } from './sort/spill.js'
+import type { Piece, Pieces } from './sort/spill.js'
 import { type ClassOptions, type IndexSources, type NamedSource, nameSources, refuseEmptyLoad } from './sources.js'
 
 export type { IndexSources }
@@ -88,9 +88,10 @@ class Load {
   private readonly catalog: CatalogWriter | undefined
   private readonly ledger: Ledger
   private readonly passes: Passes
-  private readonly counter: KmerCounter | undefined
   private readonly shard: Shard | undefined
   private readonly digest: InputDigest | undefined
+  /** Set for a store that keeps counts, at the first block. */
+  private counter: KmerCounter | undefined
 
   constructor(
     private readonly store: Store,
@@ -98,19 +99,14 @@ class Load {
     private readonly sources: NamedSource[],
     private readonly options: IndexOptions & Job,
   ) {
-    const { minCount = 1 } = options
-    const hasClasses = sources.some(({ className }) => className === undefined || className !== sources[0].className)
     this.settings = settingsOf(ingest.schema)
     this.catalog = this.settings.counts
       ? undefined
       : new CatalogWriter(ingest.attach(CATALOG), this.settings.nextPosition)
     this.ledger = new Ledger(ingest, options, this.catalog)
     this.passes = new Passes(store, ingest, options)
-    this.counter = this.settings.counts
-      ? new KmerCounter(store.pool, ingest, this.passes, this.ledger, { ...options, minCount, hasClasses })
-      : undefined
     this.shard = shardLabelOf(ingest.schema) ?? options.shard
-    this.digest = this.shard && new InputDigest(minCount)
+    this.digest = this.shard && new InputDigest(options.minCount)
   }
 
   async run(): Promise<IndexResult> {
@@ -147,7 +143,7 @@ class Load {
 
   private async *read(): AsyncGenerator<ClassedPiece> {
     const { ledger, sources } = this
-    const { k, nextPosition } = this.settings
+    const { k } = this.settings
     const { minQuality, signal, onProgress, onWarning } = this.options
     const spare: SequenceBlock[] = []
     const options = { blockBases: this.passes.plan.blockBases, shared: true, spare, minQuality, signal, onWarning }
@@ -158,8 +154,7 @@ class Load {
       const stage = sources.length > 1 ? `reading ${place + 1} of ${sources.length}` : 'reading'
       if (!classNumbers.has(className)) classNumbers.set(className, classNumbers.size)
       for await (const { block, chunk } of readChunks(source, k, { ...options, maxRecordBytes })) {
-        if (filled.size === 0 && this.packs(block))
-          ledger.packer = new BasesWriter(this.ingest.attach(BASES), k, nextPosition)
+        if (filled.size === 0) this.chooseLayout(block)
         filled.add(sources[place])
         const { bases: position, sequences } = ledger
         const classStep = +(className === undefined)
@@ -173,13 +168,19 @@ class Load {
     refuseEmptyLoad(sources, filled, ledger.replaced)
   }
 
-  private packs(first: SequenceBlock): boolean {
-    const { layout } = this.options
-    const { k, counts } = this.settings
-    return layout ? layout === 'sequence' : !counts && k >= MIN_PACKED_K && !this.shard && !first.isFastq
+  private chooseLayout(first: SequenceBlock): void {
+    const { store, ingest, passes, ledger, options } = this
+    const { layout, minCount = 1 } = options
+    const { k, counts, nextPosition } = this.settings
+    if (counts) {
+      const repays = repaysFolding(first, k, this.sources.length === 1 ? first.size : undefined)
+      this.counter = new KmerCounter(store.pool, ingest, passes, ledger, { ...options, minCount, repaysFolding: repays })
+    } else if (layout ? layout === 'sequence' : k >= MIN_PACKED_K && !this.shard && !first.isFastq) {
+      ledger.packer = new BasesWriter(ingest.attach(BASES), k, nextPosition)
+    }
   }
 
-  private writeRows(pieces: AsyncGenerator<Piece> | Generator<Piece>, range: KeyRange | undefined): Promise<void> {
+  private writeRows(pieces: Pieces, range: KeyRange | undefined): Promise<void> {
     if (this.counter) return this.counter.count(pieces, range)
     return sortKmers(this.store, this.passes, this.settings, this.ledger, pieces, range)
   }

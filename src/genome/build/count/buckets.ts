@@ -50,18 +50,18 @@ export class BucketFiles {
   }
 }
 
+export function addToBucket({ files, sizes }: Buckets, bucket: number, records: Int32Array): void {
+  const { buffer, byteOffset, byteLength } = records
+  const position = Number(Atomics.add(sizes, bucket, BigInt(byteLength)))
+  disk.write(files[bucket], new Uint8Array(buffer, byteOffset, byteLength), position)
+}
+
 /** `spare` must be as long as `records`. */
-export function fillBuckets(
-  { files, sizes, stride, depth, bits }: Buckets,
-  records: Int32Array,
-  spare: Int32Array,
-): void {
+export function fillBuckets(buckets: Buckets, records: Int32Array, spare: Int32Array): void {
+  const { stride, depth, bits } = buckets
   const starts = distribute(records, stride, { word: stride - 1, depth, bits }, spare)
-  for (const [bucket, file] of files.entries()) {
-    const length = 4 * stride * (starts[bucket + 1] - starts[bucket])
-    const position = Number(Atomics.add(sizes, bucket, BigInt(length)))
-    disk.write(file, new Uint8Array(spare.buffer, spare.byteOffset + 4 * stride * starts[bucket], length), position)
-  }
+  for (const bucket of buckets.files.keys())
+    addToBucket(buckets, bucket, spare.subarray(stride * starts[bucket], stride * starts[bucket + 1]))
 }
 
 /** Gives a bucket's records in pieces that fit `buffer`, whose length must be of whole records. */

@@ -1,20 +1,23 @@
 // A read set has each stretch of its genome many times over. So counting cuts the reads into stretches, brings equal
 // ones together and folds them, and sorts only the distinct k-mers that are left.
-import type { Ingest, KeyRange } from '../../../engine/index.js'
+import { APPEND, type Ingest, type KeyRange } from '../../../engine/index.js'
 import { inOrder, mapConcurrently } from '../../../runtime/concurrency.js'
 import { type Job, throwIfStopped } from '../../../runtime/job.js'
 import type { Pool } from '../../../runtime/pool.js'
 import { settingsOf } from '../../index/settings.js'
+import type { SequenceBlock } from '../../sequence/block.js'
 import { Strands } from '../../sequence/strands.js'
 import type { Ledger } from '../ledger.js'
 import type { Passes } from '../sort/passes.js'
 import { SMALL_LOAD_RECORDS } from '../sort/plan.js'
-import type { Piece, SpilledBlock } from '../sort/spill.js'
-import { wordRangeOf } from '../sort/word-range.js'
+import type { Piece, Pieces, Spill, SpilledBlock } from '../sort/spill.js'
+import { type WordRange, wordRangeOf } from '../sort/word-range.js'
 import { type Bucket, BucketFiles } from './buckets.js'
-import { countFormat } from './count-rows.js'
+import { type CountFormat, countFormat } from './count-rows.js'
 import { foldTask } from './fold.js'
+import { listTask, MAX_FEW_K } from './list.js'
 import { cutTask, type StretchFormat, stretchFormat } from './stretches.js'
+import type { ClassedChunk } from './window-runs.js'
 
 /** There are at least 2 to the power of this many buckets, and about four for each thread. */
 const MIN_BUCKET_BITS = 5
@@ -22,15 +25,31 @@ const MAX_BUCKET_BITS = 8
 /** Beyond this many words, it is quicker to split a bucket on disk than to miss the cache. */
 const MAX_BUCKET_WORDS = 1 << 23
 
+/** Records this long on average are of a genome, and no read set. */
+const GENOME_RECORD_BASES = 1 << 15
+/** Fewer k-mers are sorted before the code that folds them has been compiled. */
+const MIN_FOLDED_KMERS = 1 << 23
+/** Enough for any tag, with a count of 1 above it. */
+const MAX_CLASS_BITS = 30
+
 export interface CountOptions extends Job {
   minCount: number
-  /** Whether the load may have more than one class. */
-  hasClasses: boolean
+  classPerSequence?: boolean
+  repaysFolding: boolean
 }
 
+/** Judges a load by its first block, and its bytes if they are known. */
+export function repaysFolding({ codes, count, isFastq, consumed }: SequenceBlock, k: number, bytes = Infinity): boolean {
+  const isGenome = !isFastq && codes.length >= count * GENOME_RECORD_BASES
+  const kmers = Math.max(count, codes.length - count * k) * (bytes / consumed)
+  return k > MAX_FEW_K && !isGenome && kmers >= MIN_FOLDED_KMERS
+}
+
+/** Counts the k-mers of one load. Its classes have been claimed, unless each sequence is one. */
 export class KmerCounter {
   /** The occurrences counted, with those of k-mers too rare to keep. */
   kmers = 0
+  private readonly strands: Strands
   private readonly stretches: StretchFormat
 
   constructor(
@@ -41,11 +60,33 @@ export class KmerCounter {
     private readonly options: CountOptions,
   ) {
     const { k, canonical } = settingsOf(ingest.schema)
-    this.stretches = stretchFormat(k, canonical, options.hasClasses)
+    this.strands = new Strands(k, canonical)
+    this.stretches = stretchFormat(k, canonical, options.classPerSequence === true || ledger.classes.size > 1)
   }
 
   /** Counts the k-mers that lie in `range`. */
-  async count(pieces: AsyncIterable<Piece> | Iterable<Piece>, range: KeyRange | undefined): Promise<void> {
+  count(pieces: Pieces, range: KeyRange | undefined): Promise<void> {
+    const words = range && wordRangeOf(range)
+    // Only folding brings all the occurrences of a k-mer into one run, as dropping the rare ones needs.
+    const folds = this.options.repaysFolding || this.options.minCount > 1
+    return folds ? this.cutAndFold(pieces, words) : this.list(pieces, words)
+  }
+
+  private list(pieces: Pieces, range: WordRange | undefined): Promise<void> {
+    const { k, canonical, keyWords } = this.strands
+    const known = this.format()
+    const format = this.options.classPerSequence ? { ...known, firstTag: 0, classBits: MAX_CLASS_BITS } : known
+    const listOne = async (piece: Piece, spill: Spill): Promise<SpilledBlock> => {
+      const input = { ...this.classed(piece), k, canonical, spill, format, range }
+      const { blocks, kmers } = await this.pool.run(listTask, input, this.isSmall)
+      this.kmers += kmers
+      return blocks[0]
+    }
+    const { passes, ledger } = this
+    return passes.sortPieces(keyWords, pieces, listOne, () => ({ ...format, classTags: ledger.classRanges.classTags }))
+  }
+
+  private async cutAndFold(pieces: Pieces, range: WordRange | undefined): Promise<void> {
     const bits = Math.ceil(Math.log2(4 * this.passes.plan.width))
     const files = new BucketFiles(this.stretches.stride, 0, Math.min(MAX_BUCKET_BITS, Math.max(MIN_BUCKET_BITS, bits)))
     try {
@@ -57,29 +98,22 @@ export class KmerCounter {
     }
   }
 
-  private async cut(pieces: AsyncIterable<Piece> | Iterable<Piece>, { buckets }: BucketFiles): Promise<void> {
-    const { ledger } = this
+  private async cut(pieces: Pieces, { buckets }: BucketFiles): Promise<void> {
+    const { width, maxBlocks } = this.passes.plan
+    const cutOne = async (piece: Piece): Promise<void> => {
+      await this.pool.run(cutTask, { ...this.classed(piece), format: this.stretches, buckets }, this.isSmall)
+      piece.release()
+    }
     // Each thread has its next block waiting, since this one is busy reading.
-    const cuts = inOrder(
-      pieces,
-      2 * this.passes.plan.width,
-      async ({ chunk, position, release }) => {
-        const classes = ledger.classRangesWithin(position, position + chunk.codes.length)
-        const input = { format: this.stretches, buckets, chunk, position, classes }
-        await this.pool.run(cutTask, input, ledger.bases < SMALL_LOAD_RECORDS)
-        release()
-      },
-      this.passes.plan.maxBlocks,
-    )
-    for await (const _ of cuts);
+    for await (const _ of inOrder(pieces, 2 * width, cutOne, maxBlocks));
   }
 
   /** Writes one run or, so that memory stays bounded, one for about every `maxBlocks`. Each has all of its k-mers' counts. */
-  private async fold(files: BucketFiles, range: KeyRange | undefined): Promise<void> {
-    const { stretches, passes, ledger, options } = this
+  private async fold(files: BucketFiles, range: WordRange | undefined): Promise<void> {
+    const { stretches, passes, options } = this
     const { width, maxBlocks, maxRecords, blockBases } = passes.plan
-    const { keyWords, keyBytes } = new Strands(stretches.k, stretches.canonical)
-    const format = countFormat(keyBytes, ledger.classRanges.classTags, options.minCount)
+    const { keyWords } = this.strands
+    const format = this.format()
     const waiting = files.filled()
     const largest = Math.max(...waiting.map(({ words }) => words))
     const common = {
@@ -88,7 +122,7 @@ export class KmerCounter {
       format,
       maxWords: Math.min(largest, MAX_BUCKET_WORDS, (maxRecords >> 1) * (keyWords + 1)),
       maxKmers: blockBases,
-      range: range && wordRangeOf(range),
+      range,
       stop: options.stop,
     }
     const total = waiting.length
@@ -101,7 +135,7 @@ export class KmerCounter {
         await mapConcurrently(untilFull(), width, async (bucket) => {
           throwIfStopped(options.stop)
           options.onProgress?.({ stage: 'counting', done: total - waiting.length - 1, total })
-          const folded = await this.pool.run(foldTask, { ...common, spill, bucket }, ledger.bases < SMALL_LOAD_RECORDS)
+          const folded = await this.pool.run(foldTask, { ...common, spill, bucket }, this.isSmall)
           files.free(bucket.file)
           for (const block of folded.blocks) blocks.push(block)
           this.kmers += folded.kmers
@@ -109,5 +143,21 @@ export class KmerCounter {
         return { blocks, format, keyspace: 0 }
       })
     }
+  }
+
+  private get isSmall(): boolean {
+    return this.ledger.bases < SMALL_LOAD_RECORDS
+  }
+
+  private classed({ chunk, position }: Piece): ClassedChunk {
+    return { chunk, position, classes: this.ledger.classRangesWithin(position, position + chunk.codes.length) }
+  }
+
+  /** For the classes so far. */
+  private format(): CountFormat {
+    const { classes, classRanges } = this.ledger
+    const claimed = Array.from(classes.values(), ({ id }) => APPEND + id)
+    const tags = Int32Array.from(new Set([...claimed, ...classRanges.classTags]))
+    return countFormat(this.strands.keyBytes, tags, this.options.minCount)
   }
 }

@@ -1,18 +1,86 @@
-// Lists of counted k-mers: see `CountFormat`. A function that changes a range of one returns where it then ends.
+import { BIN_BITS } from '../../index/records.js'
 import type { Strands } from '../../sequence/strands.js'
-import { copyRecord } from '../sort/distribute.js'
+import { copyRecord, distribute } from '../sort/distribute.js'
+import { type Spill, type SpilledBlock, writeBlock } from '../sort/spill.js'
 import type { WordRange } from '../sort/word-range.js'
+import type { CountFormat } from './count-rows.js'
 import { BASES_PER_WORD } from './stretches.js'
+import { fold } from './tally.js'
+
+/** Where counted k-mers go. */
+export interface KmerOutput {
+  spill: Spill
+  format: CountFormat
+  /** Set in a shard: the keys to keep. */
+  range?: WordRange
+}
+
+export interface Counted {
+  blocks: SpilledBlock[]
+  /** The occurrences that were in range, rare or not. */
+  kmers: number
+}
+
+/** Gathers counted k-mers into blocks of the spill files. What is added after `start` can be thinned out. */
+export class CountedKmers {
+  readonly result: Counted = { blocks: [], kmers: 0 }
+  readonly capacity: number
+  private readonly stride: number
+  private readonly words: Int32Array
+  private readonly binned: Int32Array
+  private from = 0
+  private to = 0
+
+  /** Half of `memory` holds the records. */
+  constructor(
+    readonly strands: Strands,
+    private readonly output: KmerOutput,
+    memory: Int32Array,
+  ) {
+    this.stride = output.spill.stride
+    this.capacity = Math.floor(memory.length / 2 / this.stride)
+    this.words = memory.subarray(0, this.capacity * this.stride)
+    this.binned = memory.subarray(this.words.length)
+  }
+
+  /** Makes room for so many records. */
+  start(records: number): void {
+    if (this.to + records * this.stride > this.words.length) this.flush()
+    this.from = this.to
+  }
+
+  /** Adds the windows of `strands` from `from` up to `to`, each with one tag and count. */
+  addRun(from: number, to: number, tag: number, count = 1): void {
+    const { format, range } = this.output
+    const { words, stride, to: first } = this
+    const tail = (count << format.classBits) | (tag - format.firstTag)
+    this.to = writeKmers(this.strands, from, to, tail, words, first)
+    if (range !== undefined) this.to = keepInRange(words, first, this.to, stride, range)
+    this.result.kmers += ((this.to - first) / stride) * count
+  }
+
+  fold(): void {
+    this.to = fold(this.words, this.from, this.to, this.stride, this.output.format.classBits)
+  }
+
+  /** Only for a load of one class, after folding all the occurrences of these k-mers. */
+  dropRare(): void {
+    this.to = dropRare(this.words, this.from, this.to, this.stride, this.output.format.minCount)
+  }
+
+  flush(): void {
+    const { binned, stride } = this
+    const bins = { word: 0, depth: 0, bits: BIN_BITS }
+    const binStarts = distribute(this.words.subarray(0, this.to), stride, bins, binned)
+    this.result.blocks.push(writeBlock(this.output.spill, binStarts, (from) => binned.subarray(from * stride)))
+    this.from = this.to = 0
+  }
+}
+
+// Each of these returns where the records then end.
 
 /** Writes, from `at`, the key of each window from `from` up to `to`, and after each the word `tail`. */
-export function writeKmers(
-  strands: Strands,
-  from: number,
-  to: number,
-  tail: number,
-  kmers: Int32Array,
-  at: number,
-): number {
+function writeKmers(strands: Strands, from: number, to: number, tail: number, kmers: Int32Array, at: number): number {
   const { k, keyWords } = strands
   const firstMask = k < BASES_PER_WORD ? ~(-1 >>> (k << 1)) : -1
   const secondMask = k < 2 * BASES_PER_WORD ? ~(-1 >>> (k << 1)) : -1
@@ -49,7 +117,7 @@ export function writeKmers(
   return at
 }
 
-export function keepInRange(kmers: Int32Array, from: number, to: number, stride: number, range: WordRange): number {
+function keepInRange(kmers: Int32Array, from: number, to: number, stride: number, range: WordRange): number {
   let end = from
   for (let at = from; at < to; at += stride) {
     const word = kmers[at] >>> 0
@@ -59,8 +127,7 @@ export function keepInRange(kmers: Int32Array, from: number, to: number, stride:
   return end
 }
 
-/** For a list of one class. */
-export function dropRare(kmers: Int32Array, from: number, to: number, stride: number, minCount: number): number {
+function dropRare(kmers: Int32Array, from: number, to: number, stride: number, minCount: number): number {
   let end = from
   for (let at = from; at < to; at += stride) {
     if (kmers[at + stride - 1] < minCount) continue
@@ -68,10 +135,4 @@ export function dropRare(kmers: Int32Array, from: number, to: number, stride: nu
     end += stride
   }
   return end
-}
-
-export function sumCounts(kmers: Int32Array, from: number, to: number, stride: number, classBits: number): number {
-  let sum = 0
-  for (let at = from + stride - 1; at < to; at += stride) sum += kmers[at] >> classBits
-  return sum
 }

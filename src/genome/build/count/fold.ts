@@ -2,18 +2,13 @@
 import type { FileSpace } from '../../../engine/index.js'
 import { type StopFlag, throwIfStopped } from '../../../runtime/job.js'
 import { task } from '../../../runtime/task.js'
-import { BIN_BITS } from '../../index/records.js'
 import { keptStrands } from '../../sequence/chunks.js'
-import type { Strands } from '../../sequence/strands.js'
 import { distribute } from '../sort/distribute.js'
-import { type Spill, type SpilledBlock, writeBlock } from '../sort/spill.js'
-import type { WordRange } from '../sort/word-range.js'
 import { workspace } from '../sort/workspace.js'
 import { type Bucket, BucketFiles, fillBuckets, readBucket } from './buckets.js'
-import type { CountFormat } from './count-rows.js'
-import { dropRare, keepInRange, sumCounts, writeKmers } from './counted-kmers.js'
+import { type Counted, CountedKmers, type KmerOutput } from './counted-kmers.js'
 import { BASES_PER_WORD, type StretchFormat, WINDOW_BITS, WINDOW_MASK } from './stretches.js'
-import { Tally } from './tally.js'
+import { fold } from './tally.js'
 
 const HASH_BITS = 32 - WINDOW_BITS
 /** A bucket too large for memory is divided among files by this many more bits. */
@@ -23,53 +18,36 @@ const GROUP_STRETCHES = 1 << 10
 /** Where more of a group's stretches than this are distinct, too few of its k-mers repeat to be worth folding. */
 const MOSTLY_DISTINCT = 0.85
 
-export interface FoldInput {
+export interface FoldInput extends KmerOutput {
   space: FileSpace
-  spill: Spill
   stretches: StretchFormat
-  format: CountFormat
   bucket: Bucket
   /** The most words of stretches, and the most counted k-mers, that may be in memory at once. */
   maxWords: number
   maxKmers: number
-  /** Set in a shard: the keys to keep. */
-  range?: WordRange
   stop: StopFlag
 }
 
-export interface Folded {
-  blocks: SpilledBlock[]
-  /** The occurrences that were in range, rare or not. */
-  kmers: number
-}
-
-function foldBucket(input: FoldInput): Folded {
+function foldBucket(input: FoldInput): Counted {
   const folder = new Folder(input)
   folder.foldBucket(input.bucket)
-  folder.flush()
-  return folder.folded
+  folder.kmers.flush()
+  return folder.kmers.result
 }
 
 export const foldTask = task(import.meta.url, foldBucket)
-
-const tally = new Tally()
 
 /**
  * Folding only saves work: the sort adds up whatever records a k-mer still has. But a rare k-mer can be dropped here
  * only if the stretches in hand are *whole*, having all of its occurrences.
  */
 class Folder {
-  readonly folded: Folded = { blocks: [], kmers: 0 }
-  private readonly strands: Strands
+  readonly kmers: CountedKmers
   private readonly loaded: Int32Array
   private readonly grouped: Int32Array
   private readonly groupedView: DataView
-  private readonly kmers: Int32Array
-  private readonly binned: Int32Array
   /** Where a stretch's count begins in its last word. It must also fit above a k-mer's class. */
   private readonly countShift: number
-  /** The words of `kmers` in use. */
-  private length = 0
 
   constructor(private readonly input: FoldInput) {
     const { stretches, spill, maxWords, maxKmers } = input
@@ -77,13 +55,11 @@ class Folder {
     const words = maxWords - (maxWords % stride)
     const kmerWords = spill.stride * Math.min(maxKmers, (words / stride) * maxWindows)
     const memory = workspace().recordBuffer(2 * (words + kmerWords))
-    this.strands = keptStrands(k, canonical)
-    this.countShift = Math.max(WINDOW_BITS, input.format.classBits)
     this.grouped = memory.subarray(0, words)
     this.groupedView = new DataView(memory.buffer)
     this.loaded = memory.subarray(words, 2 * words)
-    this.kmers = memory.subarray(2 * words, 2 * words + kmerWords)
-    this.binned = memory.subarray(2 * words + kmerWords)
+    this.kmers = new CountedKmers(keptStrands(k, canonical), input, memory.subarray(2 * words, 2 * (words + kmerWords)))
+    this.countShift = Math.max(WINDOW_BITS, input.format.classBits)
   }
 
   /** `parentWords` is the size of the bucket that this one was split from. */
@@ -92,16 +68,6 @@ class Folder {
     // No split divides the stretches of one minimizer.
     if (!fits && bucket.words < parentWords / 2 && bucket.depth + SPLIT_BITS <= HASH_BITS) return this.split(bucket)
     for (const piece of readBucket(bucket, this.loaded)) this.foldPiece(piece, bucket.depth, fits)
-  }
-
-  flush(): void {
-    if (this.length === 0) return
-    const { binned } = this
-    const { spill } = this.input
-    const bins = { word: 0, depth: 0, bits: BIN_BITS }
-    const binStarts = distribute(this.kmers.subarray(0, this.length), spill.stride, bins, binned)
-    this.folded.blocks.push(writeBlock(spill, binStarts, (from) => binned.subarray(from * spill.stride)))
-    this.length = 0
   }
 
   private split(bucket: Bucket): void {
@@ -133,42 +99,38 @@ class Folder {
   }
 
   private foldGroup(from: number, to: number, isWhole: boolean): void {
-    const { grouped, kmers } = this
-    const { stretches, spill, format } = this.input
-    const { stride, maxWindows } = stretches
-    countEachOnce(grouped, from, to, stride, this.countShift)
-    const end = tally.fold(grouped, from, to, stride, this.countShift)
-    const step = stride * Math.floor(kmers.length / spill.stride / maxWindows)
-    const sifts = format.minCount > 1 && format.classBits === 0 && isWhole && end - from <= step
+    const { grouped, kmers, countShift } = this
+    const { stride, maxWindows } = this.input.stretches
+    const { minCount, classBits } = this.input.format
+    countEachOnce(grouped, from, to, stride, countShift)
+    const end = fold(grouped, from, to, stride, countShift)
+    const step = stride * Math.floor(kmers.capacity / maxWindows)
+    const dropsRare = minCount > 1 && classBits === 0 && isWhole && end - from <= step
     for (let at = from; at < end; at += step) {
       const next = Math.min(end, at + step)
-      if (this.length + ((next - at) / stride) * maxWindows * spill.stride > kmers.length) this.flush()
-      const first = this.length
+      kmers.start(((next - at) / stride) * maxWindows)
       this.expand(at, next)
-      if (this.length === first) continue
-      if (sifts || end - from < MOSTLY_DISTINCT * (to - from))
-        this.length = tally.fold(kmers, first, this.length, spill.stride, format.classBits)
-      if (sifts) this.length = dropRare(kmers, first, this.length, spill.stride, format.minCount)
+      if (dropsRare || end - from < MOSTLY_DISTINCT * (to - from)) kmers.fold()
+      if (dropsRare) kmers.dropRare()
     }
   }
 
-  /** Adds a record for each window of some counted stretches. */
+  /** Adds the k-mers of some counted stretches, whose records are all loaded as if they were bases. */
   private expand(from: number, to: number): void {
-    const { strands, grouped, kmers, countShift } = this
+    const { grouped, kmers, countShift } = this
     const { stride, baseWords, hasTags } = this.input.stretches
-    const { format, range } = this.input
-    const { firstTag, classBits } = format
-    const first = this.length
-    strands.loadPacked(this.groupedView, 4 * from, BASES_PER_WORD * (to - from))
-    let end = first
+    const { firstTag } = this.input.format
+    kmers.strands.loadPacked(this.groupedView, 4 * from, BASES_PER_WORD * (to - from))
     for (let at = from; at < to; at += stride) {
       const last = grouped[at + stride - 1]
-      const tail = ((last >> countShift) << classBits) | (hasTags ? grouped[at + baseWords] - firstTag : 0)
       const window = BASES_PER_WORD * (at - from)
-      end = writeKmers(strands, window, window + (last & WINDOW_MASK), tail, kmers, end)
+      kmers.addRun(
+        window,
+        window + (last & WINDOW_MASK),
+        hasTags ? grouped[at + baseWords] : firstTag,
+        last >> countShift,
+      )
     }
-    this.length = range ? keepInRange(kmers, first, end, strands.keyWords + 1, range) : end
-    this.folded.kmers += sumCounts(kmers, first, this.length, strands.keyWords + 1, classBits)
   }
 }
 

@@ -4,14 +4,12 @@
 // in a load that may have several; and last a word with a hash of the minimizer above the number of windows. So all the
 // occurrences of a k-mer, on either strand, have one hash.
 import { task } from '../../../runtime/task.js'
-import { lastAtMost } from '../../index/catalog.js'
-import type { ClassRanges } from '../../index/row-builder.js'
-import { BREAK, nextBreak } from '../../sequence/bases.js'
-import { type Chunk, joinedCodes, keptStrands } from '../../sequence/chunks.js'
+import { keptStrands } from '../../sequence/chunks.js'
 import { Minimizers } from '../../sequence/minimizers.js'
 import { Strands } from '../../sequence/strands.js'
 import { workspace } from '../sort/workspace.js'
-import { type Buckets, fillBuckets } from './buckets.js'
+import { type Buckets, addToBucket } from './buckets.js'
+import { addRuns, type ClassedChunk, type RunSink } from './window-runs.js'
 
 export const WINDOW_BITS = 5
 export const WINDOW_MASK = (1 << WINDOW_BITS) - 1
@@ -46,98 +44,84 @@ export function stretchFormat(k: number, canonical: boolean, hasTags: boolean): 
   return { k, canonical, seedBases: shortest + extra, maxWindows, baseWords, stride: baseWords + +hasTags + 1, hasTags }
 }
 
-export interface CutInput {
+export interface CutInput extends ClassedChunk {
   format: StretchFormat
   buckets: Buckets
-  chunk: Chunk
-  /** The position, counted from the start of the load, of the block's first base. */
-  position: number
-  /** Those that the block meets. */
-  classes: ClassRanges
 }
 
 let kept: Minimizers | undefined
 
-function cutStretches({ format, buckets, chunk, position, classes }: CutInput): void {
+function cutStretches(input: CutInput): void {
+  const { format, buckets } = input
   const strands = keptStrands(format.k, format.canonical)
   const seeds = (kept = kept?.strands === strands ? kept : new Minimizers(strands, format.seedBases))
   const cutter = new Cutter(format, seeds, buckets)
-  const { codes, starts } = chunk
-  const view = new DataView(codes.buffer, codes.byteOffset)
-  const head = joinedCodes({ ...chunk, codes: codes.subarray(0, starts[1]) })
-  // The break that closes each sequence is a code, but has no position.
-  const tagOf = (sequence: number): number =>
-    classes.classTags[lastAtMost(classes.classStarts, 2 * (position + starts[sequence] - sequence))]
-  cutter.cut(new DataView(head.buffer, head.byteOffset), 0, head.length, tagOf(0))
-  for (let sequence = 1; sequence + 1 < starts.length; sequence++)
-    cutter.cut(view, starts[sequence], starts[sequence + 1], tagOf(sequence))
-  cutter.flush()
+  addRuns(input, cutter)
+  for (const bucket of buckets.files.keys()) cutter.flush(bucket)
 }
 
 export const cutTask = task(import.meta.url, cutStretches)
 
-/** The seeds of so many windows stay in the cache until they are cut. */
-const SCAN_WINDOWS = 1 << 13
-/** Stretches go to their buckets once they have this many words. */
-const BATCH_WORDS = 1 << 19
+/** The words that wait to be written, for all buckets together. */
+const WAITING_WORDS = 1 << 19
+const CACHE_LINE_WORDS = 16
 
-class Cutter {
+class Cutter implements RunSink {
+  readonly strands: Strands
+  /** Each bucket has a part of this, which is filled up to its place in `ends`. */
   private readonly words: Int32Array
   private readonly view: DataView
-  private readonly spare: Int32Array
-  private length = 0
+  private readonly ends: Int32Array
+  private readonly partWords: number
 
   constructor(
     private readonly format: StretchFormat,
     private readonly seeds: Minimizers,
     private readonly buckets: Buckets,
   ) {
-    const room = BATCH_WORDS + (SCAN_WINDOWS + 1) * format.stride
-    this.words = workspace().recordBuffer(2 * room)
+    this.strands = seeds.strands
+    this.words = workspace().recordBuffer(WAITING_WORDS)
     this.view = new DataView(this.words.buffer)
-    this.spare = this.words.subarray(room)
+    // Parts that lay a power of two apart would share their places in the cache.
+    this.partWords = (WAITING_WORDS >> buckets.bits) - CACHE_LINE_WORDS
+    this.ends = Int32Array.from(buckets.files, (_, bucket) => bucket * this.partWords)
   }
 
-  /** Cuts the sequence that has a range of the codes. */
-  cut(codes: DataView, from: number, to: number, tag: number): void {
-    const { seeds } = this
-    const { k } = this.format
-    if (codes.getUint8(to - 1) === BREAK) to--
-    for (let start = from; start + k <= to; start += SCAN_WINDOWS) {
-      const end = Math.min(to, start + SCAN_WINDOWS + k - 1)
-      const isWhole = seeds.strands.pack(codes, start, end)
-      seeds.clear()
-      for (let first = start, last = 0; first < end; first = last + 1) {
-        last = isWhole ? end : nextBreak(codes, first, end)
-        seeds.scan(first - start, last - start - k + 1)
-      }
-      this.addStretches(tag)
-      if (this.length >= BATCH_WORDS) this.flush()
-    }
+  addRun(from: number, to: number, tag: number): void {
+    this.seeds.clear()
+    this.seeds.scan(from, to)
+    this.addStretches(tag)
   }
 
-  flush(): void {
-    fillBuckets(this.buckets, this.words.subarray(0, this.length), this.spare)
-    this.length = 0
+  /** Returns where the bucket's part begins. */
+  flush(bucket: number): number {
+    const start = bucket * this.partWords
+    addToBucket(this.buckets, bucket, this.words.subarray(start, this.ends[bucket]))
+    return (this.ends[bucket] = start)
   }
 
   private addStretches(tag: number): void {
-    const { words, view, seeds } = this
+    const { words, view, seeds, ends, partWords } = this
+    const bucketShift = 32 - this.buckets.bits
     const { k, canonical, seedBases, maxWindows, baseWords, stride } = this.format
     const { strands, mers, offsets, firstWindows, endWindows, count } = seeds
     const unused = 2 * (BASES_PER_WORD - seedBases)
     const mayFlip = canonical ? -1 : 0
-    let at = this.length
-    for (let seed = 0, first = 0, lastMer = -1; seed < count; seed++, at += stride) {
+    for (let seed = 0, first = 0, lastMer = -1; seed < count; seed++) {
       const forward = mers.wordAt(offsets[seed]) >>> unused
       const reverse = mers.wordAt(mers.opposite(offsets[seed])) >>> unused
       const isReversed = (reverse - forward) >> 31
       const mer = forward + ((reverse - forward) & isReversed)
       const end = endWindows[seed]
+      const hash = Math.imul(mer ^ (mer >>> 15), 0x85ebca6b)
+      const bucket = hash >>> bucketShift
+      let at = ends[bucket]
       // In a tandem repeat each copy is a seed. Their stretches are joined, as are those that serve no window.
-      if (mer === lastMer && firstWindows[seed] === endWindows[seed - 1] && end - first <= maxWindows) at -= stride
+      if (mer === lastMer && end - first <= maxWindows) at -= stride
       else first = firstWindows[seed]
       lastMer = mer
+      if (at + stride >= (bucket + 1) * partWords) at = this.flush(bucket)
+      ends[bucket] = at + stride
       // It is taken from the strand on which its minimizer is the lesser, so that reads of both strands agree.
       const origin = first + ((strands.opposite(end - 1) - first) & isReversed & mayFlip)
       const bases = end - first + k - 1
@@ -147,9 +131,8 @@ class Cutter {
       view.setInt32(4 * at + 8, wordOf(strands, origin, bases, 2))
       for (let word = 3; word < baseWords; word++) view.setInt32(4 * (at + word), wordOf(strands, origin, bases, word))
       words[at + baseWords] = tag
-      words[at + stride - 1] = (Math.imul(mer ^ (mer >>> 15), 0x85ebca6b) & ~WINDOW_MASK) | (end - first)
+      words[at + stride - 1] = (hash & ~WINDOW_MASK) | (end - first)
     }
-    this.length = at
   }
 }
 

@@ -14,7 +14,7 @@ export class InputDigest {
   private className: string | undefined
 
   /** Shards that drop different k-mers make no whole. */
-  constructor(minCount: number) {
+  constructor(minCount = 1) {
     if (minCount > 1) this.records.update(`\t${minCount}\t`)
   }
 

@@ -1,5 +1,5 @@
 import type { Ingest, Store } from '../../../engine/index.js'
-import { inOrder } from '../../../runtime/concurrency.js'
+import { inOrder, mapConcurrently } from '../../../runtime/concurrency.js'
 import type { Job } from '../../../runtime/job.js'
 import type { MemoryLease } from '../../../runtime/memory-budget.js'
 import { BINS } from '../../index/records.js'
@@ -9,7 +9,7 @@ import { Strands } from '../../sequence/strands.js'
 import type { CountFormat } from '../count/count-rows.js'
 import { gatherTask } from './gather.js'
 import { divideBins, MOST_SORTING_BYTES, planSort, SMALL_LOAD_RECORDS, type SortPlan } from './plan.js'
-import { type Spill, type SpilledBlock, SpillFiles } from './spill.js'
+import { type Piece, type Pieces, type Spill, type SpilledBlock, SpillFiles } from './spill.js'
 
 /** What one run is made of, once its records have been scattered. */
 export interface Scattered {
@@ -48,6 +48,25 @@ export class Passes {
     }
   }
 
+  /** Sorts a block for each piece: into one run or, so that memory stays bounded, one for every `maxBlocks`. */
+  async sortPieces(
+    keyWords: number,
+    pieces: Pieces,
+    scatter: (piece: Piece, spill: Spill) => Promise<SpilledBlock>,
+    formatOf: () => Scattered['format'],
+  ): Promise<void> {
+    const { maxBlocks, width } = this.plan
+    const scatterRun = async (spill: Spill): Promise<Scattered> => {
+      const blocks = await mapConcurrently(take(pieces, maxBlocks), width + 1, async (piece) => {
+        const block = await scatter(piece, spill)
+        piece.release()
+        return block
+      })
+      return { blocks, format: formatOf(), keyspace: 0 }
+    }
+    while ((await this.sort(keyWords, scatterRun)).blocks.length === maxBlocks);
+  }
+
   private async gather(files: SpillFiles, { blocks, format, keyspace, heavyBits }: Scattered): Promise<void> {
     const { ingest, job, plan } = this
     const { width, maxRecords, maxTableRows } = plan
@@ -83,6 +102,11 @@ export class Passes {
       job.onProgress?.({ stage: 'sorting', done, total })
     }
   }
+}
+
+/** The next `count` items. The rest can still be taken afterwards. */
+async function* take<T>(items: AsyncIterator<T> | Iterator<T>, count: number): AsyncGenerator<T> {
+  for (let next; count-- > 0 && !(next = await items.next()).done;) yield next.value
 }
 
 function binSizesOf(blocks: SpilledBlock[]): Float64Array {

@@ -14,6 +14,8 @@ export interface Piece {
   release: () => unknown
 }
 
+export type Pieces = AsyncGenerator<Piece> | Generator<Piece>
+
 /** The scratch files in which records wait between the two passes of a load. Threads share them. */
 export interface Spill {
   files: OpenFile[]
