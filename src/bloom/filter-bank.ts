@@ -7,6 +7,9 @@ export const MAX_GROUP_WIDTH = 25
 /** So many probes cost less than one mispredicted exit. */
 const UNBRANCHED_PROBES = 6
 
+/** V8 checks an array again on every turn of a loop, so a bank of this many probes, as tables have, is read without one. */
+const UNROLLED_PROBES = 5
+
 /** Large allocations start 16 bytes into a page on glibc, so this lead puts each block on a cache line. */
 const ALIGNMENT_LEAD = 48
 
@@ -63,37 +66,51 @@ export class FilterBank {
   }
 
   add(low: number, high: number, lane: number): void {
-    const { bits, probes, groupWidth } = this
+    const { probes, groupWidth } = this
     const group = lane < groupWidth ? 0 : (lane / groupWidth) | 0
     const shift = lane - group * groupWidth
     const block = this.blockOf(low, group)
     high = firstProbe(high, group)
-    for (let i = 0; i < probes; i++) {
-      high = nextProbe(high)
-      const bit = this.positionOf(high) + shift
-      bits[block + (bit >> 3)] |= 1 << (bit & 7)
+    if (probes !== UNROLLED_PROBES) {
+      for (let i = 0; i < probes; i++) this.setBit(block, shift, (high = nextProbe(high)))
+      return
     }
+    this.setBit(block, shift, (high = nextProbe(high)))
+    this.setBit(block, shift, (high = nextProbe(high)))
+    this.setBit(block, shift, (high = nextProbe(high)))
+    this.setBit(block, shift, (high = nextProbe(high)))
+    this.setBit(block, shift, nextProbe(high))
   }
 
-  /** Whether the lane may hold the key. It has no early exit, so the cache misses of successive calls overlap. */
+  /** Whether the lane may hold the key. */
   has(low: number, high: number, lane: number): boolean {
-    const { bits, probes, groupWidth } = this
+    const { groupWidth } = this
     const group = lane < groupWidth ? 0 : (lane / groupWidth) | 0
-    const shift = lane - group * groupWidth
+    return this.probe(low, high, group, lane - group * groupWidth) !== 0
+  }
+
+  /** The same as 1 or 0, for lane `shift` of a group. It has no early exit, so successive calls' cache misses overlap. */
+  probe(low: number, high: number, group: number, shift: number): number {
+    const { probes } = this
     const block = this.blockOf(low, group)
     high = firstProbe(high, group)
     let all = 1
-    for (let i = 0; i < probes; i++) {
-      high = nextProbe(high)
-      const bit = this.positionOf(high) + shift
-      all &= bits[block + (bit >> 3)] >> (bit & 7)
+    if (probes !== UNROLLED_PROBES) {
+      for (let i = 0; i < probes; i++) all &= this.bitsFrom(block, shift, (high = nextProbe(high)))
+      return all
     }
-    return all !== 0
+    all &= this.bitsFrom(block, shift, (high = nextProbe(high)))
+    all &= this.bitsFrom(block, shift, (high = nextProbe(high)))
+    all &= this.bitsFrom(block, shift, (high = nextProbe(high)))
+    all &= this.bitsFrom(block, shift, (high = nextProbe(high)))
+    return all & this.bitsFrom(block, shift, nextProbe(high))
   }
 
   /** Starts to fetch the block of a key's first group. Use the result, or the compiler drops the load. */
   touch(low: number): number {
-    return this.bits[this.blockOf(low, 0)]
+    const block = this.blockOf(low, 0)
+    // Memory that the allocator has used before is not aligned, and a block then lies in two cache lines.
+    return this.bits[block] ^ this.bits[block | (BLOCK_BYTES - 1)]
   }
 
   /** The lanes of a group that may hold the key: bit `n` stands for lane `group * groupWidth + n`. */
@@ -110,6 +127,17 @@ export class FilterBank {
       lanes &= view.getInt32(block + byte, true) >>> (bit - 8 * byte)
     }
     return lanes
+  }
+
+  private setBit(block: number, shift: number, hash: number): void {
+    const bit = (this.positionOf(hash) + shift) | 0
+    this.bits[(block + (bit >> 3)) | 0] |= 1 << (bit & 7)
+  }
+
+  /** The probed bit is the lowest of the result. */
+  private bitsFrom(block: number, shift: number, hash: number): number {
+    const bit = (this.positionOf(hash) + shift) | 0
+    return this.bits[(block + (bit >> 3)) | 0] >> (bit & 7)
   }
 
   private blockOf(low: number, group: number): number {

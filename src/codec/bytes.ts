@@ -116,11 +116,22 @@ export function copyEight(source: DataView, start: number, target: DataView, at:
   target.setInt32(at + 4, source.getInt32(start + 4, true), true)
 }
 
+/** The mask of a big-endian word's first `length` bytes, or of all four. Lengths vary, so this takes no branch. */
+export function maskOf(length: number): number {
+  return ~(-1 >>> (length << 3)) | ((3 - length) >> 31)
+}
+
 /** The four bytes from `at` as a big-endian word, with zeros in place of those past `end`. */
 export function wordAt(view: DataView, at: number, end: number): number {
-  const available = end - at
-  if (available >= 4) return view.getInt32(at)
-  return available <= 0 ? 0 : view.getInt32(at) & ~(-1 >>> (available << 3))
+  return at > end ? 0 : view.getInt32(at) & maskOf(end - at)
+}
+
+/** Whether the next `length` bytes agree. Up to four of them take one step, however many they are. */
+export function sharesBytes(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {
+  for (; length > 4; length -= 4, aStart += 4, bStart += 4) {
+    if (a.getInt32(aStart, true) !== b.getInt32(bStart, true)) return false
+  }
+  return ((a.getInt32(aStart) ^ b.getInt32(bStart)) & maskOf(length)) === 0
 }
 
 /** How many of the next `limit` bytes agree before the first difference. */

@@ -1,4 +1,4 @@
-import { ByteBuffer, compareBytes, sharedLength } from './bytes.js'
+import { ByteBuffer, compareBytes, sharedLength, sharesBytes } from './bytes.js'
 
 /** Returns `array`, or a longer copy of it if it has fewer than `length` elements. */
 export function withRoom(array: Int32Array, length: number): Int32Array {
@@ -79,6 +79,10 @@ export class Column {
 
   compareTo(item: number, key: DataView, start: number, end: number): number {
     return compareBytes(this.data.view, this.starts[item], this.starts[item + 1], key, start, end)
+  }
+
+  equals(item: number, key: DataView, start: number, end: number): boolean {
+    return this.width(item) === end - start && sharesBytes(this.data.view, this.starts[item], key, start, end - start)
   }
 
   /** The length of the prefix that two items share. */

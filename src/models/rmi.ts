@@ -1,6 +1,8 @@
 // The two-stage recursive model index of Paulinović's thesis, evaluated without TensorFlow.
-import type { Grid } from './grid.js'
-import { coarseEntry, MAX_COARSE, Root, ROW_LENGTH, STEPS, writeRow } from './root.js'
+import { FENCES_PER_CELL } from './counted.js'
+import { FEATURE_BITS } from './features.js'
+import { Grid } from './grid.js'
+import { cellOf, MAX_START, NODE_FIELDS, Root, STRAIGHT } from './root.js'
 
 export const HIDDEN_UNITS = 32
 
@@ -40,14 +42,24 @@ export class Rmi {
     return outputUnit(inputs, experts, expert * (bases + 1))
   }
 
-  /** The lookup tables nearest to this model, or undefined if it has diverged. Sorting its outputs makes them monotone. */
-  compile({ shift, firstCell, cells }: Grid): Root | undefined {
-    const starts = Float64Array.from({ length: cells }, (_, cell) => this.cdf((firstCell + cell) << shift)).sort()
+  /**
+   * The root of one node that is nearest to this model, over keys with this prefix and these sorted features. It is
+   * undefined if the model has diverged. Sorting its outputs makes them monotone.
+   */
+  compile(prefix: Uint8Array, features: Int32Array): Root | undefined {
+    const all = { from: 0, to: features.length, low: 0, high: MAX_START }
+    const { shift, leastCell, count } = new Grid(features, all, FENCES_PER_CELL)
+    const starts = Float64Array.from({ length: count }, (_, cell) => this.cdf((leastCell + cell) << shift)).sort()
     if (!starts.every(Number.isFinite)) return undefined
-    const coarse = Uint32Array.from([...starts, 1], (start) => coarseEntry(start * MAX_COARSE, 0))
-    const fine = new Uint16Array(ROW_LENGTH)
-    writeRow(fine, 0, new Float64Array(STEPS))
-    return new Root({ shift, firstCell, coarse, fine, experts: 0 })
+    const node = [0, prefix.length, 0, 0, FEATURE_BITS, shift, leastCell, 0]
+    return new Root({
+      nodes: Int32Array.from([...node, ...new Int32Array(NODE_FIELDS - 1), count + 1]),
+      prefixes: prefix,
+      positions: new Int32Array(0),
+      alphabets: new Uint8Array(0),
+      cells: Int32Array.from([...starts, 1], (start) => cellOf(Math.round(start * MAX_START), 0)),
+      shapes: STRAIGHT,
+    })
   }
 }
 

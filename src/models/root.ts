@@ -1,96 +1,171 @@
-import { wordAt } from '../codec/bytes.js'
+import { compareBytes, sharesBytes, SLACK } from '../codec/bytes.js'
+import { FEATURE_BITS, spell } from './features.js'
 
-/** A model sees this many bits of a key: few enough to stay a small integer in V8, and a whole number of bases. */
-export const FEATURE_BITS = 30
-/** An entry of `coarse` holds a row's number in its low bits and a CDF above them, so that one load gives both. */
-const ROW_BITS = 11
-export const MAX_ROWS = 1 << ROW_BITS
-export const MAX_COARSE = 2 ** 20
-export const FINE_ONE = 2 ** 15
-/** A row of `fine` splits a cell into `STEPS` parts, and so has one entry more. */
-export const STEP_BITS = 4
-export const STEPS = 1 << STEP_BITS
-export const ROW_LENGTH = STEPS + 1
+export { FEATURE_BITS }
 
-/** The feature of a key whose shared prefix ends at `start`. Features never decrease as keys increase. */
-export function featureAt(key: DataView, start: number, end: number): number {
-  return wordAt(key, start, end) >>> (32 - FEATURE_BITS)
+/** A root gives its CDF as a *place*: a whole number from 0 up to this. */
+export const PLACES = 2 ** 30
+
+// The fields of a node. `proto/model.proto` explains them, and the rest of the tables.
+export const PREFIX_START = 0
+export const DEPTH = 1
+export const FIRST_POSITION = 2
+export const END_POSITION = 3
+export const PLAIN_BITS = 4
+export const SHIFT = 5
+export const LEAST_CELL = 6
+export const FIRST_CELL = 7
+export const NODE_FIELDS = 8
+
+/** A cell has its link in its low bits and its CDF above them, so that one load gives both. */
+const LINK_BITS = 12
+const LINK_MASK = (1 << LINK_BITS) - 1
+export const MAX_START = 2 ** (32 - LINK_BITS) - 1
+const START_TO_PLACE = 10
+export const MAX_SHAPES = 256
+export const MAX_NODES = (1 << LINK_BITS) - MAX_SHAPES
+
+/** A shape splits a cell into `STEPS` parts, and so has one knot more. */
+export const STEPS = 16
+export const KNOTS = STEPS + 1
+/** The last knot: the greatest byte that a straight line reaches in equal steps. */
+export const TOP_KNOT = 240
+/** How far into its cell a feature lies is given in this many bits, of which the first four are the step. */
+export const OFFSET_BITS = 24
+const REST_BITS = OFFSET_BITS - 4
+export const SHAPE_TOP = TOP_KNOT << REST_BITS
+const SHAPE_TO_PLACE = 2 ** START_TO_PLACE / SHAPE_TOP
+
+export function cellOf(start: number, link: number): number {
+  return (start << LINK_BITS) | link
 }
 
-/** An entry of `coarse`. `cdf` is at most `MAX_COARSE`. */
-export function coarseEntry(cdf: number, row: number): number {
-  return Math.round(cdf) * MAX_ROWS + row
+export function startOf(cell: number): number {
+  return cell >>> LINK_BITS
 }
 
-/** Writes the row of `fine` that shares a cell among its steps in proportion to `weights`, or evenly if all are 0. */
-export function writeRow(fine: Uint16Array, row: number, weights: ArrayLike<number>): void {
-  let total = 0
-  for (let step = 0; step < STEPS; step++) total += weights[step]
-  for (let step = 1, below = 0; step <= STEPS; step++) {
-    below += weights[step - 1]
-    fine[row * ROW_LENGTH + step] = (total === 0 ? step / STEPS : below / total) * FINE_ONE
-  }
+export function linkOf(cell: number): number {
+  return cell & LINK_MASK
 }
 
-/** The fields of `RootTables` in `proto/model.proto`, which explains them. */
+export function offsetInCell(feature: number, shift: number): number {
+  return ((feature << 1) << (31 - shift)) >>> (32 - OFFSET_BITS)
+}
+
+/** The share of a cell's keys that a shape puts below an offset, from 0 up to `SHAPE_TOP`. */
+export function shapeAt(shapes: Uint8Array, shape: number, offset: number): number {
+  const knot = Math.imul(shape, KNOTS) + (offset >> REST_BITS)
+  const below = shapes[knot]
+  return ((below << REST_BITS) + Math.imul(shapes[knot + 1] - below, offset & ((1 << REST_BITS) - 1))) | 0
+}
+
+export const STRAIGHT = Uint8Array.from({ length: KNOTS }, (_, knot) => (knot * TOP_KNOT) / STEPS)
+
 export interface RootTables {
-  shift: number
-  firstCell: number
-  coarse: Uint32Array
-  fine: Uint16Array
-  experts: number
+  nodes: Int32Array
+  prefixes: Uint8Array
+  positions: Int32Array
+  alphabets: Uint8Array
+  cells: Int32Array
+  shapes: Uint8Array
 }
 
-/** A learned CDF compiled to integer tables: a cell, then a step of the row that the cell names, then a straight line. */
+const featureKey = new DataView(new ArrayBuffer(4 + SLACK))
+
+/** A learned CDF over keys of any length, in a few kilobytes of integer tables. It never decreases. */
 export class Root implements RootTables {
-  readonly shift: number
-  readonly firstCell: number
-  readonly coarse: Uint32Array
-  readonly fine: Uint16Array
-  readonly experts: number
-  private readonly cells: number
-  private readonly stepShift: number
-  private readonly restScale: number
-  private readonly coarseScale: number
+  readonly nodes: Int32Array
+  readonly prefixes: Uint8Array
+  readonly positions: Int32Array
+  readonly alphabets: Uint8Array
+  readonly cells: Int32Array
+  readonly shapes: Uint8Array
+  private readonly prefixView: DataView
 
-  constructor({ shift, firstCell, coarse, fine, experts }: RootTables) {
-    this.shift = shift
-    this.firstCell = firstCell
-    this.coarse = coarse
-    this.fine = fine
-    this.experts = experts
-    this.cells = coarse.length - 1
-    this.stepShift = shift - STEP_BITS
-    this.restScale = 2 ** -this.stepShift
-    this.coarseScale = 1 / (coarse[this.cells] >>> ROW_BITS)
+  constructor({ nodes, prefixes, positions, alphabets, cells, shapes }: RootTables) {
+    this.nodes = nodes
+    this.prefixView = new DataView(new ArrayBuffer(prefixes.length + SLACK))
+    this.prefixes = new Uint8Array(this.prefixView.buffer, 0, prefixes.length)
+    this.prefixes.set(prefixes)
+    this.positions = positions
+    this.alphabets = alphabets
+    this.cells = cells
+    this.shapes = shapes
   }
 
-  /** The estimated share of keys below the feature, from 0 to 1. IEEE arithmetic makes it the same everywhere. */
+  get nodeCount(): number {
+    return this.nodes.length / NODE_FIELDS - 1
+  }
+
+  /** What its tables take in memory. */
+  get bytes(): number {
+    const { nodes, prefixes, positions, alphabets, cells, shapes } = this
+    return [nodes, prefixes, positions, alphabets, cells, shapes].reduce((sum, table) => sum + table.byteLength, 0)
+  }
+
+  placeOf(key: DataView, start: number, end: number): number {
+    const { nodes, cells, prefixView } = this
+    // The cell that led here. A key outside the node gets one of its ends.
+    let low = 0
+    let high = MAX_START
+    for (let node = 0, checked = start; ;) {
+      const prefix = nodes[node + PREFIX_START]
+      const at = (start + nodes[node + DEPTH]) | 0
+      if (at > end || !sharesBytes(prefixView, prefix, key, checked, at - checked)) {
+        const isBelow = compareBytes(prefixView, prefix, prefix + at - checked, key, checked, end) > 0
+        return (isBelow ? low : high) << START_TO_PLACE
+      }
+      const from = nodes[node + FIRST_POSITION]
+      const to = nodes[node + END_POSITION]
+      const feature = spell(this.positions, from, to, this.alphabets, nodes[node + PLAIN_BITS], key, at, end)
+      const shift = nodes[node + SHIFT]
+      const number = (feature >> shift) - nodes[node + LEAST_CELL]
+      if (number < 0) return low << START_TO_PLACE
+      const cell = nodes[node + FIRST_CELL] + number
+      if (cell + 1 >= nodes[node + NODE_FIELDS + FIRST_CELL]) return high << START_TO_PLACE
+      const link = linkOf(cells[cell])
+      low = startOf(cells[cell])
+      high = startOf(cells[cell + 1])
+      if (link < MAX_SHAPES) {
+        const share = shapeAt(this.shapes, link, offsetInCell(feature, shift))
+        return ((low << START_TO_PLACE) + (((high - low) * SHAPE_TO_PLACE * share) | 0)) | 0
+      }
+      node = (link - MAX_SHAPES) * NODE_FIELDS
+      checked = at
+    }
+  }
+
+  /** The estimated share of keys below the one that is just these `FEATURE_BITS` bits. */
   cdf(feature: number): number {
-    const cell = (feature >> this.shift) - this.firstCell
-    if (cell < 0) return 0
-    if (cell >= this.cells) return 1
-    const { coarse, fine, stepShift } = this
-    const entry = coarse[cell]
-    const start = entry >>> ROW_BITS
-    const at = (entry & (MAX_ROWS - 1)) * ROW_LENGTH + ((feature >> stepShift) & (STEPS - 1))
-    const rest = (feature & ((1 << stepShift) - 1)) * this.restScale
-    const withinCell = (fine[at] + (fine[at + 1] - fine[at]) * rest) * (1 / FINE_ONE)
-    return (start + ((coarse[cell + 1] >>> ROW_BITS) - start) * withinCell) * this.coarseScale
+    featureKey.setInt32(0, feature << (32 - FEATURE_BITS))
+    return this.placeOf(featureKey, 0, 4) / PLACES
   }
 
-  /** Whether the tables are well formed and never decrease. Only such a root gives right answers. */
+  /** A node's cells, and then the end of the last. */
+  cellsOf(node: number): Int32Array {
+    const at = node * NODE_FIELDS + FIRST_CELL
+    return this.cells.subarray(this.nodes[at], this.nodes[at + NODE_FIELDS])
+  }
+
+  /** Whether the shapes and cells never decrease, and each node keeps to its parent's cell. Only then are answers right. */
   isMonotone(): boolean {
-    const { shift, coarse, fine, cells } = this
-    const rows = fine.length / ROW_LENGTH
-    if (shift < STEP_BITS || shift > FEATURE_BITS || !Number.isInteger(rows) || this.experts > rows) return false
-    for (let at = 0; at < fine.length; at++) {
-      if (fine[at] > ((at + 1) % ROW_LENGTH === 0 ? FINE_ONE : fine[at + 1])) return false
+    const { shapes, nodeCount } = this
+    if (!(nodeCount >= 1) || shapes.length % KNOTS !== 0) return false
+    if (shapes.some((knot, at) => knot > ((at + 1) % KNOTS === 0 ? TOP_KNOT : shapes[at + 1]))) return false
+    for (let node = 0; node < nodeCount; node++) {
+      const cells = this.cellsOf(node)
+      for (let i = 0; i + 1 < cells.length; i++) {
+        if (!this.isSoundCell(node, linkOf(cells[i]), startOf(cells[i]), startOf(cells[i + 1]))) return false
+      }
     }
-    for (let cell = 0; cell < cells; cell++) {
-      if ((coarse[cell] & (MAX_ROWS - 1)) >= rows) return false
-      if (coarse[cell] >>> ROW_BITS > coarse[cell + 1] >>> ROW_BITS) return false
-    }
-    return cells > 0 && Number.isFinite(this.coarseScale)
+    return true
+  }
+
+  private isSoundCell(node: number, link: number, low: number, high: number): boolean {
+    if (link < MAX_SHAPES) return low <= high && link * KNOTS < this.shapes.length
+    const child = link - MAX_SHAPES
+    if (child <= node || child >= this.nodeCount) return false
+    const cells = this.cellsOf(child)
+    return low <= startOf(cells[0]) && startOf(cells[cells.length - 1]) <= high
   }
 }

@@ -19,19 +19,31 @@ export interface Model {
 }
 
 export function encodeModel({ root, provenance }: Model, tableChecksum: number): Buffer {
-  const { shift, firstCell, experts } = root
-  const tables = { shift, firstCell, experts, coarse: Array.from(root.coarse), fine: Array.from(root.fine) }
+  const { prefixes, alphabets, shapes } = root
+  const [nodes, positions, cells] = [root.nodes, root.positions, root.cells].map((table) => Array.from(table))
+  const tables = { nodes, prefixes, positions, alphabets, cells, shapes }
   return seal(ModelSnapshot.encode({ formatVersion: FORMAT_VERSION, tableChecksum, root: tables, provenance }).finish())
 }
 
-/** Throws `LEVEL_CORRUPTION` unless `bytes` are a sound model for the table with this checksum. */
-export function decodeModel(bytes: Buffer, tableChecksum: number, file: string): Model {
+/**
+ * Throws `LEVEL_CORRUPTION` unless `bytes` are a sound snapshot for the table with this checksum. One of format 1 has
+ * no root that can be used, and gives undefined.
+ */
+export function decodeModel(bytes: Buffer, tableChecksum: number, file: string): Model | undefined {
   const snapshot = ModelSnapshot.decode(unseal(bytes, file))
   if (snapshot.formatVersion > FORMAT_VERSION || snapshot.tableChecksum !== tableChecksum) {
     throw corruption(file, 'it belongs to another table')
   }
-  const { shift, firstCell, experts, coarse, fine } = snapshot.root as Required<NonNullable<typeof snapshot.root>>
-  const root = new Root({ shift, firstCell, experts, coarse: new Uint32Array(coarse), fine: new Uint16Array(fine) })
+  if (!snapshot.root) return undefined
+  const tables = snapshot.root as Required<NonNullable<typeof snapshot.root>>
+  const root = new Root({
+    nodes: new Int32Array(tables.nodes),
+    prefixes: tables.prefixes,
+    positions: new Int32Array(tables.positions),
+    alphabets: new Uint8Array(tables.alphabets),
+    cells: new Int32Array(tables.cells),
+    shapes: new Uint8Array(tables.shapes),
+  })
   if (!root.isMonotone()) throw corruption(file, 'its CDF is not monotone')
   const { kind, seed, device, cost } = snapshot.provenance as Provenance
   return { root, provenance: { kind, seed, device, cost } }

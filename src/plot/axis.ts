@@ -1,7 +1,9 @@
 import { scaleLinear, scaleLog } from 'd3-scale'
-import { element, GRID, text } from './svg.js'
+import { CHARACTER_WIDTH, element, GRID, text, WIDTH } from './svg.js'
 
 const TICKS = 7
+/** The least gap between the labels of marks. */
+const MARK_GAP = 40
 
 export interface Axis {
   label: string
@@ -9,6 +11,8 @@ export interface Axis {
   log?: boolean
   /** Whether the axis counts things, and so has no fractional ticks. */
   whole?: boolean
+  /** Named values, in rising order, to be the ticks as far as there is room. The axis then spans just its values. */
+  marks?: { value: number; label: string }[]
 }
 
 /** Places values along an axis, from the pixel `start` to the pixel `end`. */
@@ -26,6 +30,7 @@ export function shows({ log }: Axis, value: number): boolean {
 
 /** A scale with round ends that covers `values`, and zero too unless it is logarithmic. */
 export function fitScale(axis: Axis, values: number[], start: number, end: number): Scale {
+  if (axis.marks) return markedScale(axis.label, axis.marks, start, end)
   const shown = values.filter((value) => shows(axis, value))
   const low = shown.reduce((a, b) => Math.min(a, b), axis.log ? (shown[0] ?? 1) : 0)
   const high = shown.reduce((a, b) => Math.max(a, b), low)
@@ -39,6 +44,20 @@ export function fitScale(axis: Axis, values: number[], start: number, end: numbe
     .filter((value) => labelled(value) !== '' && (!axis.whole || Number.isInteger(value)))
     .map((value) => ({ at: place(value), label: formatNumber(value) }))
   return { label: axis.label, start, end, place, ticks }
+}
+
+function markedScale(label: string, marks: NonNullable<Axis['marks']>, start: number, end: number): Scale {
+  const place = scaleLinear([marks.at(0)?.value ?? 0, marks.at(-1)?.value ?? 1], [start, end])
+  const ticks: Scale['ticks'] = []
+  let free = 0
+  for (const mark of marks) {
+    const at = place(mark.value)
+    const reach = (mark.label.length * CHARACTER_WIDTH) / 2
+    if (at - reach < free || at + reach > WIDTH) continue
+    ticks.push({ at, label: mark.label })
+    free = at + reach + MARK_GAP
+  }
+  return { label, start, end, place, ticks }
 }
 
 export function formatNumber(value: number): string {

@@ -1,8 +1,9 @@
 // Charts as SVG text. Import this lazily: it loads d3.
 import { line } from 'd3-shape'
 import { type Axis, bottomAxis, fitScale, formatNumber, leftAxis, shows } from './axis.js'
-import { CHARACTER_WIDTH, type Chart, colour, element, heading, text, WIDTH } from './svg.js'
+import { CHARACTER_WIDTH, type Chart, coloursOf, element, heading, type Series, text, WIDTH } from './svg.js'
 
+export type { Axis }
 export { toSvg } from './svg.js'
 
 const PLOT_HEIGHT = 280
@@ -18,7 +19,7 @@ export interface LineChart {
   title: string
   x: Axis
   y: Axis
-  series: { name: string; points: Point[]; dashed?: boolean }[]
+  series: (Series & { points: Point[]; dashed?: boolean })[]
 }
 
 export interface BarChart {
@@ -27,13 +28,14 @@ export interface BarChart {
   /** Each category has a group of horizontal bars, one from each series. */
   categories: string[]
   /** `values` are in the order of `categories`; an undefined one has no bar. */
-  series: { name: string; values: (number | undefined)[] }[]
+  series: (Series & { values: (number | undefined)[] })[]
   /** Writes the figure at the end of a bar. */
   format?: (value: number) => string
 }
 
 export function lineChart({ title, x, y, series }: LineChart): Chart {
-  const { height: top, markup } = heading(title, namesOf(series))
+  const { height: top, markup } = heading(title, series)
+  const colours = coloursOf(series)
   const bottom = top + PLOT_HEIGHT
   const lines = series.map(({ points }) => points.filter((point) => shows(x, point[0]) && shows(y, point[1])))
   const coordinates = (axis: 0 | 1): number[] => lines.flat().map((point) => point[axis])
@@ -41,11 +43,11 @@ export function lineChart({ title, x, y, series }: LineChart): Chart {
   const up = fitScale(y, coordinates(1), bottom, top)
   const marks = lines.flatMap((points, i) => {
     const pixels = points.map((point): Point => [across.place(point[0]), up.place(point[1])])
-    const stroke = { stroke: colour(i), 'stroke-width': 2, 'stroke-dasharray': series[i].dashed ? '5 5' : 'none' }
+    const stroke = { stroke: colours[i], 'stroke-width': 2, 'stroke-dasharray': series[i].dashed ? '5 5' : 'none' }
     const dots = pixels.length <= MOST_DOTS ? pixels : []
     return [
       element('path', { d: line().digits(1)(pixels) ?? '', fill: 'none', 'stroke-linejoin': 'round', ...stroke }),
-      ...dots.map(([cx, cy]) => element('circle', { cx, cy, r: 3, fill: colour(i) })),
+      ...dots.map(([cx, cy]) => element('circle', { cx, cy, r: 3, fill: colours[i] })),
     ]
   })
   const axes = [...bottomAxis(across, top, bottom), ...leftAxis(up, across.start, across.end)]
@@ -53,7 +55,8 @@ export function lineChart({ title, x, y, series }: LineChart): Chart {
 }
 
 export function barChart({ title, x, categories, series, format = formatNumber }: BarChart): Chart {
-  const { height: top, markup } = heading(title, namesOf(series))
+  const { height: top, markup } = heading(title, series)
+  const colours = coloursOf(series)
   const longest = categories.reduce((most, category) => Math.max(most, category.length), 0)
   const left = Math.min(WIDTH / 2, 24 + longest * CHARACTER_WIDTH)
   const values = series.flatMap(({ values }) => values.filter((value) => value !== undefined))
@@ -67,7 +70,7 @@ export function barChart({ title, x, categories, series, format = formatNumber }
       const value = values[group]
       if (value === undefined) return
       const end = shows(x, value) ? Math.max(left, across.place(value)) : left
-      marks.push(element('rect', { x: left, y, width: end - left, height: BAR_HEIGHT - 1, fill: colour(i) }))
+      marks.push(element('rect', { x: left, y, width: end - left, height: BAR_HEIGHT - 1, fill: colours[i] }))
       marks.push(text(format(value), end + 5, y + BAR_HEIGHT - 4))
       y += BAR_HEIGHT
     })
@@ -76,8 +79,4 @@ export function barChart({ title, x, categories, series, format = formatNumber }
     y += GROUP_GAP
   })
   return { height: y + AXIS_HEIGHT, markup: [markup, ...bottomAxis(across, top, y), ...marks].join('\n') }
-}
-
-function namesOf(series: { name: string }[]): string[] {
-  return series.map(({ name }) => name)
 }

@@ -4,7 +4,16 @@ export const WIDTH = 760
 const INK = '#24292f'
 export const GRID = '#e3e6ea'
 /** Okabe and Ito's colours, which colour-blind readers can tell apart. */
-const PALETTE = ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#56b4e9', '#7f7f7f']
+export const COLOURS = {
+  blue: '#0072b2',
+  orange: '#e69f00',
+  green: '#009e73',
+  purple: '#cc79a7',
+  red: '#d55e00',
+  sky: '#56b4e9',
+  grey: '#999999',
+}
+const PALETTE = Object.values(COLOURS)
 /** No font is at hand to measure text with, so layout allows this much for each character. */
 export const CHARACTER_WIDTH = 7
 /** Characters that XML allows in no form, even escaped, and others that draw as nothing. */
@@ -18,8 +27,14 @@ export interface Chart {
 
 type Attributes = Record<string, string | number>
 
-export function colour(series: number): string {
-  return PALETTE[series % PALETTE.length]
+export interface Series {
+  name: string
+  /** Default: the next of `COLOURS`. */
+  colour?: string
+}
+
+export function coloursOf(series: Series[]): string[] {
+  return series.map(({ colour }, i) => colour ?? PALETTE[i % PALETTE.length])
 }
 
 export function element(name: string, attributes: Attributes, ...children: string[]): string {
@@ -34,14 +49,15 @@ export function text(content: string, x: number, y: number, attributes: Attribut
 }
 
 /** A chart's title and, where there are several series, a key to their colours. */
-export function heading(title: string, names: string[]): Chart {
+export function heading(title: string, series: Series[]): Chart {
+  const colours = coloursOf(series)
   const parts = [text(title, 16, 26, { 'font-size': 15, 'font-weight': 'bold' })]
   let x = WIDTH
   let y = 30
-  for (const [series, name] of (names.length > 1 ? names : []).entries()) {
+  for (const [i, { name }] of (series.length > 1 ? series : []).entries()) {
     const width = 32 + name.length * CHARACTER_WIDTH
     if (x + width > WIDTH) [x, y] = [16, y + 18]
-    parts.push(element('rect', { x, y: y - 10, width: 11, height: 11, fill: colour(series) }), text(name, x + 16, y))
+    parts.push(element('rect', { x, y: y - 10, width: 11, height: 11, fill: colours[i] }), text(name, x + 16, y))
     x += width
   }
   return { height: y + 16, markup: parts.join('\n') }

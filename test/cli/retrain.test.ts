@@ -14,7 +14,10 @@ test('retrain reports as text or JSON, and fails in one line', async (t) => {
   await db.close()
 
   const { stdout, stderr } = await retrain(db.location, '--backend', 'wasm')
-  t.regex(stdout, /^backend\twasm\ndevice\tCPU \(WebAssembly\)\nbefore\t0\.\d{4}\nafter\t0\.\d{4}\nadopted\ttrue\n$/)
+  t.regex(
+    stdout,
+    /^backend\twasm\ndevice\tCPU \(WebAssembly\)\nbefore\t\d+\.\d{4}\nafter\t\d+\.\d{4}\nadopted\ttrue\n$/,
+  )
   t.is(stderr, '')
   const forced = JSON.parse((await retrain(db.location, '--json', '--model', 'rmi', '--force')).stdout)
   t.true(forced.adopted && forced.model === 'rmi' && forced.after > forced.before)

@@ -11,7 +11,7 @@ test('the plot shows a learned CDF that follows the true one', async (t) => {
   const [truth, learned] = curves(svg)
   t.true(truth.length > 300 && truth[0][1] - truth.at(-1)[1] > 270)
   t.true(truth.every(([x, y], i) => x === learned[i][0] && Math.abs(y - learned[i][1]) < 3))
-  t.regex(svg, /learned \(counted\).*root&#39;s slots.*leaves&#39; buckets/s)
+  t.regex(svg, /learned \(counted\).*root is out.*leaves&#39; buckets/s)
 })
 
 test('stores of no key and of one key are drawn too', async (t) => {

@@ -43,9 +43,9 @@ test('plain keys, classes and an unflushed journal', async (t) => {
   })
 })
 
-test('k-mers with positions, under a retrained model', async (t) => {
+test('k-mers with positions, whose old retrained model gives way to a counted one', async (t) => {
   const db = new KmerLevel(join(FIXTURES, 'positions'), { readOnly: true })
-  t.is((await db.stats()).tables[0].model.kind, 'tables')
+  t.is((await db.stats()).tables[0].model.kind, 'counted')
   for (const kmer of new Set(WINDOWS.map((window) => window.kmer))) {
     const places = WINDOWS.filter((window) => window.kmer === kmer)
     t.deepEqual(

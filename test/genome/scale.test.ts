@@ -114,7 +114,7 @@ test('counts past 2^32 are exact in every report', async (t) => {
 test('sizes and offsets past 2^32 survive the leaf index and the manifest', async (t) => {
   const fences = Column.of([1, 2, 3, 4].map((byte) => Uint8Array.of(byte)))
   const stored = ByteBuffer.from(LeafIndex.encode(fences, [2 ** 31 - 1, 2 ** 31 - 1, 7, 9]))
-  t.deepEqual([...new LeafIndex(stored, 4, 0).offsets], [0, 2 ** 31 - 1, 2 ** 32 - 2, 2 ** 32 + 5, 2 ** 32 + 14])
+  t.deepEqual([...new LeafIndex(stored, 4).offsets], [0, 2 ** 31 - 1, 2 ** 32 - 2, 2 ** 32 + 5, 2 ** 32 + 14])
 
   const [folder, key, huge] = [newFolder(), Uint8Array.of(1), 2 ** 40 + 1]
   const table = {

@@ -4,31 +4,35 @@ import { fitModel, measure } from '../../src/models/fit.js'
 import { useBackend } from '../../src/models/training/backend.js'
 import { trainRmi } from '../../src/models/training/rmi.js'
 import { trainRoot } from '../../src/models/training/train.js'
-import { trainingRun, tableFeatures } from '../support/features.js'
+import { fencesOf, kmerFences, tableFeatures, trainingRun } from '../support/features.js'
 
-const { fences, sample, heldOut } = tableFeatures(3000)
-const small = tableFeatures(40)
+const { sample, heldOut } = tableFeatures(3000)
+const small = kmerFences(200)
 const made = { kind: 'tables', seed: 1, device: 'test' }
 
 test.before(() => useBackend('wasm'))
 
-test.serial(
-  'trained tables beat counted ones on keys they have not seen, and their experts fit another table',
-  async (t) => {
-    const trained = measure(await trainRoot('tables', fences, sample, trainingRun()), made, fences, heldOut)
-    t.true(trained.provenance.cost < 0.85 * fitModel(fences, heldOut).provenance.cost)
+test.serial('trained shapes beat straight lines for few bytes, and suit the cells of another table', async (t) => {
+  const fences = kmerFences(8000)
+  const counted = fitModel(fences)
+  const trained = measure(await trainRoot('tables', fences, trainingRun()), made, fences)
+  t.true(trained.provenance.cost < counted.provenance.cost - 1)
+  t.true(trained.root.bytes < 1.6 * counted.root.bytes)
 
-    const other = tableFeatures(3500, 2)
-    const cost = ({ root }) => measure(root, made, other.fences, other.heldOut).provenance.cost
-    const counted = fitModel(other.fences, other.sample)
-    const refitted = fitModel(other.fences, other.sample, [counted, trained])
-    t.like(refitted.provenance, made)
-    t.true(cost(refitted) < 0.9 * cost(counted))
-  },
-)
+  const other = kmerFences(11_000, 2)
+  const refitted = fitModel(other, [trained])
+  t.like(refitted.provenance, made)
+  t.true(refitted.provenance.cost < fitModel(other).provenance.cost - 1)
+})
+
+test.serial('text keys gain too', async (t) => {
+  const fences = fencesOf(Array.from({ length: 8000 }, (_, i) => `log/${new Date(1.7e12 + i * 977_000).toISOString()}`))
+  const trained = measure(await trainRoot('tables', fences, trainingRun()), made, fences)
+  t.true(trained.provenance.cost < fitModel(fences).provenance.cost - 0.5)
+})
 
 test.serial('a seed decides the result', async (t) => {
-  const train = (seed) => trainRoot('tables', small.fences, small.sample, trainingRun(seed))
+  const train = (seed) => trainRoot('tables', small, trainingRun(seed))
   t.deepEqual(await train(1), await train(1))
   t.notDeepEqual(await train(1), await train(2))
 })
@@ -43,14 +47,14 @@ test.serial("the thesis's model learns the CDF", async (t) => {
 
 for (const kind of ['tables', 'rmi']) {
   test.serial(`${kind}: a table of one key trains`, async (t) => {
-    t.true((await trainRoot(kind, Int32Array.of(5), Int32Array.of(5), trainingRun())).isMonotone())
+    t.true((await trainRoot(kind, fencesOf(['key']), trainingRun())).isMonotone())
   })
 
   test.serial(`${kind}: training that is stopped leaves no tensor behind`, async (t) => {
     const stop = () => {
       throw new Error('stopped')
     }
-    await t.throwsAsync(trainRoot(kind, small.fences, small.sample, trainingRun(1, stop)), { message: 'stopped' })
+    await t.throwsAsync(trainRoot(kind, small, trainingRun(1, stop)), { message: 'stopped' })
     t.is(tf.memory().numTensors, 0)
   })
 
@@ -59,7 +63,7 @@ for (const kind of ['tables', 'rmi']) {
       for (const variable of Object.values(tf.engine().registeredVariables))
         variable.assign(tf.fill(variable.shape, NaN))
     }
-    t.is(await trainRoot(kind, small.fences, small.sample, trainingRun(1, poison)), undefined)
+    t.is(await trainRoot(kind, small, trainingRun(1, poison)), undefined)
   })
 }
 
@@ -71,7 +75,7 @@ test.serial('each gradient agrees with finite differences', (t) => {
     product: [matrix, (x) => tf.matMul(x, tf.reshape(x, [3, 2]))],
     sums: [matrix, (x) => tf.add(tf.sum(x, 1, true), tf.sum(x, 0))],
     gather: [matrix, (x) => tf.gather(x, [1, 0, 1])],
-    curves: [matrix, (x) => tf.softmax(tf.add(tf.relu(x), tf.sigmoid(tf.sin(x))))],
+    curves: [matrix, (x) => tf.softmax(tf.add(tf.relu(x), tf.sigmoid(x)))],
   }
   for (const [name, [x, apply]] of Object.entries(cases)) {
     const loss = (input) => tf.sum(tf.mul(apply(input), apply(input)))

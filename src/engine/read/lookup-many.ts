@@ -1,32 +1,45 @@
 import { ByteKeys } from '../../codec/byte-keys.js'
 import type { Column } from '../../codec/column.js'
 import { Sorter } from '../../codec/sort.js'
+import type { LeafSource } from '../table/leaf-source.js'
 import { ReadAhead } from '../table/read-ahead.js'
+import * as group from './key-group.js'
+import { keys as groupKeys, searches } from './key-group.js'
 import type { Lookup, LookupScope } from './lookup.js'
 import type { Parts } from './parts.js'
-import { Probe } from './probe.js'
 
 /** With a key for every so many bytes of table, one pass over the tables beats a read for each key. */
 const SWEEP_BYTES_PER_KEY = 8192
 /** Fewer keys do not repay their sorting. */
 const MIN_SWEEP_KEYS = 50_000
-/** This many keys take each step of a lookup together: about as many misses as a core keeps in flight. */
-const GROUP_KEYS = 32
 
 /** Is given each key that is present. `again` means that it has the key, and so the parts, of the last call. */
 export type Visitor = (item: number, parts: Parts, again: boolean) => void
 
+let groupIsInUse = false
+
 /** Looks up every key of a column, in no promised order. */
 export function lookupMany(lookup: Lookup, scope: LookupScope, keys: Column, visit: Visitor): void {
   const { runs, cache } = scope.version
-  const tableBytes = runs.reduce((sum, run) => sum + run.bytes, 0)
-  const sweeps = keys.count >= Math.max(MIN_SWEEP_KEYS, tableBytes / SWEEP_BYTES_PER_KEY)
-  // Keys in order need each table's index only once.
-  if (!sweeps && cache.holdsAllIndexes) return findEach(lookup, scope, keys, undefined, visit)
-  const order = new Int32Array(keys.count)
-  for (let item = 0; item < keys.count; item++) order[item] = item
-  new Sorter().sort(new ByteKeys(keys.data.view, keys.starts, keys.starts.subarray(1)), order, keys.count)
-  findEach(lookup, sweeps ? { ...scope, sources: runs.map(() => new ReadAhead()) } : scope, keys, order, visit)
+  const sweeps =
+    keys.count >= MIN_SWEEP_KEYS && keys.count >= runs.reduce((sum, run) => sum + run.bytes, 0) / SWEEP_BYTES_PER_KEY
+  // Keys in order need each table's index only once, so long as no group of them spans many tables.
+  const order = sweeps || !cache.holdsAllIndexes ? sortedItems(keys) : undefined
+  const size = sweeps || cache.holdsAllIndexes ? group.groupSize(runs.length) : 0
+  if (size === 0 || groupIsInUse) return findEach(lookup, scope, keys, order, visit)
+  const sources = sweeps ? runs.map(() => new ReadAhead()) : undefined
+  groupIsInUse = true
+  try {
+    for (let first = 0, previous = -1; first < keys.count; first += size) {
+      const end = group.fillGroup(keys, order, first, Math.min(size, keys.count - first))
+      const screened = group.planSearches(scope, keys.data.view, end, !sweeps)
+      previous = searchGroup(lookup, scope, sources, keys, end, previous, visit)
+      // A group's hits come after all its misses, and must not pass for a streak.
+      for (const run of screened) run.hitStreak = 0
+    }
+  } finally {
+    groupIsInUse = false
+  }
 }
 
 function findEach(
@@ -36,62 +49,63 @@ function findEach(
   order: Int32Array | undefined,
   visit: Visitor,
 ): void {
-  const { probes } = lookup
-  let parts: Parts | undefined
-  let previous = -1
-  while (probes.length < 2 * GROUP_KEYS) probes.push(new Probe())
-  for (let first = 0, waiting = 0; first < keys.count; first += GROUP_KEYS) {
-    const count = Math.min(GROUP_KEYS, keys.count - first)
-    for (let i = 0; i < count; i++) probes[waiting + i].item = order === undefined ? first + i : order[first + i]
-    waiting = screen(lookup, scope, keys, waiting, waiting + count)
-    // Where most keys are absent, the few that pass wait for company. Keys in order do not: they leave tables behind.
-    if (waiting < GROUP_KEYS && first + count < keys.count && order === undefined) continue
-    findLeaves(lookup, scope, waiting)
-    for (let i = 0; i < waiting; i++) {
-      const { item } = probes[i]
-      const again = previous >= 0 && keys.compare(item, keys, previous) === 0
-      if (!again) parts = lookup.complete(scope, probes[i])
-      if (parts !== undefined) visit(item, parts, again)
-      previous = item
-    }
-    waiting = 0
-  }
-}
-
-/**
- * Takes a range of the probes through the filters, moves those that may find something to its start, and returns their
- * end. Each loop that touches memory is short, so that the processor has all its misses in flight at once.
- */
-function screen(lookup: Lookup, { version, selection }: LookupScope, keys: Column, from: number, to: number): number {
-  const { probes } = lookup
-  const { runs, memtables, schema } = version
   const { starts, data } = keys
-  let touched = 0
-  for (let i = from; i < to; i++) touched ^= data.bytes[starts[probes[i].item]]
-  for (let i = from; i < to; i++) {
-    const probe = probes[i]
-    probe.begin(data.view, starts[probe.item], starts[probe.item + 1])
-    probe.findTables(runs)
-    probe.hashForFilters()
+  let parts: Parts | undefined
+  for (let i = 0, previous = -1; i < keys.count; i++) {
+    const item = order === undefined ? i : order[i]
+    const again = previous >= 0 && keys.compare(item, keys, previous) === 0
+    if (!again) parts = lookup.find(scope, data.view, starts[item], starts[item + 1])
+    if (parts !== undefined) visit(item, parts, again)
+    previous = item
   }
-  for (let i = from; i < to; i++) touched ^= probes[i].touchFilters()
-  lookup.touched = touched
-  // A key that is in no table may yet be in a memtable, or be refused as another shard's.
-  const keepsAll = memtables.length > 0 || schema.shard !== undefined
-  let kept = from
-  for (let i = from; i < to; i++) {
-    const probe = probes[i]
-    if (!probe.passRuns(selection.classId) && !keepsAll) continue
-    probes[i] = probes[kept]
-    probes[kept++] = probe
-  }
-  return kept
 }
 
-function findLeaves(lookup: Lookup, { version, sources }: LookupScope, count: number): void {
-  const { probes } = lookup
-  let touched = 0
-  for (let i = 0; i < count; i++) probes[i].findLeaf()
-  if (sources === undefined) for (let i = 0; i < count; i++) touched ^= probes[i].touchLeaf(version.cache.leaves)
-  lookup.touched = touched
+function sortedItems(keys: Column): Int32Array {
+  const order = new Int32Array(keys.count)
+  for (let item = 0; item < keys.count; item++) order[item] = item
+  new Sorter().sort(new ByteKeys(keys.data.view, keys.starts, keys.starts.subarray(1)), order, keys.count)
+  return order
+}
+
+/** `previous` is the item that was searched for last, if it was present, or -1. Returns the same for the next group. */
+function searchGroup(
+  lookup: Lookup,
+  scope: LookupScope,
+  sources: LeafSource[] | undefined,
+  column: Column,
+  groupEnd: number,
+  previous: number,
+  visit: Visitor,
+): number {
+  const { runs, memtables, schema, cache } = scope.version
+  const { view } = column.data
+  // A key that is in no table may yet be in a memtable, or be refused as another shard's.
+  const needsSearch = memtables.length === 0 && schema.shard === undefined
+  for (let key = 0; key < groupEnd; key += group.KEY_FIELDS) {
+    let search = groupKeys[key | group.FIRST_SEARCH]
+    if (search < 0 && needsSearch) continue
+    const start = groupKeys[key | group.START]
+    const end = groupKeys[key | group.END]
+    if (previous >= 0 && column.equals(previous, view, start, end)) {
+      visit(groupKeys[key | group.ITEM], lookup.parts, true)
+      continue
+    }
+    let isOver = lookup.begin(scope, view, start, end, groupKeys[key | group.HASH])
+    for (; search >= 0 && !isOver; search = searches[search | group.NEXT_SEARCH]) {
+      const age = searches[search | group.RUN]
+      const run = runs[age]
+      const source = sources === undefined ? cache.leaves : sources[age]
+      isOver = lookup.searchRun(
+        scope,
+        source,
+        run,
+        run.tables[searches[search | group.TABLE]],
+        searches[search | group.LEAF],
+      )
+    }
+    const parts = lookup.parts.finish()
+    previous = parts === undefined ? -1 : groupKeys[key | group.ITEM]
+    if (parts !== undefined) visit(previous, parts, false)
+  }
+  return previous
 }

@@ -8,7 +8,6 @@ import { resets } from '../rows/rows.js'
 import { Leaf } from '../table/leaf.js'
 import { ReadAhead } from '../table/read-ahead.js'
 import type { Table } from '../table/table.js'
-import type { Probe } from './probe.js'
 
 /** The weight of the parts that were left out of a value, by tag. */
 export type Omitted = Map<number, number>
@@ -20,14 +19,28 @@ export function addWeight(omitted: Omitted, tag: number, weight: number): void {
 const tails = new WeakMap<Table, Map<number, Omitted>>()
 
 /** Weighs the rows of a key from leaf `first` on, once for each table. The key must have ended the leaf before. */
-export function tailOf(operator: MergeOperator, table: Table, first: number, probe: Probe): Omitted {
+export function tailOf(
+  operator: MergeOperator,
+  table: Table,
+  first: number,
+  key: DataView,
+  start: number,
+  end: number,
+): Omitted {
   if (!tails.has(table)) tails.set(table, new Map())
   const known = tails.get(table)!
-  if (!known.has(first)) known.set(first, readTail(operator, table, first, probe))
+  if (!known.has(first)) known.set(first, readTail(operator, table, first, key, start, end))
   return known.get(first)!
 }
 
-function readTail(operator: MergeOperator, table: Table, first: number, { key, start, end }: Probe): Omitted {
+function readTail(
+  operator: MergeOperator,
+  table: Table,
+  first: number,
+  key: DataView,
+  start: number,
+  end: number,
+): Omitted {
   const tail: Omitted = new Map()
   const source = new ReadAhead()
   const leaf = new Leaf()

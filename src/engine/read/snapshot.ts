@@ -62,7 +62,7 @@ export class Snapshot implements Reader {
     this.classes = version.classes
     this.attachments = version.attachments
     this.rows = version.keyspace(keyspace)
-    this.scope = { version: this.rows, horizon, selection: version.classes.all, keepBytes: WHOLE, sources: undefined }
+    this.scope = { version: this.rows, horizon, selection: version.classes.all, keepBytes: WHOLE }
   }
 
   /** What users see: the layer's reader, if it derives rows, and otherwise these rows as they are. */
@@ -98,7 +98,7 @@ export class Snapshot implements Reader {
    * its first so many bytes are sure to be there.
    */
   find(key: ByteBuffer, selection = this.classes.all, keepBytes = WHOLE): Parts | undefined {
-    return this.lookup.find(this.scopeOf(selection, keepBytes), key)
+    return this.lookup.find(this.scopeOf(selection, keepBytes), key.view, 0, key.length)
   }
 
   /** The same for every key of a column, in no promised order. `visit` must not look anything up. */

@@ -1,84 +1,123 @@
-import { compareBytes, sharedLength } from '../../codec/bytes.js'
+import { sharedLength } from '../../codec/bytes.js'
 import type { Column } from '../../codec/column.js'
-import { Directory } from '../../models/directory.js'
-import { featureAt, type Root } from '../../models/root.js'
+import { PLACES, type Root } from '../../models/root.js'
+import { ENTRY_FIELDS, entryOf, type LeafIndex, PLACE } from './leaf-index.js'
 
-/** The sorted keys at which consecutive things begin: the leaves of a table, or the tables of a run. */
+/**
+ * A table's fences, each at the place that a root gives it. A key's place predicts its leaf, and the places of the
+ * fences around that one say which it is. Any root that never decreases gives right answers.
+ */
 export class Fences {
-  readonly features: Int32Array
+  private readonly entries: Int32Array
+  private readonly count: number
+  private readonly leavesPerPlace: number
 
+  /** The places go into the index's entries, in place of those of any earlier root. */
   constructor(
-    readonly keys: Column,
-    /** The length of the prefix that the fences share. Models see only what follows it. */
-    readonly prefixLength: number,
+    readonly index: LeafIndex,
+    readonly root: Root,
   ) {
-    this.features = featuresOf(keys, prefixLength)
+    const { entries, leaves } = index
+    this.entries = entries
+    this.count = leaves
+    this.leavesPerPlace = leaves / PLACES
+    entries[entryOf(-1) + PLACE] = -1
+    for (let at = entryOf(leaves); at < entries.length; at += ENTRY_FIELDS) entries[at + PLACE] = PLACES
+    placeAll(index.fences, root, entries)
   }
 
-  directory(root: Root, slotsPerFence?: number): Directory {
-    return new Directory(root, this.features, slotsPerFence)
+  /** The last fence that is not above the key, or -1. `place` is the key's. */
+  find(place: number, key: DataView, start: number, end: number): number {
+    const { entries } = this
+    const predicted = (place * this.leavesPerPlace) | 0
+    const at = entryOf(predicted) + PLACE
+    // Four loads that do not wait for one another, and no branch on any one of them.
+    const above =
+      ((place - entries[at - ENTRY_FIELDS]) >>> 31) +
+      ((place - entries[at]) >>> 31) +
+      ((place - entries[at + ENTRY_FIELDS]) >>> 31) +
+      ((place - entries[at + 2 * ENTRY_FIELDS]) >>> 31)
+    let fence = predicted + 2 - above
+    if ((above & 3) === 0) fence = this.gallop(fence, place)
+    if (entries[entryOf(fence) + PLACE] !== place) return fence
+    return lastNotAbove(this.index.fences, this.gallop(fence, place - 1) + 1, fence + 1, key, start, end)
   }
 
-  /** The last fence that is not above the key, or -1. */
-  find(directory: Directory, key: DataView, start: number, end: number): number {
-    const { keys, prefixLength, features } = this
-    const { view } = keys.data
-    if (end - start < prefixLength || sharedLength(view, 0, key, start, prefixLength) < prefixLength) {
-      return compareBytes(view, 0, prefixLength, key, start, end) > 0 ? -1 : keys.count - 1
+  /** Starts to fetch what `find` will read. Use the result, or the compiler drops the loads. */
+  touch(place: number): number {
+    const at = entryOf((place * this.leavesPerPlace) | 0)
+    return this.entries[at - ENTRY_FIELDS] ^ this.entries[at + 2 * ENTRY_FIELDS]
+  }
+
+  /** As `find`, but a key below the table gets the first leaf. */
+  leafAt(place: number, key: DataView, start: number, end: number): number {
+    const fence = this.find(place, key, start, end)
+    return fence & ~(fence >> 31)
+  }
+
+  /** About how far a place lies from a leaf's fence towards the next, in 256ths. */
+  shareOf(leaf: number, place: number): number {
+    const { entries } = this
+    const at = entryOf(leaf) + PLACE
+    return (((place - entries[at]) * 256) / (entries[at + ENTRY_FIELDS] - entries[at] + 1)) & 255
+  }
+
+  /** The last fence whose place is not above this one. Steps from `near` double, so the worst case is logarithmic. */
+  private gallop(near: number, place: number): number {
+    const { entries, count } = this
+    let low = near
+    let high = near + 1
+    for (let step = 1; entries[entryOf(low) + PLACE] > place; step *= 2) {
+      high = low
+      low = Math.max(-1, low - step)
     }
-    const feature = featureAt(key, start + prefixLength, end)
-    const slot = directory.slotOf(feature)
-    let low = directory.firstFence[slot]
-    let high = directory.firstFence[slot + 1]
-    while (low < high) {
+    for (let step = 1; entries[entryOf(high) + PLACE] <= place; step *= 2) {
+      low = high
+      high = Math.min(count, high + step)
+    }
+    while (high - low > 1) {
       const middle = (low + high) >> 1
-      const order = features[middle] - feature
-      if (order === 0) return this.findByBytes(low, high, key, start, end)
-      if (order < 0) low = middle + 1
+      if (entries[entryOf(middle) + PLACE] <= place) low = middle
       else high = middle
     }
-    return low - 1
-  }
-
-  /** About how far a key lies from its fence towards the next, in 256ths. */
-  shareOf(fence: number, key: DataView, start: number, end: number): number {
-    const { features } = this
-    const span = fence + 1 < features.length ? features[fence + 1] - features[fence] : 0
-    if (span === 0) return 128
-    return (((featureAt(key, start + this.prefixLength, end) - features[fence]) / span) * 255) & 255
-  }
-
-  /**
-   * Goes on where features tie, as they do for text with long shared stretches. The bytes that the key shares with both
-   * ends of the range, it shares with every fence between, so they are not compared again.
-   */
-  private findByBytes(low: number, high: number, key: DataView, start: number, end: number): number {
-    const { starts, data } = this.keys
-    const { view } = data
-    let sharedBelow = this.prefixLength
-    let sharedAbove = sharedBelow
-    while (low < high) {
-      const middle = (low + high) >> 1
-      const fence = starts[middle]
-      const width = starts[middle + 1] - fence
-      const limit = Math.min(width, end - start)
-      let shared = Math.min(sharedBelow, sharedAbove)
-      shared += sharedLength(view, fence + shared, key, start + shared, limit - shared)
-      if (shared === limit ? width === limit : view.getUint8(fence + shared) < key.getUint8(start + shared)) {
-        low = middle + 1
-        sharedBelow = shared
-      } else {
-        high = middle
-        sharedAbove = shared
-      }
-    }
-    return low - 1
+    return low
   }
 }
 
-export function featuresOf(keys: Column, prefixLength: number): Int32Array {
-  const features = new Int32Array(keys.count)
+function placeAll({ starts, data: { view }, count }: Column, root: Root, entries: Int32Array): void {
+  for (let i = 0; i < count; i++) entries[entryOf(i) + PLACE] = root.placeOf(view, starts[i], starts[i + 1])
+}
+
+/**
+ * The last of `keys[low..high)` that is not above the key, or `low - 1`. The bytes that the key shares with both ends of
+ * the range, it shares with every key between, so they are not compared again.
+ */
+export function lastNotAbove(
+  keys: Column,
+  low: number,
+  high: number,
+  key: DataView,
+  start: number,
+  end: number,
+): number {
   const { starts, data } = keys
-  for (let i = 0; i < keys.count; i++) features[i] = featureAt(data.view, starts[i] + prefixLength, starts[i + 1])
-  return features
+  const { view } = data
+  let sharedBelow = 0
+  let sharedAbove = 0
+  while (low < high) {
+    const middle = (low + high) >> 1
+    const fence = starts[middle]
+    const width = starts[middle + 1] - fence
+    const limit = Math.min(width, end - start)
+    let shared = Math.min(sharedBelow, sharedAbove)
+    shared += sharedLength(view, fence + shared, key, start + shared, limit - shared)
+    if (shared === limit ? width === limit : view.getUint8(fence + shared) < key.getUint8(start + shared)) {
+      low = middle + 1
+      sharedBelow = shared
+    } else {
+      high = middle
+      sharedAbove = shared
+    }
+  }
+  return low - 1
 }

@@ -1,26 +1,29 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { MemoryBudget } from '../../runtime/memory-budget.js'
 import type { Leaf } from './leaf.js'
-import { LEAF_BYTES } from './leaf-format.js'
-import { CACHE_NOTE, type LeafIndex } from './leaf-index.js'
+import { entryOf, type LeafIndex, OFFSET, OUTLINE, outlineOf, SEGMENT } from './leaf-index.js'
 import { type LeafSource, type Leaves, loadLongLeaf, MAX_SHORT_LEAF } from './leaf-source.js'
 
 const SEGMENT_BYTES = MAX_SHORT_LEAF
-/** About what comes before a leaf's keys. */
-const TYPICAL_HEADER = 56
+/** Fetching ahead may read this far past a leaf. */
+const SEGMENT_SLACK = 128
+/** Neighbouring leaves are read together, in stretches of so many, once a table has had a miss for every `1 / BUSY_SHARE`. */
+const STRETCH_LEAVES = 64
+const BUSY_SHARE = 1 / 32
+const MAX_STRETCH_BYTES = SEGMENT_BYTES / 4
 /** Leaves keep this much of the budget, whatever else wants it: with none, each lookup would be a system call. */
 export const LEAST_LEAF_SHARE = 0.1
 
 /**
  * Leaves, in whatever memory is free: a ring of segments, of which the oldest is reused whole. A leaf's place is noted
- * in its table's index, as a segment's serial, an offset, and the sizes of its keys and of its values.
+ * in its entry in its table's index, as a segment's serial, an offset and an outline.
  */
 export class LeafCache implements LeafSource {
-  /** How many leaves have been read from disk. */
+  /** How many times a leaf was not here, and had to be read from disk. */
   reads = 0
   /** `segments[i]` has the serial `oldest + i`. Serials start at 1, so a zero means "never read". */
-  private readonly segments: ByteBuffer[] = []
-  private oldest = 1
+  readonly segments: ByteBuffer[] = []
+  oldest = 1
 
   constructor(
     private readonly memory: MemoryBudget,
@@ -30,48 +33,53 @@ export class LeafCache implements LeafSource {
   }
 
   holds(table: Leaves, number: number): boolean {
-    return table.index.cached[CACHE_NOTE * number] >= this.oldest
+    return table.index.entries[entryOf(number) + SEGMENT] >= this.oldest
   }
 
   load(table: Leaves, number: number, leaf: Leaf): void {
-    const { cached } = table.index
-    const place = cached[CACHE_NOTE * number] - this.oldest
-    if (place >= 0) leaf.open(this.segments[place], cached[CACHE_NOTE * number + 1])
+    const { entries } = table.index
+    const entry = entryOf(number)
+    const segment = entries[entry + SEGMENT] - this.oldest
+    if (segment >= 0) leaf.open(this.segments[segment], entries[entry + OFFSET])
     else this.read(table, number, leaf)
   }
 
-  /**
-   * Starts to fetch from memory what a search of a cached leaf will need, so that those misses overlap instead of
-   * following one another: its header, and the keys and values about `share` 256ths of the way through it.
-   * Use the result, or the compiler drops the loads.
-   */
-  touch({ cached }: LeafIndex, number: number, share: number): number {
-    const note = CACHE_NOTE * number
-    const place = cached[note] - this.oldest
-    if (place < 0) return 0
-    const { bytes } = this.segments[place]
-    const keys = cached[note + 1] + TYPICAL_HEADER
-    const keyBytes = cached[note + 2] & 0xffff
-    const key = keys + ((keyBytes * share) >> 8)
-    const value = keys + keyBytes + (((cached[note + 2] >> 16) * share) >> 8)
-    return bytes[keys - TYPICAL_HEADER] ^ bytes[keys] ^ around(bytes, key) ^ around(bytes, value)
-  }
-
   private read(table: Leaves, number: number, leaf: Leaf): void {
-    const { cached } = table.index
-    const length = table.index.lengthOf(number)
+    const { index, file } = table
+    const length = index.lengthOf(number)
     this.reads++
     if (length > MAX_SHORT_LEAF) return loadLongLeaf(table, number, leaf)
+    // Once the cache has had to drop leaves, it has no room for any that nobody has asked for.
+    const isBusy = ++index.misses > STRETCH_LEAVES + BUSY_SHARE * index.leaves && this.oldest === 1
+    if (isBusy && this.readStretch(table, number - (number % STRETCH_LEAVES), leaf)) {
+      return this.load(table, number, leaf)
+    }
     const segment = this.segmentWithRoom(length)
-    const at = segment.length
-    table.file.readLeaf(table.index, number, segment, at)
-    leaf.open(segment, at)
-    segment.length = (at + length) | 0
-    const values = leaf.valueStart(0)
-    const keyBytes = Math.max(0, Math.min(LEAF_BYTES, values - at - TYPICAL_HEADER))
-    cached[CACHE_NOTE * number] = this.oldest + this.segments.length - 1
-    cached[CACHE_NOTE * number + 1] = at
-    cached[CACHE_NOTE * number + 2] = keyBytes | (Math.min(LEAF_BYTES, segment.length - values) << 16)
+    file.readLeaf(index, number, segment, segment.length)
+    this.admit(index, number, segment, leaf)
+  }
+
+  /** One system call and one checksum serve them all. Returns false if they are too long, or one is damaged. */
+  private readStretch({ index, file }: Leaves, from: number, leaf: Leaf): boolean {
+    const to = Math.min(index.leaves, from + STRETCH_LEAVES)
+    const length = index.offsets[to] - index.offsets[from]
+    if (length > MAX_STRETCH_BYTES) return false
+    const segment = this.segmentWithRoom(length)
+    if (!file.readLeaves(index.offsets[from], length, segment, segment.length)) return false
+    for (let number = from; number < to; number++) this.admit(index, number, segment, leaf)
+    return true
+  }
+
+  /** Takes in, and opens, the leaf that has been read to the end of the newest segment. */
+  private admit(index: LeafIndex, number: number, segment: ByteBuffer, leaf: Leaf): void {
+    const { entries } = index
+    const entry = entryOf(number)
+    const start = segment.length
+    leaf.open(segment, start)
+    segment.length = (start + index.lengthOf(number)) | 0
+    entries[entry + SEGMENT] = this.oldest + this.segments.length - 1
+    entries[entry + OFFSET] = start
+    entries[entry + OUTLINE] = outlineOf(leaf.keyStart(0) - start, leaf.valueStart(0) - start, segment.length - start)
   }
 
   /** Drops the oldest segments until the rest, and `more` new ones, fit. Returns one that can be used again. */
@@ -86,14 +94,9 @@ export class LeafCache implements LeafSource {
   private segmentWithRoom(length: number): ByteBuffer {
     const newest = this.segments.at(-1)
     if (newest && newest.length + length <= SEGMENT_BYTES) return newest
-    const segment = this.trim(1) ?? new ByteBuffer(SEGMENT_BYTES + 2 * TYPICAL_HEADER)
+    const segment = this.trim(1) ?? new ByteBuffer(SEGMENT_BYTES + SEGMENT_SLACK)
     segment.length = 0
     this.segments.push(segment)
     return segment
   }
-}
-
-/** A guess at a row is usually within half a cache line of it. */
-function around(bytes: Uint8Array, at: number): number {
-  return bytes[at - 28] ^ bytes[at + 36]
 }

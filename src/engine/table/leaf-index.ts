@@ -1,29 +1,60 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
-import { Fences } from './fences.js'
 
-export const CACHE_NOTE = 3
+// A leaf's *entry* has all that a lookup needs on its way from the root to the leaf, in a quarter of a cache line.
+/** The place that the root gives the leaf's fence. It belongs to `Fences`. */
+export const PLACE = 0
+/** These three belong to the `LeafCache`. */
+export const SEGMENT = 1
+export const OFFSET = 2
+export const OUTLINE = 3
+export const ENTRY_FIELDS = 4
+/** There is an entry before the first leaf's and so many after the last's, so that searches need no bounds. */
+const ENTRIES_AFTER = 3
+
+/** Where a leaf's entry starts. */
+export function entryOf(leaf: number): number {
+  return (leaf + 1) << 2
+}
+
+/** Where a leaf's keys and values start and where it ends, each to four bytes and up to 4 KiB from its start. */
+export function outlineOf(keys: number, values: number, end: number): number {
+  return (Math.min(keys, 4095) >> 2) | ((Math.min(values, 4095) >> 2) << 10) | ((Math.min(end, 4095) >> 2) << 20)
+}
+
+export function keysIn(outline: number): number {
+  return (outline << 2) & 4092
+}
+
+export function valuesIn(outline: number): number {
+  return (outline >> 8) & 4092
+}
+
+export function endIn(outline: number): number {
+  return (outline >> 18) & 4092
+}
 
 /** Where a table's leaves are, and the key at which each begins. */
 export class LeafIndex {
-  readonly fences: Fences
+  readonly fences: Column
   /** Leaf `n` spans `offsets[n]` to `offsets[n + 1]` of the file. */
   readonly offsets: Float64Array
-  /** A few numbers for each leaf, which belong to the `Cache`. */
-  readonly cached: Int32Array
+  readonly entries: Int32Array
+  /** How many of its leaves the cache has had to read. */
+  misses = 0
 
-  constructor(stored: ByteBuffer, leaves: number, prefixLength: number) {
+  constructor(stored: ByteBuffer, leaves: number) {
     const { view } = stored
     const starts = new Int32Array(leaves + 1)
-    this.offsets = new Float64Array(leaves + 1)
-    this.cached = new Int32Array(CACHE_NOTE * leaves)
+    const offsets = new Float64Array(leaves + 1)
+    this.offsets = offsets
+    this.entries = new Int32Array(entryOf(leaves + ENTRIES_AFTER))
+    this.fences = new Column(stored, starts)
+    this.fences.count = leaves
     for (let leaf = 0, at = stored.length - 8 * leaves; leaf < leaves; leaf++, at += 8) {
-      this.offsets[leaf + 1] = this.offsets[leaf] + view.getInt32(at, true)
+      offsets[leaf + 1] = offsets[leaf] + view.getInt32(at, true)
       starts[leaf + 1] = starts[leaf] + view.getInt32(at + 4, true)
     }
-    const keys = new Column(stored, starts)
-    keys.count = leaves
-    this.fences = new Fences(keys, prefixLength)
   }
 
   /** The stored form: the fences end to end, then the length of each leaf and of its fence. */
@@ -38,7 +69,7 @@ export class LeafIndex {
   }
 
   get leaves(): number {
-    return this.fences.keys.count
+    return this.fences.count
   }
 
   lengthOf(leaf: number): number {
@@ -47,7 +78,7 @@ export class LeafIndex {
 
   /** Whether the rows of a key that ends `leaf` may go on in the next, whose fence is then the key's successor. */
   mayContinue(leaf: number, keyLength: number): boolean {
-    const { keys } = this.fences
+    const keys = this.fences
     return leaf + 1 < keys.count && keys.width(leaf + 1) > keyLength && keys.data.bytes[keys.starts[leaf + 2] - 1] === 0
   }
 }

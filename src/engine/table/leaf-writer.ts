@@ -1,6 +1,6 @@
 import { type ByteBuffer, copyBytes, copyEight, SLACK } from '../../codec/bytes.js'
 import type { Column } from '../../codec/column.js'
-import { featureAt } from '../../models/root.js'
+import { featureAt } from '../../models/features.js'
 import type { Rows } from '../rows/rows.js'
 import * as format from './leaf-format.js'
 

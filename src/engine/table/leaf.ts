@@ -1,6 +1,6 @@
-import { ByteBuffer, compareBytes, copyBytes, copyEight, sharedLength, SLACK } from '../../codec/bytes.js'
+import { ByteBuffer, compareBytes, copyBytes, copyEight, maskOf, sharesBytes, SLACK } from '../../codec/bytes.js'
 import type { Column } from '../../codec/column.js'
-import { featureAt } from '../../models/root.js'
+import { FEATURE_BITS, featureAt } from '../../models/features.js'
 import type { Rows } from '../rows/rows.js'
 import * as format from './leaf-format.js'
 
@@ -9,9 +9,10 @@ class Extents {
   /** The offset of the first item. */
   base = 0
   total = 0
-  private rows = 0
-  private width = 0
+  /** The usual one, which is the least. */
+  width = 0
   private restarts = 0
+  private rows = 0
   private list = 0
 
   /** Returns the offset after the column's list of restarts or starts. */
@@ -57,6 +58,39 @@ class Extents {
   }
 }
 
+/** Moves `low` past so many keys of one width, if they lie below `high` and the last has a lesser feature. */
+function skip(
+  view: DataView,
+  base: number,
+  width: number,
+  feature: number,
+  low: number,
+  high: number,
+  rows: number,
+): number {
+  const fits = (low + rows - 1 - high) >> 31
+  const word = view.getInt32((base + Math.imul(low + ((rows - 1) & fits), width)) | 0) & maskOf(width)
+  return (low + (rows & fits & (((word >>> (32 - FEATURE_BITS)) - feature) >> 31))) | 0
+}
+
+function bucketOf(view: DataView, leaf: number, feature: number): number {
+  return (feature - view.getInt32(leaf + format.BASE_FEATURE, true)) >> view.getUint8(leaf + format.BUCKET_SHIFT)
+}
+
+/** The row at which a bucket starts, plus 256 times that at which it ends. */
+function rowsOf(view: DataView, bucketsAt: number, bucket: number): number {
+  // The first has no other before it, and starts at 0.
+  return view.getUint16(bucketsAt + bucket - 1, true) & (((0 - bucket) >> 31) | 0xff00)
+}
+
+/** As `rowsOf`, for the bucket that `find` will search if the key is in the leaf that starts at `leaf`. */
+export function rowsToSearch(view: DataView, leaf: number, key: DataView, start: number, end: number): number {
+  const prefixLength = view.getUint16(leaf + format.PREFIX_LENGTH, true)
+  const bucket = bucketOf(view, leaf, featureAt(key, start + prefixLength, end))
+  if (bucket >>> 0 >= view.getUint8(leaf + format.BUCKETS)) return 0
+  return rowsOf(view, leaf + format.HEADER_BYTES + prefixLength, bucket)
+}
+
 /** Reads a leaf where it lies. One object is pointed at leaf after leaf. */
 export class Leaf {
   buffer = new ByteBuffer(0)
@@ -95,15 +129,26 @@ export class Leaf {
     const { prefixLength } = this
     const prefixAt = this.start + format.HEADER_BYTES
     const bucketsAt = prefixAt + prefixLength
-    if (end - start < prefixLength || sharedLength(view, prefixAt, key, start, prefixLength) < prefixLength) {
+    if (end - start < prefixLength || !sharesBytes(view, prefixAt, key, start, prefixLength)) {
       return compareBytes(view, prefixAt, bucketsAt, key, start, end) > 0 ? ~0 : ~this.rows
     }
     start += prefixLength
-    const bucket = this.bucketOf(featureAt(key, start, end))
+    const feature = featureAt(key, start, end)
+    const bucket = bucketOf(view, this.start, feature)
     if (bucket < 0) return ~0
     if (bucket >= view.getUint8(this.start + format.BUCKETS)) return ~this.rows
-    let low = bucket === 0 ? 0 : view.getUint8(bucketsAt + bucket - 1)
-    let high = view.getUint8(bucketsAt + bucket)
+    const rows = rowsOf(view, bucketsAt, bucket)
+    const low = rows & 0xff
+    const high = rows >> 8
+    const { base, width, total } = this.keys
+    if (total !== Math.imul(this.rows, width) || width !== end - start) return this.search(low, high, key, start, end)
+    const row = this.skipLesser(low, high, feature)
+    if (row < high && sharesBytes(view, base + Math.imul(row, width), key, start, width)) return row
+    return this.search(row, high, key, start, end)
+  }
+
+  /** As `find`, by a binary search among some of the rows, for a key that has the leaf's prefix before `start`. */
+  search(low: number, high: number, key: DataView, start: number, end: number): number {
     let matched = false
     while (low < high) {
       const middle = (low + high) >> 1
@@ -128,6 +173,11 @@ export class Leaf {
   tag(row: number): number {
     const width = this.flags & format.TAG_WIDTH_MASK
     return this.buffer.view.getInt32(this.tagsAt + row * width, true) & (-1 >>> (-8 * width))
+  }
+
+  /** The offset in `buffer` of what follows the prefix in a row's key. */
+  keyStart(row: number): number {
+    return this.keys.startOf(this.buffer.view, row)
   }
 
   /** The offset in `buffer` of a row's value, which is also where the value before it ends. */
@@ -185,10 +235,21 @@ export class Leaf {
     data.length = at
   }
 
-  private bucketOf(feature: number): number {
+  /**
+   * The first of some rows, all of one width, whose feature is not below this one. Which way each step goes cannot be
+   * predicted, so it takes no branch on that, and takes as many steps for a bucket of one row as for one of fifteen.
+   */
+  private skipLesser(low: number, high: number, feature: number): number {
     const { view } = this.buffer
-    const base = view.getInt32(this.start + format.BASE_FEATURE, true)
-    return (feature - base) >> view.getUint8(this.start + format.BUCKET_SHIFT)
+    const { base, width } = this.keys
+    this.comparisons += 32 - Math.clz32(high - low)
+    for (let rows = format.MAX_LEAF_ROWS; high - low > 15 && rows > 8; rows >>= 1) {
+      low = skip(view, base, width, feature, low, high, rows)
+    }
+    low = skip(view, base, width, feature, low, high, 8)
+    low = skip(view, base, width, feature, low, high, 4)
+    low = skip(view, base, width, feature, low, high, 2)
+    return skip(view, base, width, feature, low, high, 1)
   }
 
   private compareSuffix(row: number, key: DataView, start: number, end: number): number {

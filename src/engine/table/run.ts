@@ -1,27 +1,27 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
-import { fitCounted } from '../../models/counted.js'
-import type { Directory } from '../../models/directory.js'
+import { featureAt } from '../../models/features.js'
 import { contains, type KeyRange, overlaps } from '../rows/key-range.js'
-import { Fences } from './fences.js'
+import { lastNotAbove } from './fences.js'
 import type { Table } from './table.js'
-
-/** Tables are few, so their directory can be sparse enough that almost no key has anything to compare. */
-const SLOTS_PER_TABLE = 64
 
 /** One or more tables of one age, in key order. A key has rows in at most one of them. */
 export class Run {
   readonly bytes: number
   readonly rows: number
-  private readonly fences: Fences
-  private readonly directory: Directory
+  /** How many lookups in a row have found their key here. */
+  hitStreak = 0
+  private readonly firstKeys: Column
+  /** Those of the first keys, and then ones above all others, up to a power of two. */
+  private readonly features: Int32Array
 
   constructor(readonly tables: readonly Table[]) {
     this.bytes = tables.reduce((sum, { entry }) => sum + entry.bytes, 0)
     this.rows = tables.reduce((sum, { entry }) => sum + entry.rows, 0)
-    const firstKeys = Column.of(tables.map(({ entry }) => entry.firstKey))
-    this.fences = new Fences(firstKeys, firstKeys.shared(0, firstKeys, tables.length - 1))
-    this.directory = this.fences.directory(fitCounted(this.fences.features), SLOTS_PER_TABLE)
+    const { starts, data } = (this.firstKeys = Column.of(tables.map(({ entry }) => entry.firstKey)))
+    this.features = new Int32Array(1 << (32 - Math.clz32(tables.length - 1))).map((_, table) =>
+      table < tables.length ? featureAt(data.view, starts[table], starts[table + 1]) : 2 ** 31 - 1,
+    )
   }
 
   get keyspace(): number {
@@ -35,12 +35,19 @@ export class Run {
 
   /** The place in `tables` of the last one that begins at or below the key, or -1. */
   placeOf(key: DataView, start: number, end: number): number {
-    return this.fences.find(this.directory, key, start, end)
+    return lastNotAbove(this.firstKeys, 0, this.tables.length, key, start, end)
   }
 
-  /** The only table that can hold the key. */
-  tableFor(key: DataView, start: number, end: number): Table {
-    return this.tables[this.tables.length === 1 ? 0 : Math.max(0, this.placeOf(key, start, end))]
+  /** The place of the only table that can hold the key. Tables are too few to need a model. */
+  tableFor(key: DataView, start: number, end: number): number {
+    const { features } = this
+    if (features.length === 1) return 0
+    const feature = featureAt(key, start, end)
+    let table = 0
+    for (let step = features.length >> 1; step > 0; step >>= 1) {
+      table += step & ~((feature - features[table + step]) >> 31)
+    }
+    return features[table] === feature ? lastNotAbove(this.firstKeys, 1, table + 1, key, start, end) : table
   }
 
   tablesIn(range: KeyRange): Table[] {
@@ -82,7 +89,7 @@ export function splitKeys(tables: readonly Table[], parts: number): Uint8Array[]
     for (let piece = 1, last = 0; piece < pieces; piece++) {
       const { leaves, fences } = table.index
       const leaf = Math.floor((leaves * piece) / pieces)
-      if (fences.keys.compare(leaf, fences.keys, last) > 0) keys.push(new Uint8Array(fences.keys.copy((last = leaf))))
+      if (fences.compare(leaf, fences, last) > 0) keys.push(new Uint8Array(fences.copy((last = leaf))))
     }
     sinceCut += bytes
   }

@@ -2,7 +2,6 @@ import { crc32 } from 'node:zlib'
 import { TableFooter } from '#proto/manifest'
 import { FilterBank } from '../../bloom/filter-bank.js'
 import { ByteBuffer } from '../../codec/bytes.js'
-import { Column } from '../../codec/column.js'
 import { corruption } from '../../errors.js'
 import { type ImmutableFile, readFrom } from '../fs/immutable-file.js'
 import { CHECKSUM_BYTES, checksumOf } from './leaf-format.js'
@@ -47,8 +46,7 @@ export class TableFile {
     // One double in this field would slow every buffer of the thread.
     stored.length = length | 0
     this.readSection('index', stored.contents(), position, footer.indexChecksum)
-    const ends = Column.of([entry.firstKey, entry.lastKey])
-    return new LeafIndex(stored, footer.leaves, ends.shared(0, ends, 1))
+    return new LeafIndex(stored, footer.leaves)
   }
 
   readFilter(Memory: new (bytes: number) => ArrayBufferLike = ArrayBuffer): TableFilter {

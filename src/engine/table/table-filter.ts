@@ -1,5 +1,6 @@
 import type { TableFooter } from '#proto/manifest'
 import { FilterBank } from '../../bloom/filter-bank.js'
+import { UNNAMED_CLASS } from '../rows/rows.js'
 
 /** Holds every key of a table. In a table of one class it is that class's lane too. */
 export const UNION_LANE = 0
@@ -19,19 +20,24 @@ export class TableFilter {
   }
 
   /** Starts to fetch the key's block. Use the result, or the compiler drops the load. */
-  touch(hash: Int32Array): number {
-    return this.bank.touch(hash[0])
+  touch(low: number): number {
+    return this.bank.touch(low)
   }
 
-  mayHold(hash: Int32Array): boolean {
-    return this.bank.has(hash[0], hash[1], UNION_LANE)
+  /**
+   * 1 if a read of this class, or of all if it is -1, may find something, and otherwise 0. A read of one class must
+   * also see the puts and deletes that hide it, and they are in the unnamed class.
+   */
+  passes(low: number, high: number, classId: number): number {
+    if (classId < 0) return this.bank.probe(low, high, 0, UNION_LANE)
+    return +(this.mayHoldIn(low, high, classId) || this.mayHoldIn(low, high, UNNAMED_CLASS))
   }
 
-  mayHoldIn(hash: Int32Array, classId: number): boolean {
+  private mayHoldIn(low: number, high: number, classId: number): boolean {
     const { classIds } = this
-    if (classIds.length === 1) return classIds[0] === classId && this.mayHold(hash)
+    if (classIds.length === 1) return classIds[0] === classId && this.bank.has(low, high, UNION_LANE)
     this.lanes ??= new Map(classIds.map((id, place) => [id, place + 1]))
     const lane = this.lanes.get(classId)
-    return lane !== undefined && this.bank.has(hash[0], hash[1], lane)
+    return lane !== undefined && this.bank.has(low, high, lane)
   }
 }

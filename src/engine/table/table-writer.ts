@@ -6,7 +6,6 @@ import { FORMAT_VERSION, newFileId } from '../../codec/sealed.js'
 import { fitModel } from '../../models/fit.js'
 import type { Model } from '../../models/snapshot.js'
 import type { Rows } from '../rows/rows.js'
-import { featuresOf } from './fences.js'
 import { FilterBuilder } from './filter-builder.js'
 import { CHECKSUM_BYTES, checksumOf } from './leaf-format.js'
 import { LeafIndex } from './leaf-index.js'
@@ -14,8 +13,6 @@ import { leafEnd, writeLeaf } from './leaf-writer.js'
 import type { TableEntry } from './table-file.js'
 
 const WRITE_BYTES = 1 << 19
-/** Prime, so that the sample falls evenly over the places in a leaf. */
-const SAMPLE_STRIDE = 59
 
 /** The large buffers of the last writer on this thread: fresh memory costs more to touch than to fill. */
 let spare: WeakRef<Buffers> | undefined
@@ -43,10 +40,7 @@ export class TableWriter {
   private readonly id = newFileId()
   private readonly buffers: Buffers
   private readonly fences = new Column()
-  /** The keys on which models are judged. */
-  private readonly sample = new Column()
   private readonly leafLengths: number[] = []
-  private nextSample = 0
   private written = 0
 
   constructor(
@@ -71,7 +65,6 @@ export class TableWriter {
       const start = output.length
       to = leafEnd(rows, from)
       this.addFence(rows.keys, from)
-      for (; this.nextSample < to; this.nextSample += SAMPLE_STRIDE) this.sample.pushFrom(rows.keys, this.nextSample)
       writeLeaf(rows, from, to, output)
       const checksum = checksumOf(output, start, output.length, this.id, this.written + start)
       output.view.setInt32(output.length - CHECKSUM_BYTES, checksum, true)
@@ -81,7 +74,6 @@ export class TableWriter {
     filter.add(rows)
     this.annotator?.add(rows, this.rows > 0 && this.lastKey.compare(0, rows.keys, 0) === 0)
     this.rows += rows.count
-    this.nextSample -= rows.count
     this.lastKey.clear()
     this.lastKey.pushFrom(rows.keys, rows.count - 1)
   }
@@ -125,8 +117,7 @@ export class TableWriter {
 
   /** `inherited` are the models of the tables that this one replaces. */
   fit(inherited: Model[]): Model {
-    const prefixLength = this.fences.shared(0, this.lastKey, 0)
-    return fitModel(featuresOf(this.fences, prefixLength), featuresOf(this.sample, prefixLength), inherited)
+    return fitModel(this.fences, inherited)
   }
 
   /** A fence is the shortest key above the last row of the leaf before. The first is the table's first key. */

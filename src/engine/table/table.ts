@@ -1,14 +1,15 @@
 import { isSharedArrayBuffer } from 'node:util/types'
 import type { TableFooter } from '#proto/manifest'
 import { hasCode } from '../../errors.js'
-import { fitCounted } from '../../models/counted.js'
-import type { Directory } from '../../models/directory.js'
+import { countFences } from '../../models/counted.js'
+import { COUNTED } from '../../models/fit.js'
 import { decodeModel, type Model } from '../../models/snapshot.js'
 import { RefCounted } from '../../runtime/ref-counted.js'
 import { disk, removeGarbage } from '../fs/disk.js'
 import { pathOf } from '../fs/file-names.js'
 import { closeFile, type ImmutableFile, openListed } from '../fs/immutable-file.js'
 import { Cache } from './cache.js'
+import { Fences } from './fences.js'
 import type { LeafIndex } from './leaf-index.js'
 import { type TableEntry, TableFile } from './table-file.js'
 import { TableFilter } from './table-filter.js'
@@ -33,14 +34,12 @@ export class Table extends RefCounted {
   readonly indexBytes: number
   /** Set once no manifest names the file, so that the last holder removes it. */
   obsolete = false
-  /** How many lookups in a row have found their key here. */
-  hitStreak = 0
   loadedFilter: TableFilter | undefined = undefined
   private readonly folder: string
   private readonly cache: Cache
   private loadedIndex: LeafIndex | undefined = undefined
   private loadedModel: Model | undefined = undefined
-  private directory: Directory | undefined = undefined
+  private placedFences: Fences | undefined = undefined
 
   constructor({ folder, entry, source, filter }: TableHandle, cache = new Cache()) {
     super()
@@ -79,7 +78,7 @@ export class Table extends RefCounted {
     return this.loadedIndex ?? this.loadIndex()
   }
 
-  /** The model in use. Its cost is NaN if its file was lost, and it had to be fitted again. */
+  /** The model in use. Its cost is NaN if its file was lost or is of format 1, and it had to be fitted again. */
   get model(): Model {
     return (this.loadedModel ??= this.readModel() ?? this.refitModel())
   }
@@ -87,7 +86,7 @@ export class Table extends RefCounted {
   /** Any monotone root gives the same answers, so it can be changed between two lookups. */
   set model(model: Model) {
     this.loadedModel = model
-    this.directory = undefined
+    this.placedFences = undefined
   }
 
   /** Undefined if the filter does not fit in memory: lookups then go straight to the rows. */
@@ -102,16 +101,20 @@ export class Table extends RefCounted {
 
   /** For the cache. Whoever has the index in hand may go on using it. */
   unloadIndex(): void {
-    this.loadedIndex = this.directory = this.loadedModel = undefined
+    this.loadedIndex = this.placedFences = this.loadedModel = undefined
+  }
+
+  get fences(): Fences {
+    return this.placedFences ?? this.placeFences()
   }
 
   /** The leaf in which the key's rows begin if it has any, or -1 if it is below the table. */
   leafOf(key: DataView, start: number, end: number): number {
-    const { fences } = this.index
-    return fences.find((this.directory ??= fences.directory(this.model.root)), key, start, end)
+    const { fences } = this
+    return fences.find(fences.root.placeOf(key, start, end), key, start, end)
   }
 
-  /** The stored model, or undefined if it is lost or damaged. */
+  /** The stored model, or undefined if it is lost, damaged or of format 1. */
   readModel(): Model | undefined {
     const bytes = 'fd' in this.file.source ? disk.readFile(this.modelPath) : undefined
     try {
@@ -140,9 +143,12 @@ export class Table extends RefCounted {
     return filter
   }
 
+  private placeFences(): Fences {
+    return (this.placedFences = new Fences(this.index, this.model.root))
+  }
+
   private refitModel(): Model {
-    const root = fitCounted(this.index.fences.features)
-    return { root, provenance: { kind: 'counted', seed: 0, device: '', cost: NaN } }
+    return { root: countFences(this.index.fences).root, provenance: { ...COUNTED, cost: NaN } }
   }
 }
 

@@ -1,23 +1,30 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
-import { SLOTS_PER_FENCE } from '../../models/directory.js'
-import { FEATURE_BITS, featureAt } from '../../models/root.js'
-import { barChart, lineChart, type Point, toSvg } from '../../plot/charts.js'
-import type { Chart } from '../../plot/svg.js'
+import { Alphabets, spell } from '../../models/features.js'
+import { PLACES } from '../../models/root.js'
+import { type Axis, barChart, lineChart, type Point, toSvg } from '../../plot/charts.js'
+import { type Chart, COLOURS } from '../../plot/svg.js'
 import * as format from '../table/leaf-format.js'
+import { entryOf, PLACE } from '../table/leaf-index.js'
 import type { Table } from '../table/table.js'
 import type { Version } from '../version/version.js'
 
 const CURVE_POINTS = 600
 const SAMPLED_LEAVES = 2000
-const FULLEST_SLOT = 4
 const FULLEST_BUCKET = 24
+const LABEL_BYTES = 18
+const LABEL_HEX_BYTES = 4
+const ERRORS = ['under 1 leaf', '1 to 2', '2 to 4', '4 to 8', '8 or more']
+/** Each has its colour in every chart. */
+const TRUTH = COLOURS.grey
+const ROOT = COLOURS.blue
+const LEAVES = COLOURS.green
 
-/** Draws the models of a version's largest run as SVG: learned against true CDF, and how full slots and buckets are. */
+/** Draws the models of a version's largest run as SVG: the roots' CDF and errors, and how full the leaves' buckets are. */
 export function plotModels({ runs }: Version): string {
   const tables = runs.toSorted((a, b) => b.rows - a.rows).at(0)?.tables ?? []
   const leaves = tables.reduce((sum, { index }) => sum + index.leaves, 0)
-  return toSvg(...cdfCharts(tables, leaves), slotChart(tables, leaves), bucketChart(tables, leaves))
+  return toSvg(...cdfCharts(tables, leaves), errorChart(tables, leaves), bucketChart(tables, leaves))
 }
 
 /** About `count` of the leaves, evenly spaced, each with the number of leaves in the tables before its own. */
@@ -30,51 +37,80 @@ function* spread(tables: readonly Table[], leaves: number, count: number): Gener
   }
 }
 
+/** The leaf that the root predicts for a leaf's fence, less the true one. */
+function errorAt({ fences: { index } }: Table, leaf: number): number {
+  return (index.entries[entryOf(leaf) + PLACE] / PLACES) * index.leaves - leaf
+}
+
 function cdfCharts(tables: readonly Table[], leaves: number): Chart[] {
-  const ends = Column.of(tables.flatMap(({ entry }) => [entry.firstKey, entry.lastKey]))
-  const prefixLength = tables.length > 0 ? ends.shared(0, ends, ends.count - 1) : 0
-  const points = Array.from(spread(tables, leaves, CURVE_POINTS), ([{ index, model }, leaf, before]) => {
-    const { keys, features } = index.fences
-    const key = featureAt(keys.data.view, keys.starts[leaf] + prefixLength, keys.starts[leaf + 1]) / 2 ** FEATURE_BITS
-    // The true CDF steps up by one leaf at a fence; this is the middle of the step.
-    return { key, rank: before + leaf + 0.5, estimate: before + model.root.cdf(features[leaf]) * index.leaves }
+  const keys = new Column()
+  const points = Array.from(spread(tables, leaves, CURVE_POINTS), ([table, leaf, before]) => {
+    keys.pushFrom(table.index.fences, leaf)
+    return { rank: before + leaf, error: errorAt(table, leaf) }
   })
-  const x = { label: 'key after the shared prefix, as a share of all possible keys' }
+  const depth = keys.count > 1 ? keys.shared(0, keys, keys.count - 1) : 0
+  const labels = labelsOf(keys, depth)
+  const axis = (label: string, values: number[]): Axis => ({
+    label,
+    marks: values.map((value, i) => ({ value, label: labels[i] })),
+  })
+  const numbers = numbersOf(keys, depth)
+  const ranks = points.map(({ rank }) => rank)
+  const truth = ranks.map((rank, i): Point => [numbers[i], rank / leaves])
+  const learned = points.map(({ rank, error }, i): Point => [numbers[i], (rank + error) / leaves])
   const kinds = [...new Set(tables.map(({ model }) => model.provenance.kind))].join(', ')
-  const learned = points.map(({ key, estimate }): Point => [key, estimate / leaves])
-  const truth = points.map(({ key, rank }): Point => [key, rank / leaves])
-  const errors = points.map(({ key, rank, estimate }): Point => [key, estimate - rank])
   return [
     lineChart({
       title: 'Learned and true CDF',
-      x,
+      x: axis('keys from first to last, spaced by their values', numbers),
       y: { label: 'share of leaves below the key' },
       series: [
-        { name: 'true', points: truth },
-        { name: `learned (${kinds || 'no tables'})`, points: learned, dashed: true },
+        { name: 'true', points: truth, colour: TRUTH },
+        { name: `learned (${kinds || 'no tables'})`, points: learned, colour: ROOT, dashed: true },
       ],
     }),
-    lineChart({ title: 'Learned less true', x, y: { label: 'leaves' }, series: [{ name: 'error', points: errors }] }),
+    lineChart({
+      title: "The root's error",
+      x: axis('keys from first to last, spaced evenly', ranks),
+      y: { label: 'predicted leaf less true leaf' },
+      series: [{ name: 'error', points: points.map(({ rank, error }) => [rank, error]), colour: ROOT }],
+    }),
   ]
 }
 
-function slotChart(tables: readonly Table[], leaves: number): Chart {
-  const slots = new Histogram(FULLEST_SLOT)
-  for (const { index, model } of tables) {
-    const { firstFence } = index.fences.directory(model.root)
-    for (let slot = 1; slot < firstFence.length; slot++) slots.add(firstFence[slot] - firstFence[slot - 1])
-  }
-  const poisson = [Math.exp(-1 / SLOTS_PER_FENCE)]
-  for (let fences = 1; fences < FULLEST_SLOT; fences++) poisson.push(poisson[fences - 1] / SLOTS_PER_FENCE / fences)
-  poisson.push(1 - poisson.reduce((sum, share) => sum + share))
+/** Sorted keys as numbers that spend no room on their shared prefix, nor on bytes that they do not use. */
+function numbersOf(keys: Column, depth: number): number[] {
+  const { starts, data, count } = keys
+  const alphabets = new Alphabets(Infinity)
+  const { positions, plainBits } = alphabets.learn(keys, 0, count, depth, Infinity)
+  return Array.from({ length: count }, (_, i) =>
+    spell(positions, 0, positions.length, alphabets.codes, plainBits, data.view, starts[i] + depth, starts[i + 1]),
+  )
+}
+
+/** The keys where they start to differ: as text if all are that, and otherwise in hexadecimal. */
+function labelsOf(keys: Column, depth: number): string[] {
+  const all = Array.from({ length: keys.count }, (_, i) => keys.copy(i))
+  // A fence may end within a character, or in a zero byte.
+  const texts = all.map((key) => key.toString().replace(/[\0\uFFFD]$/, ''))
+  const isText = texts.every((text) => !/[\p{Cc}\uFFFD]/u.test(text))
+  const length = isText ? LABEL_BYTES : LABEL_HEX_BYTES
+  const from = depth < length / 2 ? 0 : depth
+  return all.map((key) => {
+    const shown = key.subarray(from, from + length).toString(isText ? 'utf8' : 'hex')
+    return `${from > 0 ? '…' : ''}${shown.replaceAll('\uFFFD', '')}`
+  })
+}
+
+function errorChart(tables: readonly Table[], leaves: number): Chart {
+  const errors = new Histogram(ERRORS.length - 1)
+  for (const [table, leaf] of spread(tables, leaves, leaves))
+    errors.add(32 - Math.clz32(Math.abs(errorAt(table, leaf))))
   return barChart({
-    title: `Occupancy of the root's slots, by ${leaves.toLocaleString('en')} leaves`,
-    x: { label: '% of slots' },
-    categories: ['no leaf begins', '1 leaf', '2 leaves', '3 leaves', 'more'],
-    series: [
-      { name: 'learned', values: slots.percentages() },
-      { name: 'an ideal random hash', values: poisson.map((share) => 100 * share) },
-    ],
+    title: `How far the root is out, over ${leaves.toLocaleString('en')} leaves`,
+    x: { label: '% of leaves' },
+    categories: ERRORS,
+    series: [{ name: 'learned', values: errors.percentages(), colour: ROOT }],
     format: (percent) => `${percent.toFixed(1)}%`,
   })
 }
@@ -83,17 +119,21 @@ function bucketChart(tables: readonly Table[], leaves: number): Chart {
   const buckets = new Histogram(FULLEST_BUCKET)
   const buffer = new ByteBuffer(0)
   for (const [table, leaf] of spread(tables, leaves, SAMPLED_LEAVES)) {
-    buffer.reserve(table.index.offsets[leaf + 1] - table.index.offsets[leaf])
+    buffer.reserve(table.index.lengthOf(leaf))
     table.file.readLeaf(table.index, leaf, buffer, 0)
     const at = format.HEADER_BYTES + buffer.view.getUint16(format.PREFIX_LENGTH, true)
     const ends = buffer.bytes.subarray(at, at + buffer.bytes[format.BUCKETS])
     ends.forEach((end, bucket) => buckets.add(end - (ends[bucket - 1] ?? 0)))
   }
+  const percentages = buckets.percentages()
+  const fullest = percentages.findLastIndex((percent) => percent > 0)
+  const points = percentages.slice(0, fullest + 1).map((percent, rows): Point => [rows, percent])
+  const note = fullest === FULLEST_BUCKET ? ` (the last point is ${FULLEST_BUCKET} or more)` : ''
   return lineChart({
     title: "Occupancy of the leaves' buckets",
-    x: { label: `rows in a bucket (the last point is ${FULLEST_BUCKET} or more)`, whole: true },
+    x: { label: `rows in a bucket${note}`, whole: true },
     y: { label: '% of buckets' },
-    series: [{ name: 'buckets', points: buckets.percentages().map((percent, rows) => [rows, percent]) }],
+    series: [{ name: 'buckets', points, colour: LEAVES }],
   })
 }
 

@@ -6,8 +6,6 @@ import type { Backend, Device, TrainedKind } from '../../models/training/options
 import { type StopFlag, throwIfStopped } from '../../runtime/job.js'
 import { task } from '../../runtime/task.js'
 import { replaceFile } from '../fs/disk.js'
-import { keyFeatures } from '../table/key-features.js'
-import { ReadAhead } from '../table/read-ahead.js'
 import { Table, type TableHandle } from '../table/table.js'
 
 /** What one table adds to the shared count of progress. */
@@ -23,7 +21,6 @@ export interface RetrainTableInput {
   ticks: Int32Array
 }
 
-/** A table never changes, so these costs, which are taken over all its keys, are exact. */
 export interface TableResult {
   keys: number
   before: number
@@ -53,18 +50,17 @@ async function retrainTable(input: RetrainTableInput): Promise<TableResult> {
   const { device } = await findDevice(backend)
   const { trainRoot } = await import('../../models/training/train.js')
   const table = new Table(input.table)
-  const fences = table.index.fences.features
-  const features = keyFeatures(table, new ReadAhead())
-  const current = measure(table.model.root, table.model.provenance, fences, features)
-  const root = await trainRoot(kind, fences, features, { random: seededRandom(seed), onStep })
-  const trained = root && measure(root, { kind, seed, device }, fences, features)
+  const { fences } = table.index
+  const current = measure(table.model.root, table.model.provenance, fences)
+  const root = await trainRoot(kind, fences, { random: seededRandom(seed), onStep })
+  const trained = root && measure(root, { kind, seed, device }, fences)
   const before = current.provenance.cost
   const adopted = trained !== undefined && (force || trained.provenance.cost < before)
   const snapshotWasLost = Number.isNaN(table.model.provenance.cost)
   const published = adopted ? trained : snapshotWasLost ? current : undefined
   throwIfStopped(stop)
   if (published) await replaceFile(table.modelPath, encodeModel(published, table.entry.checksum))
-  return { keys: features.length, before, trained: trained?.provenance.cost, adopted, published }
+  return { keys: table.entry.rows, before, trained: trained?.provenance.cost, adopted, published }
 }
 
 export const deviceTask = task(import.meta.url, findDevice)

@@ -1,13 +1,10 @@
 import { join } from 'node:path'
+import { costOf } from '../../models/cost.js'
 import type { Provenance } from '../../models/snapshot.js'
 import { disk } from '../fs/disk.js'
 import { MANIFEST, MANIFEST_COPY } from '../fs/file-names.js'
-import type { Cache } from '../table/cache.js'
-import { keyFeatures } from '../table/key-features.js'
 import type { Table } from '../table/table.js'
 import type { Version } from '../version/version.js'
-
-const SAMPLED_LEAVES = 256
 
 export interface TableStats {
   file: number
@@ -37,7 +34,7 @@ export interface StoreStats {
     rowSearches: number
     /** Rows compared in those searches. */
     rowComparisons: number
-    /** Leaves that lookups read from disk, having missed the cache. */
+    /** Times that a lookup missed the cache, and read from disk. */
     leafReads: number
     /** Bytes of rows committed to the journal. */
     journalBytes: number
@@ -48,7 +45,7 @@ export interface StoreStats {
 
 export function statsOf(folder: string, version: Version, activity: StoreStats['activity']): StoreStats {
   const tables = version.runsByKeyspace.flatMap((runs) =>
-    runs.flatMap((run, place) => run.tables.map((table) => tableStats(table, place, version.cache))),
+    runs.flatMap((run, place) => run.tables.map((table) => tableStats(table, place))),
   )
   const modelBytes = sum(tables.map(({ model }) => model.bytes))
   const manifestBytes = sum([MANIFEST, MANIFEST_COPY].map((name) => disk.size(join(folder, name)) ?? 0))
@@ -67,20 +64,12 @@ export function statsOf(folder: string, version: Version, activity: StoreStats['
   }
 }
 
-function tableStats(table: Table, run: number, cache: Cache): TableStats {
+function tableStats(table: Table, run: number): TableStats {
   const { file, keyspace, rows, bytes } = table.entry
-  const model = { ...table.model.provenance, cost: costOf(table, cache), bytes: disk.size(table.modelPath) ?? 0 }
-  return { file, keyspace, run, rows, leaves: table.footer.leaves, bytes, filterBytes: table.file.filterBytes, model }
-}
-
-/** The cost that the model's snapshot records or, if that was lost, an estimate from some of the table's leaves. */
-function costOf(table: Table, cache: Cache): number {
   const { root, provenance } = table.model
-  if (!Number.isNaN(provenance.cost)) return provenance.cost
-  const { fences, leaves } = table.index
-  return fences
-    .directory(root)
-    .cost(fences.features, keyFeatures(table, cache.leaves, Math.ceil(leaves / SAMPLED_LEAVES)))
+  const cost = Number.isNaN(provenance.cost) ? costOf(root, table.index.fences) : provenance.cost
+  const model = { ...provenance, cost, bytes: disk.size(table.modelPath) ?? 0 }
+  return { file, keyspace, run, rows, leaves: table.footer.leaves, bytes, filterBytes: table.file.filterBytes, model }
 }
 
 function sum(numbers: number[]): number {

@@ -70,10 +70,9 @@ export const copyTask = task(import.meta.url, copyTable)
 
 /** The table's model snapshot, fitted again if it is lost. */
 export function modelBytes(table: Table): Buffer {
-  const { features } = table.index.fences
   let model: ReturnType<Table['readModel']>
   problemWith(() => (model = table.readModel()))
-  return encodeModel(model ?? fitModel(features, features), table.entry.checksum)
+  return encodeModel(model ?? fitModel(table.index.fences), table.entry.checksum)
 }
 
 /** Opens a table afresh, so that nothing is taken from memory. */

@@ -40,7 +40,6 @@ export function registerGradients(): void {
     x: () => tf.scatterND(tf.expandDims(indices, 1), dy, x.shape),
   }))
   define(tf.Relu, [], (dy, [y]) => ({ x: () => tf.mul(dy, tf.step(y)) }))
-  define(tf.Sin, ['x'], (dy, [x]) => ({ x: () => tf.mul(dy, tf.cos(x)) }))
   define(tf.Sigmoid, [], (dy, [y]) => ({ x: () => tf.mul(dy, tf.mul(y, tf.sub(1, y))) }))
   define(tf.Softmax, [], (dy, [y]) => ({ logits: () => tf.mul(y, tf.sub(dy, tf.sum(tf.mul(dy, y), -1, true))) }))
 }

@@ -1,103 +1,113 @@
-// Trains the experts of `../experts.ts`. In each round, cells share themselves out among the experts that suit them
-// best, and gradient steps then shape each expert to its cells.
-//
-// The loss stands in for the comparisons that a cell costs, less a constant: the keys that an expert sends to odd
-// slots, plus a leaf's worth for each fence that it does not. That is one product of matrices for all cells and experts.
+// Trains the shapes of `../shapes.ts`. In each round every cell takes the shape nearest to its own CDF, and gradient
+// steps then lower the cost of the cells that have taken each.
 import * as tf from '@tensorflow/tfjs-core'
-import { BINS, type Cells } from '../cells.js'
-import { SLOTS_PER_FENCE } from '../directory.js'
-import { aimedSteps, CELL_PHASE, GROUPS } from '../experts.js'
-import { STEPS } from '../root.js'
+import type { Counted } from '../counted.js'
+import { OFFSET_BITS, STEPS } from '../root.js'
+import type { FilledCell } from '../shapes.js'
 import { withTensors } from './backend.js'
 import type { TrainingRun } from './options.js'
 
-/** One expert in each group for so many fences keeps the experts at nine bytes a leaf, or less. */
-const FENCES_PER_EXPERT = 32
-const MIN_GROUP_SIZE = 8
-const MAX_GROUP_SIZE = 128
-const CELLS_PER_EXPERT = 8
-/** Twice as many rounds gain under 2% more. */
-const ROUNDS = 10
-const STEPS_PER_ROUND = 8
-const LEARNING_RATE = 0.06
-/** How steeply "in an odd slot" rises at a slot's edge. A hard edge would have no gradient. */
-const EDGE_SHARPNESS = 4
-/** How strongly a cell prefers the expert that costs it least. */
-const PREFERENCE = 50
-/** Keeps the logit of a step that starts with no slots within reach of the optimizer. */
-const LEAST_WEIGHT = 0.01
+const ROUNDS = 12
+const STEPS_PER_ROUND = 6
+const LEARNING_RATE = 0.05
+/** A lookup starts to pay where the root is out by one leaf, and pays in full at two. This is the middle, squared. */
+const MISSING_ERROR = 2.25
+const MISS_SHARPNESS = 1.5
+/** The slow rise of the cost beyond that. It also gives a gradient where the sigmoid has none. */
+const DISTANCE_WEIGHT = 0.02
+/** Keeps the logit of a step that starts with no keys within reach of the optimizer. */
+const LEAST_SHARE = 0.003
 
-/** Draws the cells of one group at random. It gives undefined where the table has none. */
-type Draw = () => number | undefined
+/** Each has a row for each cell. */
+interface Targets {
+  /** The share of the cell's keys below the end of each step. */
+  cdfs: Float32Array
+  /** The leaves near the end of each step. */
+  weights: Float32Array
+  /** The cell's leaves. */
+  widths: Float32Array
+}
 
-/** Returns each expert's weights for the steps of a cell, group after group. */
-export function trainExperts(cells: Cells, { random, onStep }: TrainingRun): Promise<Float32Array> {
-  const wanted = Math.floor(cells.positions.length / FENCES_PER_EXPERT)
-  const size = Math.min(MAX_GROUP_SIZE, Math.max(MIN_GROUP_SIZE, wanted))
-  const draws = drawsByGroup(cells, random)
+/** Returns `count` shapes, each as the share of a cell's keys in every step. */
+export function trainShapes(
+  counted: Counted,
+  cells: FilledCell[],
+  count: number,
+  { random, onStep }: TrainingRun,
+): Promise<Float32Array> {
+  const targets = targetsOf(cells, counted.offsets)
   return withTensors(async () => {
-    const logits = tf.variable(firstLogits(cells, draws, size, random))
-    const inOddSlot = oddSlotModel(logits, size)
+    const [cdfs, weights, widths] = [targets.cdfs, targets.weights, targets.widths].map((rows) =>
+      tf.tensor(rows, [cells.length, rows.length / cells.length]),
+    )
+    const logits = tf.variable(firstLogits(targets.cdfs, count, random))
+    // A running sum of a softmax cannot decrease.
+    const runningSum = tf.cast(tf.lessEqual(tf.reshape(tf.range(0, STEPS), [STEPS, 1]), tf.range(0, STEPS)), 'float32')
+    const shapes = (): tf.Tensor => tf.matMul(tf.softmax(logits), runningSum)
     const optimizer = tf.train.adam(LEARNING_RATE)
     for (let round = 1; round <= ROUNDS; round++) {
-      const stakes = tf.tidy(() => shareOut(drawStakes(cells, draws, size * CELLS_PER_EXPERT), inOddSlot()))
-      for (let step = 0; step < STEPS_PER_ROUND; step++) optimizer.minimize(() => tf.sum(tf.mul(inOddSlot(), stakes)))
+      const taken = tf.tidy(() => nearestShapes(shapes(), cdfs, weights))
+      const cost = (): tf.Scalar => softCost(tf.mul(tf.sub(tf.gather(shapes(), taken), cdfs), widths), weights)
+      for (let step = 0; step < STEPS_PER_ROUND; step++) optimizer.minimize(cost)
       // A GPU works behind a queue; reading waits for it.
-      await stakes.data()
-      stakes.dispose()
+      await taken.data()
+      taken.dispose()
       onStep(round / ROUNDS)
     }
     return tf.softmax(logits).data<'float32'>()
   })
 }
 
-function drawsByGroup(cells: Cells, random: () => number): Draw[] {
-  const groups = Array.from({ length: GROUPS }, (): number[] => [])
-  for (let cell = 0; cell < cells.cells; cell++) groups[cells.fenceCount(cell) - 1]?.push(cell)
-  return groups.map((members) => () => members[Math.floor(random() * members.length)])
+/** `errorCost`, with its corners rounded, summed over errors that are counted in leaves. */
+function softCost(errors: tf.Tensor, weights: tf.Tensor): tf.Scalar {
+  const squares = tf.mul(errors, errors)
+  const misses = tf.sigmoid(tf.mul(tf.sub(squares, MISSING_ERROR), MISS_SHARPNESS))
+  return tf.sum(tf.mul(tf.add(misses, tf.mul(squares, DISTANCE_WEIGHT)), weights))
 }
 
-/** Each expert starts aimed at the fences of one of its group's cells. */
-function firstLogits(cells: Cells, draws: Draw[], size: number, random: () => number): tf.Tensor {
-  const logits = new Float32Array(GROUPS * size * STEPS)
-  for (let expert = 0; expert < GROUPS * size; expert++) {
-    const group = Math.floor(expert / size)
-    const cell = draws[group]()
-    const fences =
-      cell === undefined ? Float64Array.from({ length: group + 1 }, random).sort() : cells.positionsIn(cell)
-    aimedSteps(fences).forEach((weight, step) => (logits[expert * STEPS + step] = Math.log(weight + LEAST_WEIGHT)))
-  }
-  return tf.tensor(logits, [GROUPS * size, STEPS])
-}
-
-/** How far each expert puts each bin in an odd slot, from 0 to 1: [group, expert, bin]. Softmax keeps it monotone. */
-function oddSlotModel(logits: tf.Tensor, size: number): () => tf.Tensor {
-  const stepAtBin = tf.mul(tf.range(0.5, BINS), STEPS / BINS)
-  const stepBelowBin = tf.clipByValue(tf.sub(stepAtBin, tf.reshape(tf.range(0, STEPS), [STEPS, 1])), 0, 1)
-  const slots = tf.reshape(tf.mul(tf.range(1, GROUPS + 1), SLOTS_PER_FENCE), [GROUPS, 1, 1])
-  return () => {
-    const cdf = tf.reshape(tf.matMul(tf.softmax(logits), stepBelowBin), [GROUPS, size, BINS])
-    const slot = tf.add(tf.mul(cdf, slots), CELL_PHASE)
-    return tf.sigmoid(tf.mul(tf.sin(tf.mul(slot, Math.PI)), -EDGE_SHARPNESS))
-  }
-}
-
-/** What it costs to put each bin of a batch of cells in an odd slot: [group, cell, bin]. */
-function drawStakes(cells: Cells, draws: Draw[], batch: number): tf.Tensor {
-  const stakes = new Float32Array(GROUPS * batch * BINS)
-  for (let i = 0; i < GROUPS * batch; i++) {
-    const cell = draws[Math.floor(i / batch)]()
-    if (cell === undefined) continue
-    stakes.set(cells.mass.subarray(cell * BINS, (cell + 1) * BINS), i * BINS)
-    for (const position of cells.positionsIn(cell)) stakes[i * BINS + Math.floor(position * BINS)]--
-  }
-  return tf.tensor(stakes, [GROUPS, batch, BINS])
-}
-
-/** Adds up the stakes of the cells that prefer each expert: [group, expert, bin]. */
-function shareOut(stakes: tf.Tensor, inOddSlot: tf.Tensor): tf.Tensor {
-  const swap = (matrices: tf.Tensor): tf.Tensor => tf.transpose(matrices, [0, 2, 1])
+/** By weighted squared distance, which for all cells and shapes is two products of matrices. */
+function nearestShapes(shapes: tf.Tensor, cdfs: tf.Tensor, weights: tf.Tensor): tf.Tensor {
   // The wasm backend multiplies with SIMD only when neither factor is flagged as transposed.
-  const shares = tf.softmax(tf.matMul(stakes, swap(tf.mul(inOddSlot, -PREFERENCE))))
-  return swap(tf.matMul(swap(stakes), shares))
+  const columns = tf.transpose(shapes)
+  const agreement = tf.matMul(tf.mul(tf.mul(weights, cdfs), 2), columns)
+  return tf.argMax(tf.sub(agreement, tf.matMul(weights, tf.mul(columns, columns))), 1)
+}
+
+function targetsOf(cells: FilledCell[], offsets: Int32Array): Targets {
+  const cdfs = new Float32Array(cells.length * STEPS)
+  const weights = new Float32Array(cells.length * STEPS)
+  cells.forEach((cell, row) => {
+    const ranks = ranksAtKnots(cell, offsets)
+    for (let step = 0; step < STEPS; step++) {
+      cdfs[row * STEPS + step] = (ranks[step + 1] - cell.low) / (cell.high - cell.low)
+      weights[row * STEPS + step] = ((ranks[step + 2] ?? cell.high) - ranks[step]) / 2
+    }
+  })
+  return { cdfs, weights, widths: Float32Array.from(cells, ({ low, high }) => high - low) }
+}
+
+/** Read off the line that joins the cell's start, its fences and its end. */
+function ranksAtKnots({ from, to, low, high }: FilledCell, offsets: Int32Array): number[] {
+  const ranks = [low]
+  for (let knot = 1, next = from; knot < STEPS; knot++) {
+    const offset = (knot / STEPS) * 2 ** OFFSET_BITS
+    while (next < to && offsets[next] < offset) next++
+    const [leftOffset, left] = next === from ? [0, low] : [offsets[next - 1], next - 1]
+    const [rightOffset, right] = next === to ? [2 ** OFFSET_BITS, high] : [offsets[next], next]
+    const rank = left + ((right - left) * (offset - leftOffset)) / (rightOffset - leftOffset)
+    ranks.push(Math.max(ranks[knot - 1], Math.min(high, rank)))
+  }
+  return [...ranks, high]
+}
+
+/** Each shape starts as that of one cell. */
+function firstLogits(cdfs: Float32Array, count: number, random: () => number): tf.Tensor {
+  const logits = new Float32Array(count * STEPS)
+  for (let shape = 0; shape < count; shape++) {
+    const cdf = cdfs.subarray(Math.floor((random() * cdfs.length) / STEPS) * STEPS)
+    for (let step = 0; step < STEPS; step++) {
+      logits[shape * STEPS + step] = Math.log(cdf[step] - (cdf[step - 1] ?? 0) + LEAST_SHARE)
+    }
+  }
+  return tf.tensor(logits, [count, STEPS])
 }

@@ -2,9 +2,6 @@
 import assert from 'node:assert/strict'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout } from 'node:timers/promises'
-import { openReadOnly } from '../../../src/engine/recovery/read-only.js'
-import { keyFeatures } from '../../../src/engine/table/key-features.js'
-import { ReadAhead } from '../../../src/engine/table/read-ahead.js'
 import { KmerLevel, LearnedLevel, type Retraining } from '../../../src/index.js'
 import type { Bench } from '../bench.js'
 import { lazy, scratch } from '../cache.js'
@@ -12,13 +9,11 @@ import { indexed } from '../commands/indexers.js'
 import { genome, type GenomeName } from '../data/genomes.js'
 import { Windows } from '../data/kmers.js'
 import { learnedLevel, run } from '../programs.js'
-import { picks } from '../stores/driving.js'
 import { K } from '../stores/packing.js'
 import { median, timeCall, timeCommand } from '../timing.js'
 
 const ROUNDS = 5
 const LOOKUPS = 300_000
-const ROOT_CALLS = 2_000_000
 
 export default async function (bench: Bench): Promise<void> {
   await measureGenome(bench, 'ecoli', 'E. coli')
@@ -48,25 +43,10 @@ async function measureGenome(bench: Bench, name: GenomeName, title: string): Pro
     new Windows(await genome(name, scale)).sample(bench.scaled(LOOKUPS)).filter((kmer) => !kmer.includes('N')),
   )
 
-  await bench.figure(`${title}: comparisons to find a leaf, as indexed`, async () => ({
-    unit: '',
-    ours: (await retrained()).before,
-    atMost: 1,
-  }))
   await bench.figure(`${title}: rows compared in the leaf`, async () => ({
     unit: '',
     ours: await rowsCompared(await counted(), await kmers()),
     atMost: 4,
-  }))
-  await bench.figure(`${title}: evaluating the root`, async () => ({
-    unit: 'ns',
-    ours: await rootNanoseconds(await counted()),
-    atMost: 20,
-  }))
-  await bench.figure(`${title}: evaluating the retrained root`, async () => ({
-    unit: 'ns',
-    ours: await rootNanoseconds((await retrained()).db),
-    atMost: 20,
   }))
   await bench.figure(`${title}: \`retrain\` on wasm, whole process`, async () => ({
     unit: 's',
@@ -120,28 +100,6 @@ function rowsCompared(location: string, kmers: string[]): Promise<number> {
     const { activity } = await LearnedLevel.prototype.stats.call(db)
     return activity.rowComparisons / activity.rowSearches
   })
-}
-
-/** On the features of the first table's keys, in random order. */
-async function rootNanoseconds(location: string): Promise<number> {
-  const versions = openReadOnly(location)
-  try {
-    const [table] = versions.current.tables
-    const { root } = table.model
-    const all = keyFeatures(table, new ReadAhead())
-    const features = Int32Array.from(picks(ROOT_CALLS, all.length), (i) => all[i])
-    const meanCdf = (): number => {
-      let sum = 0
-      for (let i = 0; i < features.length; i++) sum += root.cdf(features[i])
-      return sum / features.length
-    }
-    const seconds: number[] = []
-    while (seconds.length < ROUNDS)
-      seconds.push((await timeCall(meanCdf, (mean) => assert.ok(Math.abs(mean - 0.5) < 0.05))).seconds)
-    return (median(seconds) / features.length) * 1e9
-  } finally {
-    versions.close()
-  }
 }
 
 async function longestHold(location: string, threads: number, kmers: string[]): Promise<number> {

@@ -1,6 +1,5 @@
 // The ways of giving a 16-mer a bucket that the thesis suite compares.
 import { fitCounted } from '../../../src/models/counted.js'
-import { Directory } from '../../../src/models/directory.js'
 import { seededRandom } from '../../../src/models/random.js'
 import { FEATURE_BITS } from '../../../src/models/root.js'
 import { useBackend } from '../../../src/models/training/backend.js'
@@ -52,10 +51,9 @@ export function storeModels(keys: Uint32Array): Addressing[] {
   const bounds = new Uint32Array(leaves + 1).map((_, leaf) => sorted[leaf * LEAF_ROWS] ?? 4 ** K - 1)
   const fences = Int32Array.from(bounds.subarray(0, leaves), featureOf)
   const root = fitCounted(fences)
-  const directory = new Directory(root, fences)
   const throughLeaf = (key: number): number => {
-    const slot = directory.slotOf(featureOf(key))
-    let next = directory.firstFence[slot]
+    let next = Math.floor(root.cdf(featureOf(key)) * leaves)
+    while (next > 0 && bounds[next - 1] > key) next--
     while (next < leaves && bounds[next] <= key) next++
     if (next === 0) return 0
     return (next - 1 + (key - bounds[next - 1]) / (bounds[next] - bounds[next - 1])) / leaves
