@@ -8,12 +8,15 @@ import { flushTask } from './rewrite.js'
 
 /** One being filled, one being flushed, and one that a reader still holds. */
 const MAX_SPARE_LOGS = 3
-/** At `close()`, a smaller memtable is flushed on the calling thread, sooner than a worker could start. */
-export const CLOSING_INLINE_BYTES = 4 << 20
+/** At `close()`, a smaller memtable is flushed on the calling thread, sooner than a new worker would. */
+const CLOSING_INLINE_BYTES = 16 << 20
+/** A store that has taken this much is likely to need a worker. */
+export const PREPARING_BYTES = CLOSING_INLINE_BYTES / 2
 
 /** Makes memtables, and turns them into runs. */
 export class Flusher {
-  inlineBytes = SMALL_TASK_BYTES
+  private inlineBytes = SMALL_TASK_BYTES
+  private hasUsedWorker = false
   /** Shared memory is not collected promptly, so it is used again. */
   private readonly spareLogs: ByteBuffer[] = []
 
@@ -36,6 +39,11 @@ export class Flusher {
     this.pool.prepare(flushTask)
   }
 
+  /** Says that the next flush is the last. */
+  beginClosing(): void {
+    if (!this.hasUsedWorker) this.inlineBytes = CLOSING_INLINE_BYTES
+  }
+
   /** Replaces the store's oldest memtable, which holds the records up to `flushedSequence`, with a run. */
   flush({ log }: Memtable, flushedSequence: number): Promise<void> {
     const { publisher } = this
@@ -46,7 +54,9 @@ export class Flusher {
         version: current.handle([], [log]),
         keepDeletes: current.keyspace(0).runs.length > 0,
       }
-      const tables = await (log.length < this.inlineBytes ? flushInTurns(input) : this.pool.run(flushTask, input))
+      const isInline = log.length < this.inlineBytes
+      this.hasUsedWorker ||= !isInline
+      const tables = await (isInline ? flushInTurns(input) : this.pool.run(flushTask, input))
       const flushed = Run.of(draft.adopt(tables))
       const edit: Edit = (now) => ({
         runs: [...now.runs, ...flushed],

@@ -60,6 +60,13 @@ export class Memtable extends RefCounted {
     return (this.segments = [...segments, this.inKeyOrder(this.entries - count, this.entries)])
   }
 
+  /** Sorts the new entries as a segment that absorbs no other. */
+  addSegment(): void {
+    if (this.listEntries() === this.sortedEntries) return
+    this.segments = [...this.segments, this.inKeyOrder(this.sortedEntries, this.entries)]
+    this.sortedEntries = this.entries
+  }
+
   /** Sorts a range of the listed entries. */
   inKeyOrder(from: number, to: number): Int32Array {
     const segment = new Int32Array(to - from)
@@ -71,7 +78,8 @@ export class Memtable extends RefCounted {
   /** Finds where each new entry begins, and returns how many there are in all. */
   listEntries(): number {
     const { view, length } = this.log
-    for (let row = this.listedBytes; row < length; row = rowEndAt(view, row)) {
+    let row = this.listedBytes
+    for (; row < length; row = rowEndAt(view, row)) {
       if (this.entries === this.keyStarts.length) {
         this.keyStarts = withRoom(this.keyStarts, this.entries + 1)
         this.keyEnds = withRoom(this.keyEnds, this.entries + 1)
@@ -79,7 +87,7 @@ export class Memtable extends RefCounted {
       this.keyStarts[this.entries] = row + ROW_HEADER
       this.keyEnds[this.entries++] = keyEndAt(view, row)
     }
-    this.listedBytes = length
+    this.listedBytes = row
     return this.entries
   }
 

@@ -1,23 +1,21 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Serial } from '../../runtime/serial.js'
 import type { Compactor } from '../compaction/compactor.js'
-import { CLOSING_INLINE_BYTES, type Flusher } from '../compaction/flusher.js'
+import { type Flusher, PREPARING_BYTES } from '../compaction/flusher.js'
 import { pathOf } from '../fs/file-names.js'
 import { Allowance } from '../journal/allowance.js'
 import { Journal } from '../journal/journal.js'
 import { AFTER_SYNC, blankRecord, RECORD_HEADER, sealRecord, SYNCED } from '../journal/record.js'
-import type { Memtable } from '../memtable/memtable.js'
 import { hasOlderFormat } from '../recovery/recovery.js'
 import type { ClassEntry } from '../rows/classes.js'
 import type { Health } from '../version/health.js'
 import { layerOf, type Schema, type Stamps } from '../version/layer.js'
 import type { Publisher } from '../version/publisher.js'
+import { Generation, RECORD_OVERHEAD } from './generation.js'
 import { withStamps } from './stamp.js'
 
 /** Writers wait while more full memtables than this are still to be flushed, which bounds memory. */
 const MAX_UNFLUSHED = 1
-/** What LevelDB keeps in memory for a record besides its rows. It counts towards the write buffer. */
-const RECORD_OVERHEAD = 64
 /** For a larger group, writing it twice costs more than the trip to LevelDB's thread. */
 const SMALL_GROUP_BYTES = 16 << 10
 /** The most rows that wait in an intake. */
@@ -31,16 +29,6 @@ export interface Group {
   sync: boolean
 }
 
-/** A memtable and the journal that backs it. */
-interface Generation {
-  memtable: Memtable
-  journal: Journal
-  allowance: Allowance
-  bytes: number
-  /** How much of the memtable's log LevelDB has. The rest is in the journal's intake. */
-  logged: number
-}
-
 /** Takes each group of writes to the journal and the memtable, and sends full memtables to be flushed. */
 export class Committer {
   /** The bytes of all the rows committed since the store was opened. */
@@ -50,7 +38,6 @@ export class Committer {
   private stampedSchema: Schema | undefined = undefined
   private stamps: Stamps | undefined = undefined
   private readonly smallStamped = new ByteBuffer()
-  private readonly joined = new ByteBuffer()
   private lastRecord: 'synced' | 'unsynced' | 'empty' = 'empty'
   private active: Generation | undefined = undefined
   /** The journals of full memtables, oldest first, and when each will have been flushed. */
@@ -78,10 +65,10 @@ export class Committer {
     if (this.lastRecord === 'synced') return false
     const record = this.stamped(group.record)
     const { length } = record
-    if (active.bytes + length > this.flusher.bufferSize || waitingBytes(active) + length > INTAKE_BYTES) return false
+    if (active.bytes + length > this.flusher.bufferSize || active.waitingBytes + length > INTAKE_BYTES) return false
     try {
       this.health.check()
-      active.journal.hold(this.sequence + 1, record)
+      active.hold(this.sequence + 1, record)
     } catch (error) {
       this.refuse(error)
     }
@@ -101,20 +88,19 @@ export class Committer {
       if (rowsEnd > INTAKE_BYTES) await this.emptyIntake()
       this.health.check()
       if (!active || active.bytes + bytes > this.flusher.bufferSize) active = await this.nextGeneration(bytes)
-      if (sync) await this.syncOlderJournals()
+      if (sync && this.unflushed.size > 0) await this.syncOlderJournals()
       await this.append(active, record, sync, newClasses)
     } catch (error) {
       this.refuse(error)
     }
     if (newClasses.length > 0) this.publisher.addClasses(newClasses, this.sequence)
     this.show(active, record, rowsEnd)
-    active.logged = active.memtable.log.length
   }
 
   /** Gives LevelDB the writes that wait in the intake. A failure leaves them there, and is the store's. */
   async emptyIntake(): Promise<void> {
     const { active } = this
-    if (!active || waitingBytes(active) === 0 || this.health.failed) return
+    if (!active || active.waitingBytes === 0 || this.health.failed) return
     await this.append(active, blankRecord(), false, []).catch((error: unknown) => this.health.fail(error))
   }
 
@@ -126,7 +112,7 @@ export class Committer {
 
   /** After a failure, journals that were not flushed stay on disk for the next open. */
   async close(): Promise<void> {
-    this.flusher.inlineBytes = CLOSING_INLINE_BYTES
+    this.flusher.beginClosing()
     await this.flush()
     for (const journal of this.unflushed.keys()) await journal.close()
   }
@@ -136,11 +122,8 @@ export class Committer {
     if (schema !== this.stampedSchema) this.stamps = layerOf(schema)?.stampsFor(schema)
     this.stampedSchema = schema
     if (!this.stamps) return record
-    return withStamps(
-      record,
-      this.stamps,
-      record.length > SMALL_GROUP_BYTES ? new ByteBuffer(record.length) : this.smallStamped,
-    )
+    const copy = record.length > SMALL_GROUP_BYTES ? new ByteBuffer(record.length) : this.smallStamped
+    return withStamps(record, this.stamps, copy)
   }
 
   private refuse(error: unknown): never {
@@ -153,32 +136,20 @@ export class Committer {
   private show(active: Generation, record: ByteBuffer, rowsEnd: number): void {
     const bytes = rowsEnd - RECORD_HEADER
     active.memtable.log.append(record, RECORD_HEADER, rowsEnd)
-    active.bytes += bytes
-    if (this.rowBytes < CLOSING_INLINE_BYTES && this.rowBytes + bytes >= CLOSING_INLINE_BYTES) this.flusher.prepare()
+    if (this.rowBytes < PREPARING_BYTES && this.rowBytes + bytes >= PREPARING_BYTES) this.flusher.prepare()
     this.rowBytes += bytes
   }
 
   /** A sync that covers earlier writes is followed by an empty record, by which recovery knows that they were on disk. */
   private async append(active: Generation, own: ByteBuffer, sync: boolean, newClasses: ClassEntry[]): Promise<void> {
-    const { journal } = active
-    const record = waitingBytes(active) > 0 ? this.behindWaiting(active, own) : own
+    const record = active.behindWaiting(own)
     const flags = (sync ? SYNCED : 0) | (this.lastRecord === 'synced' ? AFTER_SYNC : 0)
     const coversEarlier = sync && (this.lastRecord === 'unsynced' || record !== own)
     let sequence = this.sequence + 1
-    await journal.append(sequence, sealRecord(record, sequence, flags, newClasses), sync)
-    if (coversEarlier) await journal.append(++sequence, sealRecord(blankRecord(), sequence, AFTER_SYNC, []), false)
+    await active.append(sequence, sealRecord(record, sequence, flags, newClasses), sync)
+    if (coversEarlier) await active.append(++sequence, sealRecord(blankRecord(), sequence, AFTER_SYNC, []), false)
     this.sequence = sequence
     this.lastRecord = coversEarlier ? 'empty' : sync ? 'synced' : 'unsynced'
-    active.logged = active.memtable.log.length
-    active.bytes += RECORD_OVERHEAD
-  }
-
-  private behindWaiting({ memtable: { log }, logged }: Generation, record: ByteBuffer): ByteBuffer {
-    const { joined } = this
-    joined.length = RECORD_HEADER
-    joined.append(log, logged, log.length)
-    joined.append(record, RECORD_HEADER, record.length)
-    return joined
   }
 
   private async nextGeneration(bytes: number): Promise<Generation> {
@@ -194,7 +165,7 @@ export class Committer {
       allowance.end()
       throw error
     })
-    return (this.active = { journal, allowance, memtable: this.flusher.addMemtable(bytes), bytes: 0, logged: 0 })
+    return (this.active = new Generation(this.flusher.addMemtable(bytes), journal, allowance))
   }
 
   private async retireActive(): Promise<void> {
@@ -223,8 +194,4 @@ export class Committer {
       for (const journal of this.unflushed.keys()) await journal.sync()
     })
   }
-}
-
-function waitingBytes({ memtable, logged }: Generation): number {
-  return memtable.log.length - logged
 }

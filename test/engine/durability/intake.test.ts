@@ -128,6 +128,16 @@ test.serial('every write reaches LevelDB once, in order, and in few records', as
   t.true(records.length < 50)
 })
 
+test.serial('a flush at close that sorts in several segments keeps the parts of each key in order', async (t) => {
+  const folder = scratchPath()
+  const parts = Array.from({ length: 10_000 }, (_, i) => `${i},`.padEnd(1000, '.'))
+  await using(folder, {}, async (db) => {
+    for (const [i, part] of parts.entries()) await (i === 5000 ? db.put('0', part) : db.append(String(i % 2), part))
+  })
+  const joined = (from) => parts.filter((_, i) => i >= from && i % 2 === from % 2).join('')
+  t.true(String(await allOf(folder)) === String(['0', joined(5000), '1', joined(1)]))
+})
+
 test.serial('an idle store gives LevelDB its last writes without being asked', async (t) => {
   await using(scratchPath(), {}, async (db) => {
     await putEach(db, WRITES)

@@ -114,10 +114,11 @@ const PAGE = 4096
 /** What a crash leaves of these writes, a record each, and how long the log was when the last synced one had resolved. */
 function crashAfter(writes, isSynced) {
   return using(scratchPath(), {}, async (db) => {
+    const { queue, committer } = db.store.writeSide
     let syncedBytes = 0
     for (const [place, { key, value }] of writes.entries()) {
       await db.put(key, value, { sync: isSynced(place) })
-      await db.store.writeSide.committer.emptyIntake()
+      await queue.inTurn(() => committer.emptyIntake())
       if (isSynced(place)) syncedBytes = statSync(pathEnding(db.location, '.log')).size
     }
     return { folder: copyOf(db.location), syncedBytes }
