@@ -1,6 +1,7 @@
 import { BasesPage } from '#proto/genome'
 import { wordAt } from '../../codec/bytes.js'
-import { packFour, type Strands } from '../sequence/strands.js'
+import { lesser } from '../../codec/integers.js'
+import { packFour, packSixteen, type Strands } from '../sequence/strands.js'
 
 export const BASES = 'bases'
 
@@ -20,11 +21,14 @@ export class PackedPage {
   readonly view: DataView
   /** The start and the end of each stretch without a break. */
   readonly stretches: Int32Array
+  /** Its bases, rounded up to whole bytes. */
+  readonly length: number
   readonly bytes: number
 
   constructor(stored: Uint8Array) {
     const { bases, stretches } = BasesPage.decode(stored)
     this.view = new DataView(bases.buffer, bases.byteOffset, bases.length)
+    this.length = 4 * (bases.length - SPARE_BYTES)
     this.stretches = Int32Array.from(stretches)
     this.bytes = stored.length + this.stretches.byteLength + PAGE_OVERHEAD
   }
@@ -35,7 +39,10 @@ export class PackedPage {
 
   static encode(codes: DataView, length: number, stretches: number[]): Uint8Array {
     const bases = new Uint8Array(Math.ceil(length / 4) + SPARE_BYTES)
-    for (let at = 0; at < length; at += 4) bases[at >> 2] = packFour(wordAt(codes, at, length))
+    const view = new DataView(bases.buffer)
+    const whole = length & ~15
+    for (let at = 0; at < whole; at += 16) view.setInt32(at >> 2, packSixteen(codes, at))
+    for (let at = whole; at < length; at += 4) bases[at >> 2] = packFour(wordAt(codes, at, length))
     return BasesPage.encode({ bases, stretches }).finish()
   }
 
@@ -45,7 +52,7 @@ export class PackedPage {
   }
 
   loadInto(strands: Strands): void {
-    strands.loadPacked(this.view, 0, 4 * (this.view.byteLength - SPARE_BYTES))
+    strands.loadPacked(this.view, 0, this.length)
   }
 
   /** The place in `stretches` of the start of the last one that begins at or before an offset. */
@@ -62,7 +69,7 @@ export class PackedPage {
   sharedAfter(offset: number, strands: Strands, origin: number, limit: number): number {
     for (let done = 0; done < limit; done += COMPARED_BASES) {
       const same = Math.clz32(this.wordAt(offset + done) ^ strands.wordAt(origin + done)) >> 1
-      if (same < COMPARED_BASES) return Math.min(limit, done + same)
+      if (same < COMPARED_BASES) return lesser(limit, done + same)
     }
     return limit
   }
@@ -70,7 +77,7 @@ export class PackedPage {
   /** The same for the bases before them, going backwards. */
   sharedBefore(offset: number, strands: Strands, origin: number, limit: number): number {
     for (let done = 0; done < limit; done += COMPARED_BASES) {
-      const back = Math.min(limit, done + COMPARED_BASES)
+      const back = lesser(limit, done + COMPARED_BASES)
       const difference = (this.wordAt(offset - back) ^ strands.wordAt(origin - back)) >>> (32 - 2 * (back - done))
       if (difference !== 0) return done + ((31 - Math.clz32(difference & -difference)) >> 1)
     }

@@ -1,6 +1,7 @@
 // A k-mer's minimizer is the least of its m-mers, in an order that looks random and is the same on both strands.
 // Neighbouring k-mers mostly share one. The order, and the choice of m, are part of the format.
 import { withRoom } from '../../codec/column.js'
+import { lesser } from '../../codec/integers.js'
 import { Strands } from './strands.js'
 
 /** Longer seeds are rarer by chance, and shorter ones serve more k-mers each. */
@@ -39,9 +40,6 @@ const hashOf = (forward: number, reverse: number, unused: number, mixing: number
 const rankOf = (hash: number, place: number): number => ((hash >> 1) & ~PLACE_MASK) | place
 
 const mayTie = (a: number, b: number): boolean => ((a ^ b) & ~PLACE_MASK) === 0
-
-/** Without a branch: which is less is a coin toss. */
-const lesser = (a: number, b: number): number => (a + ((b - a) & ((b - a) >> 31))) | 0
 
 /** The length of the seeds. It is odd, so that none is its own reverse complement. */
 export function seedLength(k: number): number {

@@ -7,7 +7,7 @@ const BASES_PER_WORD = 16
 /** So many bases make a small integer. */
 const ROLLED_BASES = 15
 /** The bits that bases use in a word of four codes. */
-const CODE_BITS = 0x03030303
+export const CODE_BITS = 0x03030303
 
 /** The code of each UTF-16 unit that is a base. Any other has a bit above those of the codes. */
 const TEXT_CODES = new Uint8Array(1 << 16).fill(4)
@@ -74,20 +74,16 @@ export class Strands {
   pack(codes: DataView, start: number, end: number): boolean {
     const count = (end - start + BASES_PER_WORD - 1) >> 4
     const words = (this.words = withRoom(this.words, 2 * count + 1))
+    const whole = (end - start) >> 4
     let seen = 0
-    for (let word = 0, at = start; word < count; word++) {
-      let packed = 0
-      let shift = 24
-      for (; shift >= 0 && at + 4 <= end; shift -= 8, at += 4) {
-        const four = codes.getInt32(at)
-        seen |= four
-        packed |= packFour(four) << shift
-      }
-      for (shift += 6; shift >= 0 && at < end; shift -= 2, at++) {
-        seen |= codes.getUint8(at)
-        packed |= (codes.getUint8(at) & 3) << shift
-      }
-      words[word] = packed
+    for (let word = 0, at = start; word < whole; word++, at = (at + BASES_PER_WORD) | 0) {
+      words[word] = packSixteen(codes, at)
+      seen |= bitsOfSixteen(codes, at)
+    }
+    if (whole < count) words[whole] = 0
+    for (let at = start + BASES_PER_WORD * whole, shift = 30; at < end; at++, shift -= 2) {
+      seen |= codes.getUint8(at)
+      words[whole] |= (codes.getUint8(at) & 3) << shift
     }
     this.addReverseStrand(count)
     return (seen & ~CODE_BITS) === 0
@@ -141,13 +137,9 @@ export class Strands {
   originOf(offset: number): number {
     if (!this.canonical) return offset
     const opposite = this.opposite(offset)
-    for (let i = 0; i < this.keyWords; i++) {
-      const forward = this.keyWord(offset, i) >>> 0
-      const reverse = this.keyWord(opposite, i) >>> 0
-      // Which strand is less is a coin toss, so it is settled by arithmetic and not by a branch.
-      if (forward !== reverse) return offset + (opposite - offset) * +(reverse < forward)
-    }
-    return offset
+    // The first bases nearly always settle it. It is a coin toss, so that is done by arithmetic and not by a branch.
+    const lead = ((this.wordAt(opposite) & this.headMask) >>> 2) - ((this.wordAt(offset) & this.headMask) >>> 2)
+    return lead === 0 ? this.lesserOf(offset, opposite) : (offset + ((opposite - offset) & (lead >> 31))) | 0
   }
 
   /** The origin of the same window on the other strand. */
@@ -175,6 +167,14 @@ export class Strands {
     const { view, length } = out
     for (let i = 0; i < this.keyWords; i++) view.setInt32(length + 4 * i, this.keyWord(origin, i))
     out.length = length + this.keyBytes
+  }
+
+  private lesserOf(origin: number, other: number): number {
+    for (let i = 0; i < this.keyWords; i++) {
+      const lead = (this.keyWord(other, i) >>> 0) - (this.keyWord(origin, i) >>> 0)
+      if (lead !== 0) return lead < 0 ? other : origin
+    }
+    return origin
   }
 
   private addReverseStrand(count: number): void {
@@ -210,9 +210,17 @@ export class Strands {
 }
 
 /** The product has each code shifted to its place in the top byte, and no two of its terms overlap. */
-export function packFour(codes: number): number {
-  return Math.imul(codes & CODE_BITS, 0x01041040) >>> 24
-}
+export const packFour = (codes: number): number => Math.imul(codes & CODE_BITS, 0x01041040) >>> 24
+
+export const packSixteen = (codes: DataView, at: number): number =>
+  (packFour(codes.getInt32(at)) << 24) |
+  (packFour(codes.getInt32((at + 4) | 0)) << 16) |
+  (packFour(codes.getInt32((at + 8) | 0)) << 8) |
+  packFour(codes.getInt32((at + 12) | 0))
+
+/** Each byte has the bits of four of the codes. */
+export const bitsOfSixteen = (codes: DataView, at: number): number =>
+  codes.getInt32(at) | codes.getInt32((at + 4) | 0) | codes.getInt32((at + 8) | 0) | codes.getInt32((at + 12) | 0)
 
 function reverseComplement(word: number): number {
   word = ((word & 0x33333333) << 2) | ((word >>> 2) & 0x33333333)

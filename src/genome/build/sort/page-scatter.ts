@@ -6,6 +6,7 @@ import { PackedPage, PAGE_BASES, PAGE_OVERLAP } from '../../packed/page.js'
 import { keptStrands } from '../../sequence/chunks.js'
 import { Minimizers } from '../../sequence/minimizers.js'
 import type { Strands } from '../../sequence/strands.js'
+import { copyRecord } from './distribute.js'
 import { type Spill, type SpilledBlock, writeBlock } from './spill.js'
 import { workspace } from './workspace.js'
 
@@ -122,8 +123,7 @@ function countBins({ bins, count }: RecordList): Int32Array {
 function sortByBin({ words, bins, count }: RecordList, stride: number, next: Int32Array): Int32Array {
   const sorted = workspace().recordBuffer(count * stride)
   for (let i = 0; i < count; i++) {
-    const at = stride * next[bins[i]]++
-    for (let word = 0; word < stride; word++) sorted[at + word] = words[i * stride + word]
+    copyRecord(words, i * stride, sorted, stride * next[bins[i]]++, stride)
   }
   return sorted
 }

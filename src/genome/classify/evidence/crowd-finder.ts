@@ -73,10 +73,11 @@ export class CrowdFinder {
     let note = 0
     holders.clear()
     for (places.begin(start); places.next(value, end, chosen);) {
-      holders.add(places.classId)
-      if (places.classId > firstClass) continue
-      offset = places.classId < firstClass ? places.offset : NO_PLACE
-      firstClass = places.classId
+      const { classId } = places
+      holders.add(classId)
+      if (classId > firstClass) continue
+      offset = classId < firstClass ? places.offset : NO_PLACE
+      firstClass = classId
       note = places.note
     }
     return holders.size > MAX_COMPARED ? this.crowds.add(high, low, holders, offset, note) : NO_CROWD

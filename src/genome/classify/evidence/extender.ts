@@ -1,5 +1,6 @@
 // Follows a match outwards from a seed, through substitutions, insertions and deletions. For each number of edits in
 // turn it finds how far each diagonal can get, so exact stretches cost a word at a time (Zhang and others, 2000).
+import { greater, lesser } from '../../../codec/integers.js'
 import type { Snapshot } from '../../../engine/index.js'
 import type { Extent } from '../../packed/extents.js'
 import { PackedPage, PAGE_BASES, PAGE_OVERLAP } from '../../packed/page.js'
@@ -11,6 +12,8 @@ export const EDIT_COST = 3
 const PAGE_MARGIN = PAGE_OVERLAP / 2
 /** So many bases in a row do not match by chance, so the path that finds them is the only one worth following. */
 const SURE_BASES = 12
+/** Two loads this far to either side of a place fetch the cache lines of a short read. */
+const TOUCH_REACH = 120
 const DEAD = -(1 << 29)
 
 export class Extender {
@@ -68,7 +71,10 @@ export class Extender {
   touch(extent: Extent, offset: number): number {
     const number = (offset / PAGE_BASES) | 0
     const page = this.pageOf(extent, number)
-    return page.stretches[0] ^ page.wordAt((offset - number * PAGE_BASES) | 0)
+    const at = (offset - number * PAGE_BASES) | 0
+    return (
+      page.stretches[0] ^ page.wordAt(greater(0, at - TOUCH_REACH)) ^ page.wordAt(lesser(page.length, at + TOUCH_REACH))
+    )
   }
 
   private pageOf(extent: Extent, number: number): PackedPage {
@@ -147,13 +153,4 @@ export class Extender {
       ? page.sharedAfter(at + used + diagonal, strands, origin + used, limit)
       : page.sharedBefore(at - used - diagonal, strands, origin - used, limit)
   }
-}
-
-/** Which is the lesser is often a coin toss, and `Math.min` would branch on it. */
-function lesser(a: number, b: number): number {
-  return (b + ((a - b) & ((a - b) >> 31))) | 0
-}
-
-function greater(a: number, b: number): number {
-  return (a - ((a - b) & ((a - b) >> 31))) | 0
 }

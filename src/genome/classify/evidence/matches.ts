@@ -40,8 +40,8 @@ class Match {
 
 /** Compares a read with the sequence around its seeds, a piece at a time, and adds up the points of each class. */
 export class Matches {
-  /** After `takeBest`: how many classes had points, less one, and the fewest that any had. */
-  rivals = 0
+  /** After `takeBest`: how many classes had points, and the fewest that any had. */
+  scorers = 0
   fewest = 0
   /** How many classes have been found to have all of this piece. */
   wholeClasses = 0
@@ -143,7 +143,7 @@ export class Matches {
   takeBest(best: ClassSet): number {
     let most = 0
     best.clear()
-    this.rivals = this.inReadCount - 1
+    this.scorers = this.inReadCount
     this.fewest = this.inReadCount > 0 ? this.points[this.inRead[0]] : 0
     while (this.inReadCount > 0) {
       const id = this.inRead[--this.inReadCount]

@@ -69,18 +69,26 @@ export class ReadSeeds {
     }
   }
 
-  /** In place of their probes. A read's seeds are then one range. */
-  takeAll(reads: number[]): void {
-    const { all } = this
-    const first = all.count
-    for (const read of reads) this.scan(read)
-    for (let seed = first; seed < all.count; seed++) this.wanted.add(seed)
+  /** In place of its probes. The read's seeds are then one range. Those that were absent as probes are not wanted. */
+  takeAll(read: number, places: { isHeld(seed: number): boolean }): void {
+    const { all, group } = this
+    for (let piece = group.firstPieces[read]; piece < group.firstPieces[read + 1]; piece++) {
+      const endProbe = this.ends[piece]
+      let probe = this.firsts[piece]
+      this.scan(piece)
+      const { offsets, count } = all
+      for (let seed = this.firsts[piece]; seed < count; seed++) {
+        while (probe < endProbe && offsets[probe] < offsets[seed]) probe++
+        if (probe === endProbe || offsets[probe] !== offsets[seed] || places.isHeld(probe)) this.wanted.add(seed)
+      }
+    }
   }
 
   /** Lists all of a read's seeds, as `takeAll` does, and takes only its cover. Returns how many those are. */
   takeCover(read: number): number {
     const before = this.wanted.count
-    this.scan(read)
+    const { firstPieces } = this.group
+    for (let piece = firstPieces[read]; piece < firstPieces[read + 1]; piece++) this.scan(piece)
     this.takeByCover(read, true)
     return this.wanted.count - before
   }
@@ -98,14 +106,12 @@ export class ReadSeeds {
     return this.ends[this.group.firstPieces[read + 1] - 1]
   }
 
-  private scan(read: number): void {
+  private scan(piece: number): void {
     const { all, group } = this
-    for (let piece = group.firstPieces[read]; piece < group.firstPieces[read + 1]; piece++) {
-      this.leads[piece] = NO_SEED
-      this.firsts[piece] = all.count
-      all.scan(group.starts[piece], group.ends[piece] - group.strands.k + 1)
-      this.ends[piece] = all.count
-    }
+    this.leads[piece] = NO_SEED
+    this.firsts[piece] = all.count
+    all.scan(group.starts[piece], group.ends[piece] - group.strands.k + 1)
+    this.ends[piece] = all.count
   }
 
   private takeByCover(read: number, inCover: boolean): void {

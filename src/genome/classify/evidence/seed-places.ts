@@ -3,12 +3,11 @@ import { type Parts, type Snapshot, WHOLE } from '../../../engine/index.js'
 import { type Extent, Extents } from '../../packed/extents.js'
 import { SEED_KEYSPACE } from '../../packed/seed-rows.js'
 import type { Minimizers } from '../../sequence/minimizers.js'
-import { ClassSet } from '../class-set.js'
+import type { ClassSet } from '../class-set.js'
 import { ChosenPlaces } from './chosen-places.js'
 import { CrowdFinder, MAX_COMPARED, NO_CROWD } from './crowd-finder.js'
 import { Crowds, NO_PLACE } from './crowds.js'
 import type { SeedList } from './read-seeds.js'
-import { Votes } from './votes.js'
 
 /**
  * Looks up seeds. Each gets its places in the chosen classes. If those are a crowd it gets their set, and
@@ -42,8 +41,6 @@ export class SeedPlaces {
   private readonly rows: Snapshot
   private readonly places: ChosenPlaces
   private readonly crowdFinder: CrowdFinder
-  private readonly holders: ClassSet
-  private readonly votes: Votes
 
   constructor(
     snapshot: Snapshot,
@@ -57,8 +54,6 @@ export class SeedPlaces {
     this.classIds = this.places.classIds
     this.crowds = new Crowds(crowdBytes)
     this.crowdFinder = new CrowdFinder(this.rows, this.places, chosen, this.crowds)
-    this.holders = new ClassSet(chosen.limit)
-    this.votes = new Votes(chosen.limit)
   }
 
   /** Call it when the seeds are cleared. */
@@ -68,16 +63,16 @@ export class SeedPlaces {
     this.count = this.admitted = 0
   }
 
-  /** Looks up some seeds. Any that have not been looked up have no places. */
-  find({ seeds, count }: SeedList): void {
+  /** Looks up the seeds of a list, and empties it. Any that have not been looked up have no places. */
+  find(wanted: SeedList): void {
     const { keys, rows } = this
+    const { seeds, count } = wanted
     this.admitNewSeeds()
+    if (count === 0) return
+    wanted.count = 0
     this.readKeys(seeds, count)
     if (this.crowds.count > 0) this.recallAll(seeds, count)
-    const { asked, crowdOf } = this
-    keys.clear()
-    keys.reserve(count, count * this.seeds.mers.keyBytes)
-    for (let i = 0; i < count; i++) if (crowdOf[seeds[i]] === 0) asked[this.addKey(seeds[i])] = seeds[i]
+    this.writeKeys(seeds, count)
     rows.findMany(keys, rows.classes.all, WHOLE, this.take)
   }
 
@@ -87,43 +82,25 @@ export class SeedPlaces {
 
   /** Gives a crowded seed its places in a few classes. */
   findAgain(seed: number, classes: ClassSet): void {
+    const { mers, offsets } = this.seeds
     this.keys.clear()
-    this.addKey(seed)
+    mers.writeKey(mers.originOf(offsets[seed]), this.keys.data)
     this.list(seed, this.rows.find(this.keys.data)!, classes)
   }
 
-  /** Writes to `out` the classes that have every held seed of a range. Returns how many seeds those are. */
-  findCommon(first: number, end: number, out: ClassSet): number {
-    const { holders } = this
-    let common: ClassSet | undefined
-    let held = 0
-    for (let seed = first; seed < end; seed++) {
-      if (!this.isHeld(seed)) continue
-      const next = common === out ? holders : out
-      this.copyHolders(seed, next, common)
-      common = next
-      held++
+  /** Writes to `out` the classes of a seed, or those that are also in `within`. */
+  copyHolders(seed: number, out: ClassSet, within?: ClassSet): void {
+    if (this.crowdOf[seed] !== 0) return this.crowds.sets.copyTo(out, this.crowdOf[seed], within)
+    out.clear()
+    for (let place = this.firstPlaces[seed]; place < this.endPlaces[seed]; place++) {
+      const id = this.classIds[this.notes[place] >> 1]
+      if (within === undefined || within.has(id)) out.add(id)
     }
-    if (common === undefined) out.clear()
-    else if (common !== out) out.copy(common)
-    return held
-  }
-
-  /** Writes to `leaders` the classes that hold the most of a range of seeds. */
-  findLeaders(first: number, end: number, leaders: ClassSet): void {
-    const { holders, votes } = this
-    // Mostly some classes hold every seed that any does, and there is no need to count.
-    this.findCommon(first, end, leaders)
-    if (leaders.usedCount > 0) return
-    for (let seed = first; seed < end; seed++) {
-      this.copyHolders(seed, holders)
-      votes.add(holders)
-    }
-    votes.takeLeaders(leaders)
   }
 
   private admitNewSeeds(): void {
     const { count } = this.seeds
+    if (count === this.admitted) return
     if (count > this.flips.length) this.makeRoomForSeeds(2 * count)
     for (const column of [this.crowdOf, this.firstPlaces, this.endPlaces, this.areHeavy])
       column.fill(0, this.admitted, count)
@@ -142,24 +119,26 @@ export class SeedPlaces {
     }
   }
 
-  /** Returns the key's number. There must be room for it. */
-  private addKey(seed: number): number {
-    const { keys, words } = this
-    const { data } = keys
-    data.view.setInt32(data.length, words[2 * seed])
-    data.view.setInt32(data.length + 4, words[2 * seed + 1])
-    keys.starts[++keys.count] = data.length += this.seeds.mers.keyBytes
-    return keys.count - 1
-  }
-
-  /** Writes to `out` the classes of a seed, or those that are also in `within`. */
-  private copyHolders(seed: number, out: ClassSet, within?: ClassSet): void {
-    if (this.crowdOf[seed] !== 0) return this.crowds.sets.copyTo(out, this.crowdOf[seed], within)
-    out.clear()
-    for (let place = this.firstPlaces[seed]; place < this.endPlaces[seed]; place++) {
-      const id = this.classIds[this.notes[place] >> 1]
-      if (within === undefined || within.has(id)) out.add(id)
+  /** Those of the seeds that are not known to be crowded. */
+  private writeKeys(seeds: Int32Array, count: number): void {
+    const { keys, words, asked, crowdOf } = this
+    const { keyBytes } = this.seeds.mers
+    keys.clear()
+    keys.reserve(count, count * keyBytes)
+    const { starts, data } = keys
+    const { view } = data
+    let item = 0
+    let at = 0
+    for (let i = 0; i < count; i++) {
+      const seed = seeds[i]
+      if (crowdOf[seed] !== 0) continue
+      view.setInt32(at, words[2 * seed])
+      view.setInt32(at + 4, words[2 * seed + 1])
+      asked[item++] = seed
+      starts[item] = at = (at + keyBytes) | 0
     }
+    keys.count = item
+    data.length = at
   }
 
   private recallAll(seeds: Int32Array, count: number): void {

@@ -1,9 +1,9 @@
 // Evidence from stored sequence: a read's seeds say where to look, and the matches there earn points.
 import type { Snapshot } from '../../../engine/index.js'
 import { ClassSet } from '../class-set.js'
-import { MAX_COMPARED } from './crowd-finder.js'
+import { Comparer } from './comparer.js'
+import { CrowdEvidence } from './crowd-evidence.js'
 import { EDIT_COST } from './extender.js'
-import { LEAST_POINTS, Matches } from './matches.js'
 import type { ReadGroup } from './read-group.js'
 import { NO_SEED, ReadSeeds } from './read-seeds.js'
 import { SeedPlaces } from './seed-places.js'
@@ -18,9 +18,9 @@ const MANY_HELD = 8
 export class SequenceEvidence {
   private readonly seeds: ReadSeeds
   private readonly places: SeedPlaces
-  private readonly matches: Matches
-  private readonly contenders: ClassSet
-  private readonly best: ClassSet
+  private readonly comparer: Comparer
+  private readonly inCrowds: CrowdEvidence
+  private readonly exact: ClassSet
 
   constructor(
     snapshot: Snapshot,
@@ -30,85 +30,55 @@ export class SequenceEvidence {
   ) {
     this.seeds = new ReadSeeds(group)
     this.places = new SeedPlaces(snapshot, this.seeds.all, chosen, crowdBytes)
-    this.matches = new Matches(snapshot, this.seeds.all, chosen.limit)
-    this.contenders = new ClassSet(chosen.limit)
-    this.best = new ClassSet(chosen.limit)
+    this.comparer = new Comparer(snapshot, group, this.seeds, this.places, chosen.limit)
+    this.inCrowds = new CrowdEvidence(group, this.seeds, this.places, this.comparer, chosen.limit)
+    this.exact = new ClassSet(chosen.limit)
   }
 
   /** Fills in the findings of some reads of the group. Each round looks up more seeds, for fewer reads. */
   weigh(reads: number[]): void {
-    const { seeds } = this
+    const { seeds, places, comparer } = this
     const inexact: number[] = []
-    const crowded: number[] = []
     const distant: number[] = []
-    this.places.clear()
+    const crowded: number[] = []
+    const crowdedLate: number[] = []
+    places.clear()
     seeds.takeLeads(reads)
-    this.lookUp()
-    this.touchPlaces()
+    places.find(seeds.wanted)
+    for (let lead = 0; lead < seeds.all.count; lead++) if (places.crowdOf[lead] === 0) comparer.touch(lead)
     for (const read of reads) {
       if (this.isCrowded(read)) crowded.push(read)
       else if (!this.settleIfExact(read)) inexact.push(read)
     }
+
     seeds.takeOtherProbes(inexact)
-    this.lookUp()
+    places.find(seeds.wanted)
     for (const read of inexact) {
       if (this.isCrowded(read)) crowded.push(read)
       else if (!this.settleByProbes(read)) distant.push(read)
     }
-    const covers = crowded.map((read) => seeds.takeCover(read))
-    seeds.takeAll(distant)
-    this.lookUp()
-    const uncovered = crowded.filter((read, n) => !this.settleByCover(read, covers[n]))
-    for (const read of uncovered) seeds.takeBeyondCover(read)
-    this.lookUp()
-    for (const read of [...distant, ...uncovered]) this.settleByAll(read)
-  }
 
-  private lookUp(): void {
-    const { wanted } = this.seeds
-    if (wanted.count > 0) this.places.find(wanted)
-    wanted.count = 0
-  }
-
-  /** Every place of a lead is compared, so their cache misses may as well overlap. */
-  private touchPlaces(): void {
-    const { places } = this
-    const { extents, notes, offsets, count } = places
-    let touched = 0
-    for (let place = 0; place < count; place++)
-      touched ^= this.matches.extender.touch(extents[notes[place] >> 1], offsets[place])
-    places.touched = touched
+    for (const read of distant) seeds.takeAll(read, places)
+    places.find(seeds.wanted)
+    for (const read of distant) {
+      if (this.isCrowded(read)) crowdedLate.push(read)
+      else comparer.compare(read, undefined, this.group.findings[read].classes)
+    }
+    if (crowded.length + crowdedLate.length > 0) this.inCrowds.weigh(crowded, crowdedLate)
   }
 
   /** No class can beat those that have all of the read, and each of them has its leads. */
   private settleIfExact(read: number): boolean {
-    const { group, best } = this
+    const { group, comparer, exact } = this
     const finding = group.findings[read]
     const first = group.firstPieces[read]
-    if (first === group.firstPieces[read + 1] || !this.findExact(first, undefined, finding.classes)) return false
+    if (first === group.firstPieces[read + 1] || !comparer.findExact(first, undefined, finding.classes)) return false
     for (let piece = first + 1; piece < group.firstPieces[read + 1]; piece++) {
-      if (!this.findExact(piece, finding.classes, best)) return false
-      finding.classes.copy(best)
+      if (!comparer.findExact(piece, finding.classes, exact)) return false
+      finding.classes.copy(exact)
     }
     finding.score = 1
     return true
-  }
-
-  /** Writes to `exact` the classes that have a piece whole, and returns whether there are any. */
-  private findExact(piece: number, among: ClassSet | undefined, exact: ClassSet): boolean {
-    const { group, places, matches } = this
-    const { extents, notes, offsets } = places
-    const lead = this.seeds.leads[piece]
-    if (lead === NO_SEED || places.areHeavy[lead] === 1) return false
-    exact.clear()
-    matches.beginPiece(group.starts[piece], group.ends[piece])
-    for (let place = places.firstPlaces[lead]; place < places.endPlaces[lead]; place++) {
-      const extent = extents[notes[place] >> 1]
-      if (exact.has(extent.classId) || among?.has(extent.classId) === false) continue
-      if (matches.isWhole(this.seeds.all.offsets[lead], extent, offsets[place], (notes[place] & 1) === 1))
-        exact.add(extent.classId)
-    }
-    return exact.usedCount > 0
   }
 
   /**
@@ -128,10 +98,10 @@ export class SequenceEvidence {
       }
     }
     if (probes === 0 || held < LEAST_HELD_SHARE * probes) return false
-    const points = this.compare(read, undefined, group.findings[read].classes)
+    const points = this.comparer.compare(read, undefined, group.findings[read].classes)
     const bases = group.basesOf(read)
     if (points > bases - EDIT_COST * probes) return true
-    return points >= CLOSE_SCORE * bases && (this.matches.rivals === 0 || held >= MANY_HELD)
+    return points >= CLOSE_SCORE * bases && (this.comparer.matches.scorers === 1 || held >= MANY_HELD)
   }
 
   private isCrowded(read: number): boolean {
@@ -144,75 +114,5 @@ export class SequenceEvidence {
       for (let seed = firsts[piece]; seed < ends[piece]; seed++) if (crowdOf[seed] !== 0) return true
     }
     return false
-  }
-
-  /** Classes that hold all of a cover have every base that a seed could tell of. */
-  private settleByCover(read: number, coverSeeds: number): boolean {
-    const { classes } = this.group.findings[read]
-    const held = this.places.findCommon(this.seeds.firstOf(read), this.seeds.endOf(read), classes)
-    if (held < coverSeeds || classes.usedCount === 0) return false
-    this.compareLeaders(read)
-    return true
-  }
-
-  /** In a crowd, only the classes that hold the most seeds are compared. */
-  private settleByAll(read: number): void {
-    const { classes } = this.group.findings[read]
-    if (!this.isCrowded(read)) return void this.compare(read, undefined, classes)
-    this.places.findLeaders(this.seeds.firstOf(read), this.seeds.endOf(read), classes)
-    this.compareLeaders(read)
-  }
-
-  /** Narrows the classes of a read's finding. If they are a crowd they tie, and one stands for all. */
-  private compareLeaders(read: number): void {
-    const { group, contenders, best } = this
-    const { classes } = group.findings[read]
-    const areCrowd = classes.size > MAX_COMPARED
-    if (areCrowd) {
-      contenders.clear()
-      contenders.add(classes.first)
-    } else contenders.copy(classes)
-    // A crowded seed has one place at hand, and those mostly leave no contender room for another match.
-    let points = this.compare(read, contenders, best)
-    if (this.matches.rivals + 1 < contenders.size || this.matches.fewest + LEAST_POINTS < group.basesOf(read))
-      points = this.compare(read, contenders, best, true)
-    if (!areCrowd || points === 0) classes.copy(best)
-  }
-
-  /** Scores the read against some classes, or all. Writes the best to `best`, and returns their points. */
-  private compare(read: number, among: ClassSet | undefined, best: ClassSet, readsCrowds = false): number {
-    const { group, matches } = this
-    const { leads, firsts, ends } = this.seeds
-    const most = among?.size ?? best.limit
-    for (let piece = group.firstPieces[read]; piece < group.firstPieces[read + 1]; piece++) {
-      matches.beginPiece(group.starts[piece], group.ends[piece])
-      if (leads[piece] !== NO_SEED) this.followSeed(leads[piece], among)
-      for (let seed = firsts[piece]; seed < ends[piece] && matches.wholeClasses < most; seed++) {
-        if (readsCrowds) this.readCrowd(seed, among!)
-        this.followSeed(seed, among)
-      }
-      matches.endPiece()
-    }
-    const points = matches.takeBest(best)
-    group.findings[read].score = points > 0 ? points / group.basesOf(read) : 0
-    return points
-  }
-
-  /** Reads a crowded seed's row again, unless it can lead these classes to nothing new. */
-  private readCrowd(seed: number, classes: ClassSet): void {
-    const { places } = this
-    const crowd = places.crowdOf[seed]
-    if (crowd === 0 || this.matches.classesAround(this.seeds.all.offsets[seed]) === classes.size) return
-    if (places.crowds.sets.meets(crowd, classes)) places.findAgain(seed, classes)
-  }
-
-  private followSeed(seed: number, among: ClassSet | undefined): void {
-    const { places, matches } = this
-    const { classIds, notes } = places
-    for (let place = places.firstPlaces[seed]; place < places.endPlaces[seed]; place++) {
-      const note = notes[place]
-      if (among !== undefined && !among.has(classIds[note >> 1])) continue
-      matches.follow(this.seeds.all.offsets[seed], places.extents[note >> 1], places.offsets[place], (note & 1) === 1)
-    }
   }
 }

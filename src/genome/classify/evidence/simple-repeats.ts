@@ -1,3 +1,4 @@
+import { lesser } from '../../../codec/integers.js'
 import type { Strands } from '../../sequence/strands.js'
 
 const WORD_BASES = 6
@@ -18,11 +19,11 @@ const time = { clock: 0 }
 export function complexBases(strands: Strands, from: number, to: number, enough: number): number {
   if (time.clock > LAST_TICK) lastSeen.fill((time.clock = 0))
   const endWord = to - WORD_BASES + 1
-  let complex = Math.min(to - from, WORD_BASES - 1)
+  let complex = lesser(to - from, WORD_BASES - 1)
   let now = time.clock + MEMORY_BASES + 1
   for (let at = from; at < endWord && complex < enough; at += WORDS_A_LOAD) {
     let bases = strands.wordAt(at)
-    for (let left = Math.min(WORDS_A_LOAD, endWord - at); left > 0; left--, bases <<= 2) {
+    for (let left = lesser(WORDS_A_LOAD, endWord - at); left > 0; left--, bases <<= 2) {
       const word = bases >>> (32 - 2 * WORD_BASES)
       complex += (lastSeen[word] + MEMORY_BASES - now) >>> 31
       lastSeen[word] = now++
