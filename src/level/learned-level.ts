@@ -204,7 +204,7 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
   }
 
   protected _chainedBatch(): EncodingBatch<this, K, V> {
-    return new EncodingBatch(this, this.#shortcut)
+    return new EncodingBatch(this, this.destination.write, this.codec)
   }
 
   protected _sublevel(name: string, options: AbstractSublevelOptions<unknown, unknown>): unknown {

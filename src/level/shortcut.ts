@@ -8,10 +8,10 @@ import type { AppendExtras, SyncOption } from './options.js'
 
 /** The database at the root, as its shortcut and those of its sublevels write to it. */
 export interface Destination {
-  encoder(): Encoder
+  encoder: () => Encoder
   /** A batch that is the caller's until it is written, or the next is asked for. */
-  emptyBatch(): WriteBatch
-  write(batch: WriteBatch, options: SyncOption | undefined): Promise<void>
+  emptyBatch: () => WriteBatch
+  write: (batch: WriteBatch, options: SyncOption | undefined) => Promise<void>
 }
 
 type Database = Pick<
@@ -19,13 +19,14 @@ type Database = Pick<
   'status' | 'hooks' | 'listenerCount' | 'keyEncoding' | 'valueEncoding' | 'prefixKey'
 >
 
-export interface OperationOptions extends AppendExtras {
+interface GivenOperation extends AppendExtras {
+  type?: unknown
+  key?: unknown
+  value?: unknown
   keyEncoding?: unknown
   valueEncoding?: unknown
   sublevel?: unknown
 }
-
-type GivenOperation = OperationOptions & { type?: unknown; key?: unknown; value?: unknown }
 
 const shortcuts = new WeakMap<object, Shortcut>()
 
@@ -61,7 +62,7 @@ export class Shortcut {
     try {
       const batch = this.destination.emptyBatch()
       for (const operation of operations as (GivenOperation | null | undefined)[]) {
-        if (!operation || !this.add(batch, operation.type, operation.key, operation.value, operation)) return undefined
+        if (!operation || !this.add(batch, operation)) return undefined
       }
       return this.destination.write(batch, options as SyncOption | undefined)
     } catch (error) {
@@ -70,25 +71,26 @@ export class Shortcut {
   }
 
   /** Adds an operation. Returns false at one that is invalid or unusual, for abstract-level to deal with. */
-  add(batch: WriteBatch, type: unknown, key: unknown, value: unknown, options: OperationOptions): boolean {
-    const target = options.sublevel ? this.descendant(options.sublevel) : this
+  private add(batch: WriteBatch, operation: GivenOperation): boolean {
+    const { type, key, value } = operation
+    const target = operation.sublevel ? this.descendant(operation.sublevel) : this
     if (!target || isMissing(key) || (type === 'put' ? isMissing(value) : type !== 'del')) return false
     const { db } = target
-    const encodings = target.encodingsFor(options)
-    if (options.append && !isJoinable(encodings.value)) return false
+    const encodings = target.encodingsFor(operation)
+    if (operation.append && !isJoinable(encodings.value)) return false
     const encodedKey = db.prefixKey(encodings.key.encode(key) as string, encodings.key.format as 'utf8', false)
     const { encoded } = this
     encoded.value = type === 'put' ? encodings.value.encode(value) : undefined
     encoded.type = type as Operation['type']
     encoded.key = encodedKey
-    encoded.append = options.append
-    encoded.class = options.class
+    encoded.append = operation.append
+    encoded.class = operation.class
     addOperation(batch, this.destination.encoder(), encoded)
     return true
   }
 
-  encodingsFor(options: OperationOptions): Encodings {
-    return options.keyEncoding || options.valueEncoding ? encodingsOf(this.db, options) : this.defaults
+  encodingsFor(operation: GivenOperation): Encodings {
+    return operation.keyEncoding || operation.valueEncoding ? encodingsOf(this.db, operation) : this.defaults
   }
 
   private descendant(sublevel: object): Shortcut | undefined {
@@ -109,7 +111,7 @@ interface Encodings {
   value: Encoding
 }
 
-function encodingsOf(db: Database, { keyEncoding, valueEncoding }: OperationOptions): Encodings {
+function encodingsOf(db: Database, { keyEncoding, valueEncoding }: GivenOperation): Encodings {
   return { key: db.keyEncoding(keyEncoding as 'utf8'), value: db.valueEncoding(valueEncoding as 'utf8') }
 }
 

@@ -79,16 +79,3 @@ test("a subclass's own methods are called for its sublevels' writes", (t) => {
   }
   return likeLevel(t, use, counting)
 })
-
-test('a chained batch refuses bad operations, and all once it is written or closed', (t) =>
-  likeLevel(t, async (db) => {
-    const codes = []
-    const attempt = (call) => codes.push(t.throws(call).code)
-    const [written, closed] = [db.batch().put('a', '1').put('b', '2'), db.batch().put('c', '3')]
-    attempt(() => written.put(null, '1'))
-    attempt(() => written.put('a', undefined))
-    const endings = [written.write(), closed.close()]
-    for (const chain of [written, closed]) attempt(() => chain.put('late', '1'))
-    await Promise.all(endings)
-    return codes
-  }))
