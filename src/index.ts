@@ -1,6 +1,6 @@
 export { type ErrorCode, StoreError } from './errors.js'
 export { UNCLASSIFIED } from './class-names.js'
-export { destroyStore, prepareOutput, readKmers, type StoreKind, storeKind } from './library.js'
+export { destroyStore, prepareOutput, readKmers, readSequences, type StoreKind, storeKind } from './library.js'
 export type { JobOptions, Progress } from './runtime/job.js'
 export { BACKENDS, TRAINED_KINDS } from './models/training/options.js'
 export type {
@@ -30,6 +30,8 @@ export type { Learned, LearnOptions, TopicRetraining } from './topics/store/know
 export type { LineOptions } from './topics/stream.js'
 
 export { MAX_K } from './genome/sequence/strands.js'
+export { canonical, reverseComplement } from './genome/sequence/letters.js'
+export type { TextRecord } from './genome/sequence/text-records.js'
 export { plotSpectrum } from './genome/report/plot-spectrum.js'
 export type { IndexOptions, IndexResult, IndexSources } from './genome/build/load.js'
 export type { Place, Sequence } from './genome/index/catalog.js'
@@ -41,6 +43,7 @@ export type { TaxonomyOptions } from './genome/classify/taxonomy/set-taxonomy.js
 export type { Taxon } from './genome/classify/taxonomy/tree.js'
 export {
   type ClassifyReadOptions,
+  type CountOption,
   KmerLevel,
   type KmerLevelOptions,
   type KmerReadOptions,
@@ -51,6 +54,7 @@ export type { DumpOptions } from './genome/report/dump.js'
 export type { QueryOptions, QuerySource } from './genome/report/query.js'
 export type { Spectrum, SpectrumOptions } from './genome/report/spectrum.js'
 export type { Shard, ShardInfo } from './genome/index/shard-label.js'
+export type { Neighbors } from './genome/report/neighbor-lookup.js'
 export type { Hits } from './genome/index/hits.js'
 export type { ExtractOptions, ExtractSource } from './genome/regions/extract.js'
 export type { PatternSource } from './genome/regions/patterns.js'

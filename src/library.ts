@@ -1,6 +1,8 @@
 // The small calls of the library that belong to no one database.
 import { type DestroyOptions, Store } from './engine/index.js'
 import { checkLocation } from './errors.js'
+import type { SequenceSources } from './genome/sequence/read-sequences.js'
+import type { TextRecord, TextRecordOptions } from './genome/sequence/text-records.js'
 import type { InputOptions } from './io/input.js'
 
 export type StoreKind = 'plain' | 'kmers' | 'topics'
@@ -17,6 +19,15 @@ export async function* readKmers(
   options: Pick<InputOptions, 'signal' | 'onWarning'> = {},
 ): AsyncGenerator<string[]> {
   yield* (await import('./genome/sequence/kmer-lists.js')).readKmerLists(path, options)
+}
+
+/** The records of FASTA or FASTQ files, plain or gzip, or of stdin for `-`, read as `index` reads them. */
+export async function* readSequences(
+  source: SequenceSources,
+  options: TextRecordOptions = {},
+): AsyncGenerator<TextRecord> {
+  const { readTextRecords } = await import('./genome/sequence/text-records.js')
+  for await (const records of readTextRecords(source, options)) for (const record of records) yield record
 }
 
 /** Checks the path of a report on a store before any work is done, and returns what writes it as the commands do. */

@@ -1,9 +1,26 @@
+import type {
+  AbstractIterator,
+  AbstractIteratorOptions,
+  AbstractKeyIterator,
+  AbstractKeyIteratorOptions,
+  AbstractValueIterator,
+  AbstractValueIteratorOptions,
+} from 'abstract-level'
 import { ByteBuffer } from '../codec/bytes.js'
-import { type Schema, type Store, type StoreOptions, type StoreStats, WHOLE } from '../engine/index.js'
+import {
+  type Reader,
+  type Schema,
+  type Snapshot,
+  type Store,
+  type StoreOptions,
+  type StoreStats,
+  WHOLE,
+} from '../engine/index.js'
 import { StoreError, wholeNumber } from '../errors.js'
 import { CODEC_ENCODING } from '../level/codec.js'
+import type { IteratorOptions } from '../level/entry-reader.js'
 import { LearnedLevel } from '../level/learned-level.js'
-import type { ClassOption, DatabaseOptions } from '../level/options.js'
+import type { ClassOption, DatabaseOptions, ReadExtras } from '../level/options.js'
 import type { JobOptions } from '../runtime/job.js'
 import type { IndexOptions, IndexResult, IndexSources } from './build/load.js'
 import { type ReadClasses, ReadClassifier, type ReadClassOptions } from './classify/classifier.js'
@@ -22,10 +39,11 @@ import type { ExtractOptions, ExtractSource } from './regions/extract.js'
 import { type RegionOptions, Regions } from './regions/regions.js'
 import type { Match, PatternSources, SearchLineOptions, SearchOptions } from './regions/search.js'
 import type { DumpOptions } from './report/dump.js'
+import { FrequentKmers } from './report/frequent-kmers.js'
+import { NeighborLookup, type Neighbors } from './report/neighbor-lookup.js'
 import type { QueryOptions, QuerySource } from './report/query.js'
 import type { Spectrum, SpectrumOptions, Totals } from './report/spectrum.js'
 import { WindowLookup } from './report/window-lookup.js'
-import { encodeBases } from './sequence/bases.js'
 import type { SequenceSource } from './sequence/read-sequences.js'
 
 export interface KmerLevelOptions
@@ -33,6 +51,11 @@ export interface KmerLevelOptions
 
 export interface KmerReadOptions extends ClassOption {
   snapshot?: ReturnType<LearnedLevel['snapshot']>
+}
+
+export interface CountOption {
+  /** Pass over k-mers with a lower count, which is that in `class` if one is given. */
+  minCount?: number
 }
 
 export type ClassifyReadOptions = ReadClassOptions & Pick<KmerReadOptions, 'snapshot'>
@@ -50,13 +73,21 @@ export interface KmerStats extends StoreStats, Totals {
 
 const ENCODINGS = { keyEncoding: CODEC_ENCODING, valueEncoding: CODEC_ENCODING } as DatabaseOptions<string, number[]>
 
-const BASES = ['A', 'C', 'G', 'T']
-
-/** A database from k-mers to their positions. */
+/** A database from k-mers to their positions or, if it is made with `counts`, to their counts. */
 export class KmerLevel extends LearnedLevel<string, number[]> {
+  declare iterator: <Key = string, Value = number[]>(
+    options?: AbstractIteratorOptions<Key, Value> & ReadExtras & CountOption,
+  ) => AbstractIterator<this, Key, Value>
+  declare keys: <Key = string>(
+    options?: AbstractKeyIteratorOptions<Key> & ReadExtras & CountOption,
+  ) => AbstractKeyIterator<this, Key>
+  declare values: <Key = string, Value = number[]>(
+    options?: AbstractValueIteratorOptions<Key, Value> & ReadExtras & CountOption,
+  ) => AbstractValueIterator<this, Key, Value>
   declare protected codec: KmerCodec
   protected override readonly layer = KMER_LAYER
   #windows!: WindowLookup
+  #neighbors!: NeighborLookup
   #classifier: ReadClassifier | undefined
   #asked!: KmerOptions
   readonly #key = new ByteBuffer()
@@ -81,7 +112,7 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
   /** A count for each window of the read. One with an N has 0. */
   counts(read: string | Uint8Array, options?: KmerReadOptions): Float64Array {
     const snapshot = this.snapshotOf(options)
-    return this.#windows.counts(snapshot, snapshot.classes.select(options?.class), encodeBases(read))
+    return this.#windows.counts(snapshot, snapshot.classes.select(options?.class), this.#windows.encode(read))
   }
 
   /** The positions of every window of the read: the first `maxHits` of each, or all. */
@@ -90,19 +121,13 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
     requirePositions(this.codec)
     const { maxHits = Infinity } = options ?? {}
     if (maxHits !== Infinity) wholeNumber('maxHits', maxHits, 0)
-    return this.#windows.hits(snapshot, snapshot.classes.select(options?.class), encodeBases(read), maxHits)
+    return this.#windows.hits(snapshot, snapshot.classes.select(options?.class), this.#windows.encode(read), maxHits)
   }
 
   /** The stored k-mers that overlap this one by k - 1, oriented as it is. */
-  neighbors(kmer: string, options?: KmerReadOptions): { next: string[]; previous: string[] } {
-    const stored = (candidate: string): boolean => this.find(candidate, options, 0) !== undefined
-    // Refuses a malformed k-mer, even if the fault is in a letter that no neighbour keeps.
-    stored(kmer)
-    const bases = kmer.toUpperCase().replaceAll('U', 'T')
-    return {
-      next: BASES.map((base) => bases.slice(1) + base).filter(stored),
-      previous: BASES.map((base) => base + bases.slice(0, -1)).filter(stored),
-    }
+  neighbors(kmer: string, options?: KmerReadOptions & CountOption): Neighbors {
+    const snapshot = this.snapshotOf(options)
+    return this.#neighbors.find(snapshot, snapshot.classes.select(options?.class), kmer, minCountOf(options))
   }
 
   /** Where the k-mer occurs in indexed sequences. */
@@ -267,7 +292,15 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
   protected override adopt(store: Store, options: StoreOptions & KmerOptions): void {
     this.codec = new KmerCodec(checkedSettings(store.folder, store.latest.schema, options))
     this.#windows = new WindowLookup(this.codec)
+    this.#neighbors = new NeighborLookup(this.codec)
     this.#asked = options
+  }
+
+  protected override sourceOf(snapshot: Snapshot, options: IteratorOptions & CountOption): Pick<Reader, 'scan'> {
+    const minCount = minCountOf(options)
+    if (minCount === 0) return snapshot.reader
+    const values = options.values ? 'whole' : 'abridged'
+    return { scan: (scan) => new FrequentKmers(snapshot.reader.scan({ ...scan, values }), this.codec, minCount) }
   }
 
   protected override _sublevel(): never {
@@ -276,4 +309,8 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
       'every key of a KmerLevel is a k-mer, so it has classes and no sublevels',
     )
   }
+}
+
+function minCountOf(options: CountOption | undefined): number {
+  return wholeNumber('minCount', options?.minCount ?? 0, 0)
 }

@@ -2,6 +2,7 @@ import { ByteBuffer } from '../codec/bytes.js'
 import {
   contains,
   type KeyRange,
+  type Reader,
   type RowStream,
   type Selection,
   type Snapshot,
@@ -37,6 +38,7 @@ export class EntryReader {
     private readonly snapshot: Snapshot,
     private readonly codec: Codec,
     readonly options: IteratorOptions,
+    private readonly source: Pick<Reader, 'scan'>,
   ) {
     this.selection = snapshot.classes.select(options.class)
     this.range = this.ahead = withinShard(snapshot.schema.shard, rangeOf(codec, options))
@@ -104,7 +106,7 @@ export class EntryReader {
       values: this.options.values ? ('whole' as const) : ('none' as const),
       expectedKeys: Math.min(limit, MAX_EXPECTED_KEYS),
     }
-    return (this.scan = this.snapshot.reader.scan(options))
+    return (this.scan = this.source.scan(options))
   }
 
   private endScan(): void {

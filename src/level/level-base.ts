@@ -6,6 +6,7 @@ import {
   type Parts,
   PLAIN_SCHEMA,
   PUT,
+  type Reader,
   type Schema,
   type Snapshot,
   Store,
@@ -109,6 +110,11 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     snapshot.ref()
     snapshot.unref()
     return (snapshot as ExplicitSnapshot).held
+  }
+
+  /** What an iterator scans. */
+  protected sourceOf(snapshot: Snapshot, _options: IteratorOptions): Pick<Reader, 'scan'> {
+    return snapshot.reader
   }
 
   /** As `Snapshot.find`. */
@@ -220,7 +226,8 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   /** A closed snapshot is reported by the first read, and so is anything wrong with an iterator that was deferred. */
   #reader(options: IteratorOptions): EntryReader | Error {
     try {
-      return new EntryReader(options.snapshot ? this.snapshotOf(options) : this.store.now(), this.codec, options)
+      const snapshot = options.snapshot ? this.snapshotOf(options) : this.store.now()
+      return new EntryReader(snapshot, this.codec, options, this.sourceOf(snapshot, options))
     } catch (error) {
       if (this.#runningDeferred || hasCode(error, 'LEVEL_SNAPSHOT_NOT_OPEN')) return error as Error
       throw error

@@ -171,12 +171,7 @@ test('counts add over loads, appends and compactions, and never saturate', async
   t.is(db.count('AAAA'), 2 ** 40 + 70_002)
   await db.compact()
   t.like(await db.stats(), { distinct: 1, total: 2 ** 40 + 70_002, runs: 1 })
-  for (const call of [
-    () => db.getSync('AAAA'),
-    () => db.locate('AAAA'),
-    () => db.scan('AAAAA'),
-    () => db.sequences(),
-  ]) {
+  for (const call of [() => db.locate('AAAA'), () => db.scan('AAAAA'), () => db.sequences()]) {
     t.throws(call, { message: /keeps counts/ })
   }
   await t.throwsAsync(db.put('AAAA', [1]), { message: /keeps counts/ })

@@ -1,6 +1,15 @@
 // Compiled strictly against the installed types, and not run.
 import type { AbstractLevel, AbstractSublevel } from 'abstract-level'
-import { type ErrorCode, type Hits, KmerLevel, LearnedLevel, StoreError, Topics } from 'learned-level'
+import {
+  canonical,
+  type ErrorCode,
+  type Hits,
+  KmerLevel,
+  LearnedLevel,
+  readSequences,
+  StoreError,
+  Topics,
+} from 'learned-level'
 
 type Format = string | Buffer | Uint8Array
 type User = { name: string }
@@ -18,9 +27,12 @@ export const user: User | undefined = await users.get('ada', { class: 'staff' })
 export const bytes: Buffer | undefined = users.getSync<string, Buffer>('ada', { valueEncoding: 'buffer' })
 export const entries: [string, User][] = await users.iterator({ gte: 'a', class: 'staff' }).all()
 export const hits: Hits = kmers.scan('ACGT', { maxHits: 1 })
+export const count: number | undefined = await kmers.get<string, number>(canonical('ACGT'), {})
 export const topic: string | undefined = new Topics('topics').classify('text').topic
 export const codeOf = (error: unknown): ErrorCode | undefined => (error instanceof StoreError ? error.code : undefined)
 
+for await (const { sequence, quality } of readSequences('reads.fq'))
+  kmers.neighbors(quality ?? sequence, { minCount: 2 })
 await users.batch([{ type: 'put', key: 'ada', value: { name: 'Ada' }, sublevel }], { sync: true })
 await users.batch([{ type: 'del', key: 'ada', sublevel: users.sublevel<string, number>('a', {}).sublevel('b') }])
 await users

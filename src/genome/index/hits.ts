@@ -8,6 +8,8 @@ export interface Hits {
   positions: Float64Array
   /** 1 where the window reads forward at that place and -1 where reversed; 0 for numbers that `index` did not write. */
   strands: Int8Array
+  /** The windows, in order, that have more hits than `maxHits` let through. */
+  truncated: Uint32Array
 }
 
 export interface FoundHits {

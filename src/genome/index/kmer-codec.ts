@@ -22,10 +22,15 @@ export class KmerCodec implements Codec {
     this.strands = new Strands(k, canonical)
   }
 
+  /** Makes the k-mer window 0 of `strands`, or throws if it is none. */
+  load(kmer: unknown): void {
+    if (typeof kmer !== 'string' || kmer.length !== this.k || !this.strands.loadText(kmer)) throw this.notAKmer(kmer)
+  }
+
   /** Returns whether the key is the reverse complement of the k-mer that was given. */
   writeKey(kmer: unknown, out: ByteBuffer): boolean {
     const { strands } = this
-    if (typeof kmer !== 'string' || kmer.length !== this.k || !strands.loadText(kmer)) throw this.notAKmer(kmer)
+    this.load(kmer)
     const origin = strands.originOf(0)
     strands.writeKey(origin, out)
     return origin !== 0
@@ -66,8 +71,8 @@ export class KmerCodec implements Codec {
     return text.bytes.toString('latin1', 0, this.k)
   }
 
-  readValue({ bytes }: ByteBuffer, start: number, end: number): number[] {
-    requirePositions(this)
+  readValue({ bytes }: ByteBuffer, start: number, end: number): number[] | number {
+    if (this.counts) return checkedCount(sumVarints(bytes, start, end))
     if (start === end) return []
     const { reader } = this
     reader.at = start
@@ -98,6 +103,11 @@ export class KmerCodec implements Codec {
 export function countOverflow(kmer: string): StoreError {
   const problem = `the counts appended to ${kmer} add up to more than 2^53 - 1`
   return new StoreError('LEVEL_INVALID_VALUE', `${problem}: put a smaller one, or delete it`)
+}
+
+function checkedCount(count: number): number {
+  if (count > Number.MAX_SAFE_INTEGER) throw countOverflow('a k-mer')
+  return count
 }
 
 function checkedNumber(value: unknown): number {

@@ -56,7 +56,8 @@ export class PackedReader implements Reader {
     const { key, matcher } = this
     for (let item = 0; item < keys.count; item++) {
       if (item % GROUP_KEYS === 0) {
-        matcher.loadKeys(keys, item, Math.min(keys.count, item + GROUP_KEYS))
+        const count = Math.min(keys.count - item, GROUP_KEYS)
+        matcher.loadSpaced(keys.data.view, keys.starts[item], count, matcher.keyBases, 1)
         this.match(selection)
       }
       key.length = 0

@@ -7,25 +7,19 @@ import type { Strands } from '../sequence/strands.js'
 import type { PackedReader } from './packed-reader.js'
 import type { MatchSink } from './seed-matcher.js'
 
-const keptCounts = new Float64Array(1024)
-
 /** What the seeds of a read say of its windows. */
 class WindowMatches implements MatchSink {
-  /** For each window, its occurrences under light seeds. */
-  readonly counts: Float64Array
   /** Where `keepsMatches`, four numbers for each match: `from`, `to`, `position`, and 1 or -1 for its direction. */
   readonly matches: number[] = []
   /** The windows, in order, that may have more occurrences under heavy seeds. */
   readonly heavyWindows: number[] = []
+  private heavyEnd = 0
 
   constructor(
-    windows: number,
+    /** For each window, its occurrences under light seeds. */
+    readonly counts: Float64Array,
     private readonly keepsMatches: boolean,
-  ) {
-    // Where hits are kept the counts are not handed out, and a new array costs as much as several lookups.
-    const isKept = keepsMatches && windows <= keptCounts.length
-    this.counts = isKept ? keptCounts.subarray(0, windows).fill(0) : new Float64Array(windows)
-  }
+  ) {}
 
   match(from: number, to: number, position: number, backwards: boolean): void {
     const { counts } = this
@@ -35,7 +29,8 @@ class WindowMatches implements MatchSink {
 
   heavy(from: number, to: number): void {
     const { heavyWindows } = this
-    for (let window = Math.max(from, (heavyWindows.at(-1) ?? -1) + 1); window < to; window++) heavyWindows.push(window)
+    for (let window = from > this.heavyEnd ? from : this.heavyEnd; window < to; window++) heavyWindows.push(window)
+    if (to > this.heavyEnd) this.heavyEnd = to
   }
 }
 
@@ -45,16 +40,18 @@ export class PackedWindows {
   private readonly found: WindowMatches
   private readonly strands: Strands
 
+  /** `counts` has a zero for each window. */
   constructor(
     private readonly snapshot: Snapshot,
     private readonly selection: Selection,
     codes: Uint8Array,
+    counts: Float64Array,
     keepsMatches: boolean,
   ) {
     this.reader = snapshot.reader as PackedReader
     const { matcher } = this.reader
     this.strands = matcher.strands
-    this.found = new WindowMatches(Math.max(0, codes.length - matcher.strands.k + 1), keepsMatches)
+    this.found = new WindowMatches(counts, keepsMatches)
     matcher.loadCodes(codes)
     matcher.matchAll(selection.classId, this.found)
   }
@@ -82,10 +79,9 @@ export class PackedWindows {
   }
 
   /** The first `maxHits` hits of each window. */
-  hits(maxHits: number): Hits {
+  hits(codec: KmerCodec, maxHits: number): Hits {
     const { counts, matches } = this.found
-    const whole = this.wholeLookups(maxHits)
-    whole?.forEach((found, window) => (counts[window] = found.positions.length))
+    const whole = this.wholeLookups(codec, maxHits)
     const hits = hitsWithRoom(counts, maxHits)
     // From here on, how many of its hits each window has been given.
     counts.fill(0)
@@ -103,17 +99,22 @@ export class PackedWindows {
     return hits
   }
 
-  /** The hits of the windows that their seeds alone cannot answer for, each looked up by itself. */
-  private wholeLookups(maxHits: number): Map<number, FoundHits> | undefined {
+  /** The hits of the windows that their seeds alone cannot answer for, each looked up and counted by itself. */
+  private wholeLookups(codec: KmerCodec, maxHits: number): Map<number, FoundHits> | undefined {
     const windows = this.found.heavyWindows.concat(this.writtenWindows())
     if (windows.length === 0) return undefined
     const whole = new Map<number, FoundHits>()
     const flipped = windows.map((window) => this.strands.originOf(window) !== window)
-    for (const window of windows) whole.set(window, { positions: [], strands: [] })
+    const { counts } = this.found
+    for (const window of windows) {
+      whole.set(window, { positions: [], strands: [] })
+      counts[window] = 0
+    }
     this.reader.findMany(this.keysOf(windows), this.selection, bytesForHits(maxHits), (item, parts) => {
       const found = { positions: [], strands: [] }
       gatherHits(parts, this.snapshot.classes, flipped[item], maxHits, found)
       whole.set(windows[item], found)
+      counts[windows[item]] = codec.countOfParts(parts)
     })
     return whole
   }
@@ -136,6 +137,7 @@ export class PackedWindows {
   private keysOf(windows: number[]): Column {
     if (windows.length === 0) return NO_KEYS
     const keys = new Column()
+    keys.reserve(windows.length, windows.length * this.strands.keyBytes)
     for (const window of windows) {
       this.strands.writeKey(this.strands.originOf(window), keys.data)
       keys.endItem()
@@ -148,9 +150,19 @@ const NO_KEYS = new Column()
 
 function hitsWithRoom(counts: Float64Array, maxHits: number): Hits {
   const starts = new Uint32Array(counts.length + 1)
+  const truncated: number[] = []
   let total = 0
-  for (let window = 0; window < counts.length; window++) starts[window + 1] = total += Math.min(counts[window], maxHits)
-  return { starts, positions: new Float64Array(total), strands: new Int8Array(total) }
+  for (let window = 0; window < counts.length; window++) {
+    const isCut = counts[window] > maxHits
+    if (isCut) truncated.push(window)
+    starts[window + 1] = total += isCut ? maxHits : counts[window]
+  }
+  return {
+    starts,
+    positions: new Float64Array(total),
+    strands: new Int8Array(total),
+    truncated: new Uint32Array(truncated),
+  }
 }
 
 /** Keeps a window's hits in order, and drops the last where there is no room. They come all but in order. */

@@ -18,6 +18,12 @@ const FORWARD = 0
 const REVERSED = 1
 const MARK = 2
 
+/** The two words of each of the last two keys, in turn. */
+const recent = new Int32Array(4)
+
+/** V8 would take `Math.min` through floating point. */
+const lesser = (a: number, b: number): number => (a < b ? a : b)
+
 /** Is told where the windows of a read occur. A window is named by its offset. */
 export interface MatchSink {
   /**
@@ -39,13 +45,17 @@ export class SeedMatcher {
   private readonly extents: Extents
   private readonly keys = new Column()
   private readonly reader = new PlaceReader()
-  /** For each seed: whether its key is its reverse complement, and where its places are in the lists below. */
+  /** For each seed: which of `keys` is its own, and whether that is its reverse complement. */
+  private seedKeys = new Int32Array(0)
   private flipped = new Uint8Array(0)
+  /** For each key, where its places are in the lists below. */
   private firstPlaces = new Int32Array(0)
   private endPlaces = new Int32Array(0)
   private positions = new Float64Array(0)
   private kinds = new Uint8Array(0)
   private places = 0
+  /** The last page that was compared. The next place is likely to be on it too. */
+  private last: { extent: Extent; number: number; page: PackedPage } | undefined = undefined
 
   constructor(private readonly snapshot: Snapshot) {
     const { k, canonical } = settingsOf(snapshot.schema)
@@ -63,12 +73,12 @@ export class SeedMatcher {
     this.seeds.scan(0, 1)
   }
 
-  /** Takes the keys from `from` up to `to`. Each is the window `keyBases` after the one before it. */
-  loadKeys({ data, starts }: Column, from: number, to: number): void {
-    const { keyBases, seeds } = this
-    this.strands.loadPacked(data.view, starts[from], (to - from) * keyBases)
+  /** Takes `count` short sequences that are packed `spacing` bases apart, each with so many windows. */
+  loadSpaced(packed: DataView, start: number, count: number, spacing: number, windows: number): void {
+    const { seeds } = this
+    this.strands.loadPacked(packed, start, count * spacing)
     seeds.clear()
-    for (let window = 0; window < (to - from) * keyBases; window += keyBases) seeds.scan(window, window + 1)
+    for (let window = 0; window < count * spacing; window += spacing) seeds.scan(window, window + windows)
   }
 
   /** Takes one code a base. */
@@ -89,52 +99,72 @@ export class SeedMatcher {
     if (count > this.flipped.length) this.makeRoomForSeeds(2 * count)
     this.writeKeys()
     this.places = 0
+    const { keys, seedKeys, firstPlaces } = this
     // All at once, so that a long sequence sweeps the tables.
-    if (count > 1) this.seedRows.findMany(this.keys, this.seedRows.classes.all, WHOLE, this.holdPlaces)
-    for (let seed = 0, held = this.places; seed < count; seed++, this.places = held) {
-      if (count === 1 || this.firstPlaces[seed] === NOT_HELD) this.findPlaces(seed)
-      this.matchSeed(seed, classId, sink)
+    if (keys.count > 1) this.seedRows.findMany(keys, this.seedRows.classes.all, WHOLE, this.holdPlaces)
+    else if (count > 0) this.findPlaces(0)
+    for (let seed = 0, held = this.places; seed < count; seed++) {
+      const key = seedKeys[seed]
+      const isHeld = firstPlaces[key] !== NOT_HELD
+      if (!isHeld) this.findPlaces(key)
+      this.matchSeed(seed, key, classId, sink)
+      if (!isHeld) firstPlaces[key] = NOT_HELD
+      this.places = held
     }
   }
 
+  /** A seed that is like one of the last two, as those of a k-mer's neighbours are, shares its key. */
   private writeKeys(): void {
-    const { keys } = this
+    const { keys, seedKeys, flipped, firstPlaces, endPlaces } = this
     const { mers, offsets, count } = this.seeds
     keys.clear()
+    keys.reserve(count, count * mers.keyBytes)
+    const { starts, data } = keys
+    let size = 0
     for (let seed = 0; seed < count; seed++) {
       const origin = mers.originOf(offsets[seed])
-      this.flipped[seed] = mers.strandOf(origin)
-      this.firstPlaces[seed] = this.endPlaces[seed] = 0
-      mers.writeKey(origin, keys.data)
-      keys.endItem()
+      const first = mers.keyWord(origin, 0)
+      const second = mers.keyWords > 1 ? mers.keyWord(origin, 1) : 0
+      let key = size > 2 ? size - 2 : 0
+      while (key < size && (recent[(key & 1) << 1] !== first || recent[((key & 1) << 1) | 1] !== second)) key++
+      flipped[seed] = mers.strandOf(origin)
+      seedKeys[seed] = key
+      if (key < size) continue
+      data.view.setInt32(starts[key], (recent[(key & 1) << 1] = first))
+      data.view.setInt32(starts[key] + 4, (recent[((key & 1) << 1) | 1] = second))
+      starts[++size] = starts[key] + mers.keyBytes
+      firstPlaces[key] = endPlaces[key] = 0
     }
+    keys.count = size
+    data.length = starts[size]
   }
 
-  private readonly holdPlaces = (seed: number, parts: Parts): void => {
-    if (this.places < MIN_HELD_PLACES + HELD_PLACES_PER_SEED * this.seeds.count) this.takePlaces(seed, parts)
-    else this.firstPlaces[seed] = NOT_HELD
+  private readonly holdPlaces = (key: number, parts: Parts): void => {
+    if (this.places < MIN_HELD_PLACES + HELD_PLACES_PER_SEED * this.seeds.count) this.takePlaces(key, parts)
+    else this.firstPlaces[key] = NOT_HELD
   }
 
-  private findPlaces(seed: number): void {
+  private findPlaces(key: number): void {
     const { keys } = this
-    const parts = this.seedRows.find(keys.count === 1 ? keys.data : ByteBuffer.from(keys.copy(seed)))
-    if (parts !== undefined) this.takePlaces(seed, parts)
+    const parts = this.seedRows.find(keys.count === 1 ? keys.data : ByteBuffer.from(keys.copy(key)))
+    if (parts !== undefined) this.takePlaces(key, parts)
   }
 
-  private takePlaces(seed: number, { values: { data } }: Parts): void {
+  private takePlaces(key: number, { values: { data } }: Parts): void {
     const { reader } = this
     if (this.places + data.length > this.kinds.length) this.makeRoomForPlaces(2 * (this.places + data.length))
     const { positions, kinds } = this
     let { places } = this
-    this.firstPlaces[seed] = places
+    this.firstPlaces[key] = places
     for (reader.at = 0; reader.at < data.length; places++) {
       positions[places] = reader.nextPlace(data.bytes)
       kinds[places] = reader.isMark ? MARK : reader.reversed ? REVERSED : FORWARD
     }
-    this.endPlaces[seed] = this.places = places
+    this.endPlaces[key] = this.places = places
   }
 
   private makeRoomForSeeds(seeds: number): void {
+    this.seedKeys = new Int32Array(seeds)
     this.flipped = new Uint8Array(seeds)
     this.firstPlaces = new Int32Array(seeds)
     this.endPlaces = new Int32Array(seeds)
@@ -148,10 +178,10 @@ export class SeedMatcher {
     this.kinds.set(kinds)
   }
 
-  private matchSeed(seed: number, classId: number, sink: MatchSink): void {
+  private matchSeed(seed: number, key: number, classId: number, sink: MatchSink): void {
     const { firstWindows, endWindows } = this.seeds
     if (firstWindows[seed] === endWindows[seed]) return
-    for (let place = this.firstPlaces[seed]; place < this.endPlaces[seed]; place++) {
+    for (let place = this.firstPlaces[key], end = this.endPlaces[key]; place < end; place++) {
       const position = this.positions[place]
       const extent = this.extents.at(position)
       if (extent === undefined || (classId >= 0 && extent.classId !== classId)) continue
@@ -162,13 +192,22 @@ export class SeedMatcher {
     }
   }
 
+  private pageOf(extent: Extent, number: number): PackedPage {
+    const { last } = this
+    if (last?.extent === extent && last.number === number) return last.page
+    const page = this.snapshot.page(extent.attachment, extent.firstPage + number, PackedPage.decode)
+    this.last = { extent, number, page }
+    return page
+  }
+
   /** Extends the seed both ways for as long as the read and the sequence agree. The windows within that occur here. */
   private matchPlace(seed: number, position: number, extent: Extent, backwards: boolean, sink: MatchSink): void {
     const { strands, seeds } = this
     const { k } = strands
     const m = seeds.mers.k
-    const number = Math.floor(Math.max(0, position - extent.start - seeds.farthest) / PAGE_BASES)
-    const page = this.snapshot.page(extent.attachment, extent.firstPage + number, PackedPage.decode)
+    const number =
+      position - extent.start < seeds.farthest ? 0 : ((position - extent.start - seeds.farthest) / PAGE_BASES) | 0
+    const page = this.pageOf(extent, number)
     const at = (position - extent.start - number * PAGE_BASES) | 0
     const stretch = page.stretchAt(at)
 
@@ -180,13 +219,13 @@ export class SeedMatcher {
       at,
       strands,
       origin,
-      Math.min(backwards ? after : before, at - page.stretches[stretch]),
+      lesser(backwards ? after : before, at - page.stretches[stretch]),
     )
     const right = page.sharedAfter(
       at + m,
       strands,
       origin + m,
-      Math.min(backwards ? before : after, page.stretches[stretch + 1] - at - m),
+      lesser(backwards ? before : after, page.stretches[stretch + 1] - at - m),
     )
     const from = offset - (backwards ? right : left)
     const to = offset + m + (backwards ? left : right) - k + 1

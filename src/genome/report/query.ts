@@ -14,7 +14,8 @@ import { BREAK, encodeBases } from '../sequence/bases.js'
 import type { KmerList } from '../sequence/kmer-lists.js'
 import type { ReadOptions, SequenceSources } from '../sequence/read-sequences.js'
 import { BedWriter } from './bed.js'
-import { CHUNK_BYTES, NEWLINE, SPACE, TAB, takeChunk, type TextOptions, writeCount } from './lines.js'
+import { CountLines } from './count-lines.js'
+import { TAB, takeChunk, type TextOptions } from './lines.js'
 import { RecordNames } from './record-names.js'
 import { UnansweredRecords } from './unanswered.js'
 
@@ -34,12 +35,22 @@ interface Block {
   names?: RecordNames
 }
 
+/** A block for a worker, and shared memory for the count of each of its windows. */
+interface Counting {
+  codes: Uint8Array
+  counts: Float64Array
+}
+
 /** Blocks this large let a sorted sweep of the tables replace a read for each k-mer. */
 const MAX_BLOCK_BASES = 4 << 20
 /** Fewer windows than this are answered before a worker could start. */
 const SMALL_BLOCK_BASES = 1 << 17
+/** A file this large will need the workers, which can start while it is read. */
+const MIN_PREPARED_BYTES = 4 * SMALL_BLOCK_BASES
 /** Seeds are few enough to sweep several times, so that early blocks are printed while the rest are counted. */
 const PACKED_BLOCKS_EACH = 3
+/** Lets a block that begins with an overlap use the memory of one that did not. */
+const SPARE_COUNT_BYTES = 1 << 12
 /** The working memory of one window, besides two copies of its key. */
 const WINDOW_BYTES = 48
 
@@ -53,12 +64,12 @@ class Query {
   private readonly windows: WindowLookup
   private readonly width: number
   private readonly maxBlockBases: number
-  private readonly countInWorker: BoundTask<Uint8Array, Float64Array>
+  private readonly countInWorker: BoundTask<Counting, void>
   private readonly out = new ByteBuffer()
   private readonly key = new ByteBuffer()
 
   constructor(
-    store: Store,
+    private readonly store: Store,
     private readonly snapshot: Snapshot,
     options: QueryOptions & Job,
   ) {
@@ -107,8 +118,13 @@ class Query {
       for await (const block of blocks) yield* this.positionLines(block)
       return
     }
-    const count = async (block: Block): Promise<[Block, Float64Array]> => [block, await this.count(block.codes)]
-    for await (const [block, counts] of inOrder(blocks, width, count)) yield* this.countLines(block, counts)
+    const lines = new CountLines(this.codec.k, this.codec.strands.canonical, this.out)
+    const spare: ArrayBufferLike[] = []
+    const count = async (block: Block): Promise<[Block, Float64Array]> => [block, await this.count(block.codes, spare)]
+    for await (const [{ codes, names }, counts] of inOrder(blocks, width, count)) {
+      for (const _ of lines.write(codes, counts, names)) yield takeChunk(this.out, this.options)
+      if (codes.length >= SMALL_BLOCK_BASES) spare.push(counts.buffer)
+    }
   }
 
   private async *codesOfKmers(lists: KmerLists): AsyncGenerator<Block> {
@@ -138,9 +154,11 @@ class Query {
     const { listSources, sourceName } = await import('../sequence/read-sequences.js')
     const blocks = this.width * (settingsOf(this.snapshot.schema).packed ? PACKED_BLOCKS_EACH : 1)
     const { k } = this.codec
-    const { signal, onProgress, onWarning } = this.options
+    const { signal, onProgress, onWarning, positions } = this.options
     for (const source of listSources(sources)) {
-      const evenShare = Math.max(SMALL_BLOCK_BASES, sizeOf(source) / blocks)
+      const size = sizeOf(source)
+      if (size > MIN_PREPARED_BYTES && size < Infinity && !positions) this.store.pool.prepare(countTask, this.width)
+      const evenShare = Math.max(SMALL_BLOCK_BASES, size / blocks)
       const blockBases = Math.ceil(Math.min(this.maxBlockBases, evenShare))
       for await (const { block, chunk } of readChunks(source, k, { blockBases, signal, onWarning })) {
         onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })
@@ -151,34 +169,17 @@ class Query {
     }
   }
 
-  private count(codes: Uint8Array): Float64Array | Promise<Float64Array> {
+  /** `spare` has the memory of counts that have been printed. */
+  private async count(codes: Uint8Array, spare: ArrayBufferLike[]): Promise<Float64Array> {
     const { snapshot, options } = this
-    if (codes.length >= SMALL_BLOCK_BASES) return this.countInWorker(codes)
-    return this.windows.counts(snapshot, snapshot.classes.select(options.class), codes)
-  }
-
-  private *countLines({ codes, names }: Block, counts: Float64Array): Generator<Uint8Array> {
-    const windows = this.codec.strands.loadCodes(codes, codes.length)
-    for (let window = 0; window < windows;) {
-      window = this.writeCounts(window, windows, counts, names)
-      yield takeChunk(this.out, this.options)
-    }
-  }
-
-  /** Writes lines until the chunk is full, and returns the window that it reached. */
-  private writeCounts(window: number, windows: number, counts: Float64Array, names?: RecordNames): number {
-    const { key, out } = this
-    const { k, strands } = this.codec
-    for (; window < windows && out.length < CHUNK_BYTES; window++) {
-      const origin = strands.origins[window]
-      key.length = 0
-      strands.writeKey(origin, key)
-      const offset = strands.offsetOf(origin)
-      writeCount(key.bytes, 0, k, counts[offset], out)
-      names?.write(offset, SPACE, out)
-      out.appendByte(NEWLINE)
-    }
-    return window
+    if (codes.length < SMALL_BLOCK_BASES)
+      return this.windows.counts(snapshot, snapshot.classes.select(options.class), codes)
+    const bytes = codes.length * Float64Array.BYTES_PER_ELEMENT
+    const kept = spare.pop()
+    const memory = kept && kept.byteLength >= bytes ? kept : new SharedArrayBuffer(bytes + SPARE_COUNT_BYTES)
+    const counts = new Float64Array(memory, 0, codes.length - this.codec.k + 1)
+    await this.countInWorker({ codes, counts })
+    return counts
   }
 
   private *positionLines({ codes, names }: Block): Generator<Uint8Array> {
@@ -210,11 +211,12 @@ async function startCounting(setup: {
   handle: SnapshotHandle
   className?: string
   memory: number
-}): Promise<(codes: Uint8Array) => Float64Array> {
+}): Promise<(block: Counting) => void> {
   const snapshot = await borrowSnapshot(setup.handle, setup.memory)
   const selection = snapshot.classes.select(setup.className)
   // Each block has its own buffers, which are too large to keep.
-  return (codes) => new WindowLookup(new KmerCodec(settingsOf(snapshot.schema))).counts(snapshot, selection, codes)
+  return ({ codes, counts }) =>
+    void new WindowLookup(new KmerCodec(settingsOf(snapshot.schema))).counts(snapshot, selection, codes, counts.fill(0))
 }
 
 const countTask = task(import.meta.url, startCounting)

@@ -3,6 +3,12 @@ import type { Selection, Snapshot } from '../../engine/index.js'
 import { bytesForHits, type FoundHits, gatherHits, type Hits } from '../index/hits.js'
 import { countOverflow, type KmerCodec } from '../index/kmer-codec.js'
 import { PackedWindows } from '../packed/packed-windows.js'
+import { checkedSequence, encodeBases } from '../sequence/bases.js'
+
+/** A new array costs as much as several lookups, so a read of up to this length gets none. */
+const KEPT_CODES = 1024
+const keptCodes = new Uint8Array(KEPT_CODES)
+const keptCounts = new Float64Array(KEPT_CODES)
 
 /** Looks up all the windows of a sequence together. */
 export class WindowLookup {
@@ -11,8 +17,19 @@ export class WindowLookup {
 
   constructor(private readonly codec: KmerCodec) {}
 
-  /** Fills `keys`. Returns how many windows there are, counting the broken ones. */
-  private load(codes: Uint8Array): number {
+  /** The codes of a read, valid until the next call. */
+  encode(read: string | Uint8Array): Uint8Array {
+    const { length } = checkedSequence(read)
+    return encodeBases(read, length <= KEPT_CODES ? keptCodes.subarray(0, length) : undefined)
+  }
+
+  /** Broken ones too. */
+  private windowsIn(codes: Uint8Array): number {
+    return Math.max(0, codes.length - this.codec.k + 1)
+  }
+
+  /** Fills `keys`. */
+  private load(codes: Uint8Array): void {
     const { keys } = this
     const { strands } = this.codec
     const whole = strands.loadCodes(codes, codes.length)
@@ -22,15 +39,19 @@ export class WindowLookup {
       strands.writeKey(strands.origins[i], keys.data)
       keys.endItem()
     }
-    return Math.max(0, codes.length - strands.k + 1)
   }
 
-  /** The count of each window, and 0 for a broken one. */
-  counts(snapshot: Snapshot, selection: Selection, codes: Uint8Array): Float64Array {
+  /** The count of each window, and 0 for a broken one. `counts` must hold zeros. */
+  counts(
+    snapshot: Snapshot,
+    selection: Selection,
+    codes: Uint8Array,
+    counts: Float64Array = new Float64Array(this.windowsIn(codes)),
+  ): Float64Array {
     const { codec, keys } = this
-    if (snapshot.reader !== snapshot) return new PackedWindows(snapshot, selection, codes, false).counts(codec)
+    if (snapshot.reader !== snapshot) return new PackedWindows(snapshot, selection, codes, counts, false).counts(codec)
     const { strands } = codec
-    const counts = new Float64Array(this.load(codes))
+    this.load(codes)
     let count = 0
     snapshot.findMany(keys, selection, 0, (item, parts, again) => {
       if (!again) count = codec.countOfParts(parts)
@@ -49,11 +70,17 @@ export class WindowLookup {
 
   /** The first `maxHits` hits of each window. */
   hits(snapshot: Snapshot, selection: Selection, codes: Uint8Array, maxHits: number): Hits {
-    if (snapshot.reader !== snapshot) return new PackedWindows(snapshot, selection, codes, true).hits(maxHits)
+    const windows = this.windowsIn(codes)
+    if (snapshot.reader !== snapshot) {
+      const counts = windows <= KEPT_CODES ? keptCounts.subarray(0, windows).fill(0) : new Float64Array(windows)
+      return new PackedWindows(snapshot, selection, codes, counts, true).hits(this.codec, maxHits)
+    }
     const { strands } = this.codec
-    const starts = new Uint32Array(this.load(codes) + 1)
+    this.load(codes)
+    const starts = new Uint32Array(windows + 1)
     // Keys are not visited in order, so the hits are gathered first and put in their places after.
     const found: FoundHits = { positions: [], strands: [] }
+    const truncated: number[] = []
     const firstFound = new Uint32Array(starts.length)
     snapshot.findMany(this.keys, selection, bytesForHits(maxHits), (item, parts) => {
       const origin = strands.origins[item]
@@ -61,11 +88,13 @@ export class WindowLookup {
       firstFound[window] = found.positions.length
       gatherHits(parts, snapshot.classes, strands.strandOf(origin) === 1, found.positions.length + maxHits, found)
       starts[window + 1] = found.positions.length - firstFound[window]
+      if (starts[window + 1] === maxHits && this.codec.countOfParts(parts) > maxHits) truncated.push(window)
     })
     const hits = {
       starts,
       positions: new Float64Array(found.positions.length),
       strands: new Int8Array(found.strands.length),
+      truncated: new Uint32Array(truncated).sort(),
     }
     for (let window = 0; window + 1 < starts.length; window++) {
       starts[window + 1] += starts[window]

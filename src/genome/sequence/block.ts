@@ -2,6 +2,12 @@ import { ByteBuffer, SLACK } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
 import { BREAK } from './bases.js'
 
+/** Each record's bases and qualities as the file spells them. */
+export interface Letters {
+  bases: Column
+  qualities: Column
+}
+
 /** Records, or parts of records, in columns. */
 export interface SequenceBlock {
   /** How many records have a part in the block; at least one. */
@@ -14,6 +20,8 @@ export interface SequenceBlock {
   names: Column
   /** With `keepText`, each record as it stands in the file, up to the next title. */
   text: Column | undefined
+  /** Only with `keepLetters`. */
+  letters: Letters | undefined
   /** How many records of the source come before the block's first. */
   firstRecord: number
   /** How many bases of the first record lie in earlier blocks: 0 unless it continues the previous block. */
@@ -39,6 +47,7 @@ export interface BlockOptions {
    */
   splitRecords?: boolean
   keepText?: boolean
+  keepLetters?: boolean
   /** Puts `codes` in shared memory, so that they reach a worker without a copy. Use it with `spare`. */
   shared?: boolean
   /** Push blocks here when done with them, and the reader fills their memory again. */
@@ -53,6 +62,7 @@ export class BlockBuilder {
   readonly bases: Column
   readonly names: Column
   readonly text: Column | undefined
+  readonly letters: Letters | undefined
 
   constructor(
     options: BlockOptions & { blockBases: number },
@@ -65,8 +75,10 @@ export class BlockBuilder {
     this.bases = new Column(new ByteBuffer(memory), spare && new Int32Array(spare.starts.buffer))
     this.names = spare?.names ?? new Column()
     this.text = options.keepText ? (spare?.text ?? new Column()) : undefined
-    this.names.clear()
-    this.text?.clear()
+    this.letters = options.keepLetters
+      ? (spare?.letters ?? { bases: new Column(), qualities: new Column() })
+      : undefined
+    for (const column of [this.names, this.text, this.letters?.bases, this.letters?.qualities]) column?.clear()
   }
 
   endRecord(): void {
@@ -77,10 +89,12 @@ export class BlockBuilder {
   endPart(): void {
     this.bases.endItem()
     this.text?.endItem()
+    this.letters?.bases.endItem()
+    this.letters?.qualities.endItem()
   }
 
   build(unfinished: boolean): SequenceBlock {
-    const { bases, names, text, firstRecord, firstOffset } = this
+    const { bases, names, text, letters, firstRecord, firstOffset } = this
     const { count, data } = bases
     const codes = new Uint8Array(data.bytes.buffer, 0, data.length)
     const starts = bases.starts.subarray(0, count + 1)
@@ -90,6 +104,7 @@ export class BlockBuilder {
       starts,
       names,
       text,
+      letters,
       firstRecord,
       firstOffset,
       unfinished,

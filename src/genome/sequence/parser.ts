@@ -206,6 +206,7 @@ export class SequenceParser {
       codes.reserve(limit - at)
       const stop = encodeRun(text, at, limit, codes.view, codes.length)
       if (stop > at) this.atLineStart = false
+      this.block.letters?.bases.data.appendArray(this.chunk.subarray(at, stop))
       codes.length += stop - at
       this.length += stop - at
       if (stop === end) break
@@ -240,6 +241,7 @@ export class SequenceParser {
     while (at < end && this.qualities < this.length) {
       const stop = qualityEnd(text, at, Math.min(end, at + this.length - this.qualities))
       if (this.lowestQuality > QUALITY_OFFSET) this.mask(text, at, stop)
+      this.block.letters?.qualities.data.appendArray(this.chunk.subarray(at, stop))
       if (stop > at) this.qualities += stop - at
       else if (CODES[text.getUint8(at)] !== LINE_END) throw this.badQuality(text.getUint8(at))
       at = Math.max(stop, at + 1)
