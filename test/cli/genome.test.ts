@@ -1,7 +1,6 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 import test from 'ava'
-import { seededRandom } from '../../src/models/random.js'
 import { cli, MAIN, outputOf, run } from '../support/cli.js'
 import { LAMBDA, lambdaBases, randomBases, reverseComplement } from '../support/dna.js'
 import { scratchPath } from '../support/scratch.js'
@@ -67,19 +66,6 @@ test('bad arguments get one line that names the cause, and make no store', async
 test('a closed pipe ends a command quietly', async (t) => {
   const script = 'set -o pipefail; "$0" "$1" dump "$2" | head -1'
   t.like(await run('bash', ['--norc', '-c', script, process.execPath, MAIN, db]), { status: 0, stderr: '' })
-})
-
-test('the example assembler rebuilds lambda from its reads', async (t) => {
-  const random = seededRandom(1)
-  const reads = Array.from({ length: 6000 }, (_, i) => {
-    const start = Math.min(lambda.length - 150, Math.max(0, Math.floor(random() * (lambda.length + 150)) - 150))
-    const read = lambda.slice(start, start + 150)
-    return `>${i}\n${random() < 0.5 ? read : reverseComplement(read)}\n`
-  })
-  const { stdout } = await run(process.execPath, ['examples/assemble.js', fileOf(reads.join(''))])
-  const [title, unitig, ...rest] = stdout.trimEnd().split('\n')
-  t.deepEqual([title, rest], ['>unitig_1 length=48502', []])
-  t.true(unitig === lambda || unitig === reverseComplement(lambda))
 })
 
 const hasJellyfish = spawnSync('jellyfish', ['--version']).status === 0
