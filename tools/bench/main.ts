@@ -14,6 +14,7 @@ const SUITES: Record<string, { about: string }> = {
   inputs: { about: 'Indexing other inputs' },
   'long-kmers': { about: 'Long k-mers' },
   counts: { about: 'Counting the k-mers of reads' },
+  assembly: { about: 'Assembling from the library' },
   query: { about: 'Reading an index from the command line' },
   search: { about: 'Reading stored sequence' },
   classify: { about: 'Classifying reads' },

@@ -41,9 +41,17 @@ export async function summaryOf(db: string): Promise<Summary> {
   return parseSummary(await run([...learnedLevel, 'stats', db, '--json']))
 }
 
-/** `-r` keeps KMC's temporary files in memory. */
+/** The fastest flags found. `-r` keeps KMC's temporary files in memory. */
 function kmcCommand({ file, k, threads, stranded }: Counting, out: string, folder: string): Argv {
-  const flags = [`-k${k}`, `-t${threads}`, '-ci1', '-cs1000000', '-m4', '-r', file.endsWith('.fq') ? '-fq' : '-fm']
+  const forReads = ['-fq', '-m2', '-n64', '-sf1', `-sp${threads}`, `-sr${threads}`]
+  const flags = [
+    `-k${k}`,
+    `-t${threads}`,
+    '-ci1',
+    '-cs1000000',
+    '-r',
+    ...(/\.fq(\.gz)?$/.test(file) ? forReads : ['-fm', '-m4']),
+  ]
   return ['kmc', '-hp', ...flags, ...(stranded ? ['-b'] : []), file, out, folder]
 }
 
