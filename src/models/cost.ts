@@ -1,31 +1,38 @@
 // The time that it takes to find a leaf, predicted from a root and its fences. The prices are nanoseconds, fitted to
 // lookups that wait for one another on an x86-64 server. The `models` benchmark shows predictions beside measurements.
 import type { Column } from '../codec/column.js'
-import { DEPTH, END_POSITION, FIRST_POSITION, linkOf, MAX_SHAPES, MAX_START, NODE_FIELDS, PLACES } from './root.js'
-import { type Root, startOf } from './root.js'
+import { FIRST_POSITION, MAX_START, NODE_FIELDS, PLACES, PREFIX_START, type Root, SPINE, startOf } from './root.js'
 
 /** Looking at the fences around the predicted one. */
-const WINDOW = 10
+const WINDOW = 9
 /** A node of the root, each byte that it spells, and each byte of prefix that it checks. */
-export const NODE = 14
+export const NODE = 21
 export const POSITION = 1.5
-const PREFIX_BYTE = 0.25
+const PREFIX_BYTE = 0.5
 /** Finding that the leaf is not in the window, and each doubling of the distance to it. */
-const MISS = 10
-const DOUBLING = 8
-/** Comparing the key with a fence's bytes. */
-const COMPARISON = 18
+const MISS = 23
+const DOUBLING = 4
+/** Comparing the key with a fence's bytes, which are seldom in the cache. */
+const COMPARISON = 100
+/** Each byte of a root makes it a little less likely to be in the cache. */
+const ROOT_BYTE = 0.00005
 
 /** What is added to a lookup where the root is out by `error` leaves. The window reaches one leaf to either side. */
 export function errorCost(error: number): number {
   const beyond = Math.abs(error) - 1
   if (beyond <= 0) return 0
-  return beyond <= 1 ? MISS * beyond : MISS + DOUBLING * Math.log2(beyond)
+  return beyond <= 1 ? MISS * beyond : MISS + DOUBLING * doublings(beyond)
+}
+
+/** A logarithm of straight pieces, which takes a tenth of the time of `Math.log2`. */
+export function doublings(count: number): number {
+  const whole = 31 - Math.clz32(count)
+  return whole + count / (1 << whole) - 1
 }
 
 /** What is added to the lookups of all `count` leaves whose fences have one place. The last leaf's keys are past it. */
 export function tieCost(count: number): number {
-  return (count - 1) * (MISS + COMPARISON * Math.log2(count + 1))
+  return (count - 1) * (MISS + COMPARISON * doublings(count + 1))
 }
 
 /** The mean over a table's leaves. */
@@ -42,18 +49,21 @@ export function costOf(root: Root, fences: Column): number {
     }
     previous = place
   }
-  return WINDOW + nodeCost(root, 0, 0) + (total + tieCost(tied)) / count
+  return WINDOW + ROOT_BYTE * root.bytes + nodeCost(root) + (total + tieCost(tied)) / count
 }
 
-/** That of a node and of those under it, each for the share of keys that come to it. */
-function nodeCost(root: Root, node: number, checked: number): number {
-  const fields = root.nodes.subarray(node * NODE_FIELDS)
-  const cells = root.cellsOf(node)
-  const share = node === 0 ? 1 : (startOf(cells[cells.length - 1]) - startOf(cells[0])) / MAX_START
-  const spelt = fields[END_POSITION] - fields[FIRST_POSITION]
-  let cost = share * (NODE + POSITION * spelt + PREFIX_BYTE * (fields[DEPTH] - checked))
-  for (const cell of cells) {
-    if (linkOf(cell) >= MAX_SHAPES) cost += nodeCost(root, linkOf(cell) - MAX_SHAPES, fields[DEPTH])
+/** That of every node, for the share of keys that come to it. */
+function nodeCost(root: Root): number {
+  const { nodes, nodeCount, prefixes } = root
+  let cost = 0
+  for (let node = 0, at = 0; node < nodeCount; node++, at += NODE_FIELDS) {
+    const cells = root.cellsOf(node)
+    const share = node === 0 ? 1 : (startOf(cells[cells.length - 1]) - startOf(cells[0])) / MAX_START
+    const spelt = nodes[at + NODE_FIELDS + FIRST_POSITION] - nodes[at + FIRST_POSITION]
+    const prefixEnd = node + 1 < nodeCount ? nodes[at + NODE_FIELDS + PREFIX_START] : prefixes.length
+    // A key follows about half of a spine.
+    const checked = prefixEnd - nodes[at + PREFIX_START] - nodes[at + SPINE] / 2
+    cost += share * (NODE + POSITION * spelt + PREFIX_BYTE * checked)
   }
   return cost
 }

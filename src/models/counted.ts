@@ -1,18 +1,23 @@
 import { ByteBuffer } from '../codec/bytes.js'
 import { Column } from '../codec/column.js'
 import { POSITION } from './cost.js'
-import { Alphabets, FEATURE_BITS, PLAIN, spell, type Spelling } from './features.js'
+import { Alphabets, BRANCH_BITS, branchOff, FEATURE_BITS, MAX_SPINE, PLAIN, spell, type Spelling } from './features.js'
 import { Grid, type Span } from './grid.js'
-import { cellOf, MAX_NODES, MAX_SHAPES, MAX_START, NODE_FIELDS, offsetInCell, Root, STRAIGHT } from './root.js'
+import { cellOf, endOfNodes, MAX_NODES, MAX_SHAPES, MAX_START, offsetInCell, Root, STRAIGHT } from './root.js'
 
-/** At least. The cells then take under a byte a leaf. */
-export const FENCES_PER_CELL = 6
+/** At least. The cells then take a third of a byte a leaf, or less, and more of them made lookups no faster. */
+export const FENCES_PER_CELL = 12
 /** A feature needs no more digits once it has this many values for each fence. */
-const SPELLINGS_PER_FENCE = 16
+const SPELLINGS_PER_FENCE = 4
 const FENCES_PER_ALPHABET = 64
+/** Fewer hardly ever repay an alphabet, and trying takes time. */
+const MIN_SPELT_FENCES = 64
+/** Where plain bits add no more nanoseconds than this to a lookup, no other feature is tried. */
+const CHEAP_ENOUGH = 20
 const MIN_ALPHABETS = 4
-/** As `NODE_PRICE`. */
-const ALPHABET_PRICE = 100
+/** What their bytes must save, in nanoseconds over all of a node's leaves. A spine has many empty cells. */
+const ALPHABET_PRICE = 400
+const CELL_PRICE = 2
 /** Past these, fences that tie are told apart by a binary search. */
 const MAX_LEVELS = 16
 const MAX_PREFIX_BYTES = 4096
@@ -45,6 +50,8 @@ interface PendingNode extends Span {
 }
 
 interface Plan extends Spelling {
+  /** The length of its spine, which is part of the middle fence. */
+  spine: number
   grid: Grid
   crowded: number[]
   cost: number
@@ -62,6 +69,7 @@ class Counter {
   private readonly fenceOffsets: Int32Array
   private readonly plainFeatures: Int32Array
   private readonly speltFeatures: Int32Array
+  private readonly spineFeatures: Int32Array
 
   constructor(
     private readonly fences: Column,
@@ -74,12 +82,13 @@ class Counter {
     this.fenceOffsets = new Int32Array(count)
     this.plainFeatures = new Int32Array(count)
     this.speltFeatures = new Int32Array(count)
+    this.spineFeatures = new Int32Array(count)
   }
 
   run(): Counted {
     for (const node of this.pending) this.addNode(node)
     const root = new Root({
-      nodes: Int32Array.from([...this.nodes, ...new Int32Array(NODE_FIELDS - 1), this.cells.length]),
+      nodes: Int32Array.from([...this.nodes, ...endOfNodes(this.positions.length, this.cells.length)]),
       prefixes: this.prefixes.contents(),
       positions: new Int32Array(this.positions),
       alphabets: this.alphabets.used,
@@ -93,16 +102,22 @@ class Counter {
     const { fences, prefixes, positions, cells, pending } = this
     const { from, to, checked, level } = node
     const depth = Math.min(fences.shared(from, fences, to - 1), checked + MAX_PREFIX_BYTES)
-    const { grid, crowded, ...spelling } = this.cheaperPlan(node, depth)
+    const { grid, crowded, spine, plainBits, positions: spelt } = this.cheapestPlan(node, depth)
+    const middle = middleOf(node)
     const firstCell = cells.length
-    this.nodes.push(prefixes.length, depth, positions.length, positions.length + spelling.positions.length)
-    this.nodes.push(spelling.plainBits, grid.shift, grid.leastCell, firstCell)
-    prefixes.append(fences.data, fences.starts[from] + checked, fences.starts[from] + depth)
-    positions.push(...spelling.positions)
+    this.nodes.push(prefixes.length, depth, spine, positions.length, plainBits, grid.shift, grid.leastCell, firstCell)
+    prefixes.append(fences.data, fences.starts[middle] + checked, fences.starts[middle] + depth + spine)
+    positions.push(...spelt)
     this.addCells(grid)
     for (const cell of level < MAX_LEVELS ? crowded.slice(0, MAX_NODES - pending.length) : []) {
-      cells[firstCell + cell] = cellOf(grid.starts[cell], MAX_SHAPES + pending.length)
-      pending.push({ ...grid.spanOf(cell), checked: depth, level: level + 1 })
+      const span = grid.spanOf(cell)
+      cells[firstCell + cell] = cellOf(span.low, MAX_SHAPES + pending.length)
+      // All the keys of a cell leave the spine at one byte.
+      pending.push({
+        ...span,
+        checked: Math.min(depth + spine, fences.shared(span.from, fences, middle)),
+        level: level + 1,
+      })
     }
   }
 
@@ -118,25 +133,61 @@ class Counter {
     cells.push(cellOf(starts[count], 0))
   }
 
-  /** Plain bits suit packed keys, and learned alphabets suit text. */
-  private cheaperPlan(span: Span, depth: number): Plan {
+  /** Plain bits suit packed keys, alphabets suit text of fixed form, and spines suit hierarchies. */
+  private cheapestPlan(span: Span, depth: number): Plan {
     const { fences, alphabets } = this
     const { from, to } = span
-    const plain = this.plan(span, depth, PLAIN, this.plainFeatures)
-    if (plain.cost <= 2 * POSITION * (to - from)) return plain
+    const plain = this.speltPlan(span, depth, PLAIN, this.plainFeatures)
+    if (plain.cost <= CHEAP_ENOUGH * (to - from)) return plain
+    const branched = this.spinePlan(span, depth)
+    const best = branched.cost < plain.cost ? branched : plain
+    if (to - from < MIN_SPELT_FENCES) return best
     const known = alphabets.sizes.length
     const spelling = alphabets.learn(fences, from, to, depth, SPELLINGS_PER_FENCE * (to - from))
-    const spelt = this.plan(span, depth, spelling, this.speltFeatures)
-    if (spelt.cost + ALPHABET_PRICE * (alphabets.sizes.length - known) < plain.cost) return spelt
+    const spelt = this.speltPlan(span, depth, spelling, this.speltFeatures)
+    if (spelt.cost + ALPHABET_PRICE * (alphabets.sizes.length - known) < best.cost) return spelt
     alphabets.sizes.length = known
-    return plain
+    return best
   }
 
-  private plan(span: Span, depth: number, spelling: Spelling, features: Int32Array): Plan {
+  private speltPlan(span: Span, depth: number, spelling: Spelling, features: Int32Array): Plan {
     this.spellAll(span, depth, spelling, features)
     const grid = new Grid(features, span, this.fencesPerCell)
     const { crowded, cost } = grid.judge()
-    return { ...spelling, grid, crowded, cost: cost + POSITION * spelling.positions.length * (span.to - span.from) }
+    const spellingCost = POSITION * spelling.positions.length * (span.to - span.from)
+    return { ...spelling, spine: 0, grid, crowded, cost: cost + spellingCost }
+  }
+
+  /** The spine is the middle fence, as far as a neighbour goes with it. */
+  private spinePlan(span: Span, depth: number): Plan {
+    const { fences, spineFeatures: features } = this
+    const { starts, data } = fences
+    const { from, to } = span
+    const middle = middleOf(span)
+    const sharedWith = (fence: number): number => fences.shared(fence, fences, middle) - depth
+    const reach = Math.max(sharedWith(Math.max(from, middle - 1)), sharedWith(Math.min(to - 1, middle + 1)))
+    const spine = Math.min(MAX_SPINE, reach)
+    for (let fence = from; fence < to; fence++) {
+      const along = Math.min(spine, sharedWith(fence))
+      features[fence] = branchOff(
+        spine,
+        along,
+        fence < middle,
+        data.view,
+        starts[fence] + depth + along,
+        starts[fence + 1],
+      )
+    }
+    const grid = new Grid(features, span, this.fencesPerCell, BRANCH_BITS)
+    const { crowded, cost } = grid.judge()
+    return {
+      positions: PLAIN.positions,
+      plainBits: BRANCH_BITS,
+      spine,
+      grid,
+      crowded,
+      cost: cost + CELL_PRICE * grid.count,
+    }
   }
 
   private spellAll({ from, to }: Span, depth: number, { positions, plainBits }: Spelling, features: Int32Array): void {
@@ -147,4 +198,8 @@ class Counter {
       features[fence] = spell(positions, 0, positions.length, codes, plainBits, data.view, at, starts[fence + 1])
     }
   }
+}
+
+function middleOf({ from, to }: Span): number {
+  return (from + to) >> 1
 }

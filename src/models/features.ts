@@ -44,6 +44,25 @@ export function spell(
   return (digits << plainBits) | (wordAt(key, at, end) >>> (32 - plainBits))
 }
 
+/** A spine is at most this long, so that twice its length fits in a feature above `BRANCH_BITS` plain bits. */
+export const MAX_SPINE = 127
+export const BRANCH_BITS = 22
+
+/**
+ * The feature of a key that follows a *spine*, which is one typical key, for `along` bytes and leaves it at `at`. Keys
+ * such as paths part a few at a time over a long stretch, and this takes all those partings in one step.
+ */
+export function branchOff(
+  spine: number,
+  along: number,
+  isBelow: boolean,
+  key: DataView,
+  at: number,
+  end: number,
+): number {
+  return ((isBelow ? along : 2 * spine - along) << BRANCH_BITS) | (wordAt(key, at, end) >>> (32 - BRANCH_BITS))
+}
+
 /** The arguments of `spell` for one node. */
 export interface Spelling {
   positions: Int32Array

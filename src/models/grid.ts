@@ -1,10 +1,15 @@
-import { errorCost, NODE, POSITION, tieCost } from './cost.js'
+import { doublings, errorCost, NODE, tieCost } from './cost.js'
+import { FEATURE_BITS } from './features.js'
 import { MAX_START, OFFSET_BITS, offsetInCell } from './root.js'
 
 /** Even a node of few fences has this many cells, so that it parts them. */
 const MIN_CELLS = 16
 /** A node's bytes crowd others out of the cache, so it must save this many nanoseconds over all its leaves. */
-const NODE_PRICE = 200
+const NODE_PRICE = 400
+/** What a node adds to a lookup, with its feature and its own errors, if it needs no other under it. */
+const NODE_AND_FEATURE = 2 * NODE
+/** In a hierarchy of keys, each level of nodes narrows the fences by about so many halvings. */
+const BITS_PER_LEVEL = 3
 
 /** Some neighbouring fences of a table, and the range of the CDF that is theirs. */
 export interface Span {
@@ -23,15 +28,16 @@ export class Grid {
   readonly firstFence: Int32Array
   readonly starts: Int32Array
 
-  /** `features` has a place for each of the table's fences, and is read only within the span. */
+  /** `features` has a place for each of the table's fences, and is read only within the span. No cell is wider than `2 ** maxShift`. */
   constructor(
     readonly features: Int32Array,
     { from, to, low, high }: Span,
     fencesPerCell: number,
+    maxShift = FEATURE_BITS,
   ) {
     const maxCells = Math.max(MIN_CELLS, (to - from) / fencesPerCell)
     let shift = 0
-    while ((features[to - 1] >> shift) - (features[from] >> shift) >= maxCells) shift++
+    while (shift < maxShift && (features[to - 1] >> shift) - (features[from] >> shift) >= maxCells) shift++
     this.shift = shift
     this.leastCell = features[from] >> shift
     this.count = (features[to - 1] >> shift) - this.leastCell + 1
@@ -60,11 +66,10 @@ export class Grid {
       const fences = firstFence[cell + 1] - firstFence[cell]
       if (fences < 2) continue
       const straight = this.straightCost(cell)
-      // A node of many fences is likely to need others under it.
-      const nested = NODE_PRICE + fences * (NODE + 4 * POSITION) * (1 + Math.log2(fences) / 10)
       const isParted = fences < firstFence[count] - firstFence[0]
-      if (nested < straight && isParted) crowded.push(cell)
-      cost += isParted ? Math.min(straight, nested) : straight
+      const oneLevel = isParted ? NODE_PRICE + fences * NODE_AND_FEATURE : Infinity
+      if (oneLevel < straight) crowded.push(cell)
+      cost += Math.min(straight, oneLevel + (fences * NODE * doublings(fences)) / BITS_PER_LEVEL)
     }
     return { crowded, cost }
   }

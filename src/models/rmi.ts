@@ -2,7 +2,7 @@
 import { FENCES_PER_CELL } from './counted.js'
 import { FEATURE_BITS } from './features.js'
 import { Grid } from './grid.js'
-import { cellOf, MAX_START, NODE_FIELDS, Root, STRAIGHT } from './root.js'
+import { cellOf, endOfNodes, MAX_START, Root, STRAIGHT } from './root.js'
 
 export const HIDDEN_UNITS = 32
 
@@ -53,7 +53,7 @@ export class Rmi {
     if (!starts.every(Number.isFinite)) return undefined
     const node = [0, prefix.length, 0, 0, FEATURE_BITS, shift, leastCell, 0]
     return new Root({
-      nodes: Int32Array.from([...node, ...new Int32Array(NODE_FIELDS - 1), count + 1]),
+      nodes: Int32Array.from([...node, ...endOfNodes(0, count + 1)]),
       prefixes: prefix,
       positions: new Int32Array(0),
       alphabets: new Uint8Array(0),

@@ -1,5 +1,5 @@
-import { compareBytes, sharesBytes, SLACK } from '../codec/bytes.js'
-import { FEATURE_BITS, spell } from './features.js'
+import { sharedLength, SLACK } from '../codec/bytes.js'
+import { BRANCH_BITS, branchOff, FEATURE_BITS, spell } from './features.js'
 
 export { FEATURE_BITS }
 
@@ -9,8 +9,8 @@ export const PLACES = 2 ** 30
 // The fields of a node. `proto/model.proto` explains them, and the rest of the tables.
 export const PREFIX_START = 0
 export const DEPTH = 1
-export const FIRST_POSITION = 2
-export const END_POSITION = 3
+export const SPINE = 2
+export const FIRST_POSITION = 3
 export const PLAIN_BITS = 4
 export const SHIFT = 5
 export const LEAST_CELL = 6
@@ -59,6 +59,11 @@ export function shapeAt(shapes: Uint8Array, shape: number, offset: number): numb
   return ((below << REST_BITS) + Math.imul(shapes[knot + 1] - below, offset & ((1 << REST_BITS) - 1))) | 0
 }
 
+/** What follows the last node, and says where its positions and cells end. */
+export function endOfNodes(positions: number, cells: number): number[] {
+  return new Array<number>(NODE_FIELDS).fill(0).with(FIRST_POSITION, positions).with(FIRST_CELL, cells)
+}
+
 export const STRAIGHT = Uint8Array.from({ length: KNOTS }, (_, knot) => (knot * TOP_KNOT) / STEPS)
 
 export interface RootTables {
@@ -80,6 +85,8 @@ export class Root implements RootTables {
   readonly alphabets: Uint8Array
   readonly cells: Int32Array
   readonly shapes: Uint8Array
+  /** Only keeps the compiler from dropping the loads that fetch memory ahead. */
+  touched = 0
   private readonly prefixView: DataView
 
   constructor({ nodes, prefixes, positions, alphabets, cells, shapes }: RootTables) {
@@ -110,14 +117,22 @@ export class Root implements RootTables {
     let high = MAX_START
     for (let node = 0, checked = start; ;) {
       const prefix = nodes[node + PREFIX_START]
-      const at = (start + nodes[node + DEPTH]) | 0
-      if (at > end || !sharesBytes(prefixView, prefix, key, checked, at - checked)) {
-        const isBelow = compareBytes(prefixView, prefix, prefix + at - checked, key, checked, end) > 0
-        return (isBelow ? low : high) << START_TO_PLACE
+      const spine = nodes[node + SPINE]
+      const spineAt = (start + nodes[node + DEPTH]) | 0
+      const spineEnd = (spineAt + spine) | 0
+      const at =
+        (checked + sharedLength(prefixView, prefix, key, checked, (spineEnd < end ? spineEnd : end) - checked)) | 0
+      let feature: number
+      if (at === spineEnd) {
+        const from = nodes[node + FIRST_POSITION]
+        const to = nodes[node + NODE_FIELDS + FIRST_POSITION]
+        feature = spell(this.positions, from, to, this.alphabets, nodes[node + PLAIN_BITS], key, at, end)
+        feature = (feature + (spine << BRANCH_BITS)) | 0
+      } else {
+        const isBelow = at === end || key.getUint8(at) < prefixView.getUint8(prefix + at - checked)
+        if (at < spineAt) return (isBelow ? low : high) << START_TO_PLACE
+        feature = branchOff(spine, at - spineAt, isBelow, key, at, end)
       }
-      const from = nodes[node + FIRST_POSITION]
-      const to = nodes[node + END_POSITION]
-      const feature = spell(this.positions, from, to, this.alphabets, nodes[node + PLAIN_BITS], key, at, end)
       const shift = nodes[node + SHIFT]
       const number = (feature >> shift) - nodes[node + LEAST_CELL]
       if (number < 0) return low << START_TO_PLACE
@@ -132,6 +147,7 @@ export class Root implements RootTables {
       }
       node = (link - MAX_SHAPES) * NODE_FIELDS
       checked = at
+      this.touchCells(node)
     }
   }
 
@@ -159,6 +175,14 @@ export class Root implements RootTables {
       }
     }
     return true
+  }
+
+  /** A node that few keys come to is not in the cache. This fetches its cells while its prefix is being checked. */
+  private touchCells(node: number): void {
+    const { nodes, cells } = this
+    const first = nodes[node + FIRST_CELL]
+    const last = nodes[node + NODE_FIELDS + FIRST_CELL] - 1
+    this.touched = cells[first] ^ cells[(first + last) >> 1] ^ cells[last]
   }
 
   private isSoundCell(node: number, link: number, low: number, high: number): boolean {

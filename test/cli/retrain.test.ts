@@ -16,11 +16,12 @@ test('retrain reports as text or JSON, and fails in one line', async (t) => {
   const { stdout, stderr } = await retrain(db.location, '--backend', 'wasm')
   t.regex(
     stdout,
-    /^backend\twasm\ndevice\tCPU \(WebAssembly\)\nbefore\t\d+\.\d{4}\nafter\t\d+\.\d{4}\nadopted\ttrue\n$/,
+    /^backend\twasm\ndevice\tCPU \(WebAssembly\)\nbefore\t\d+\.\d{4}\nafter\t\d+\.\d{4}\nadopted\ttrue\nsummary\tNew models are in use for 1 of 1 table\. .*% less.*\n$/,
   )
   t.is(stderr, '')
   const forced = JSON.parse((await retrain(db.location, '--json', '--model', 'rmi', '--force')).stdout)
   t.true(forced.adopted && forced.model === 'rmi' && forced.after > forced.before)
+  t.regex(forced.summary, /^New models were forced on 1 of 1 table/)
   t.regex((await retrain(db.location, '--backend', 'cuda')).stderr, /^learned-level: .*npm install @tensorflow\/.*\n$/)
 })
 

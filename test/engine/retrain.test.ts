@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'ava'
 import { filledStore, openStore, putAll, skewedKeys } from '../support/filled.js'
+import { scratchPath } from '../support/scratch.js'
 
 const keys = skewedKeys(150_000)
 const absent = skewedKeys(2000, 2).map((key) => `${key}00`)
@@ -46,11 +47,25 @@ test.serial('retraining lowers the cost for good, and changes no row and no answ
   await db.close()
 })
 
+test.serial('text keys are retrained too', async (t) => {
+  const db = await openStore(scratchPath(), { keyEncoding: 'utf8' })
+  const times = Array.from(
+    { length: 60_000 },
+    (_, i) => `sensor-${i % 3}/${new Date(1.7e12 + i * 77_000).toISOString()}`,
+  )
+  await db.batch(times.map((key) => ({ type: 'put', key, value: key.repeat(4) })))
+  const { before, after } = await db.retrain(wasm)
+  t.true(after < before - 1)
+  t.true(times.every((key) => db.getSync(key) === key.repeat(4) && db.getSync(`${key}!`) === undefined))
+  await db.close()
+})
+
 test.serial('a worse model is adopted only by force, and compaction drops it', async (t) => {
   const db = await filledStore(few)
   const snapshots = contents(db, '.model')
   const refused = await db.retrain({ ...wasm, model: 'rmi' })
   t.true(refused.trained > refused.before)
+  t.regex(refused.summary, /^The old models were kept, since the new are no faster/)
   t.like(refused, { adopted: false, after: refused.before })
   t.deepEqual(contents(db, '.model'), snapshots)
 
@@ -118,7 +133,12 @@ test.serial('a lost snapshot is measured by stats, and written again', async (t)
 test.serial('an empty store has nothing to train, and two calls at once take turns', async (t) => {
   const db = await filledStore([])
   const empty = await db.retrain(wasm)
-  t.like(empty, { before: 0, after: 0, adopted: false })
+  t.like(empty, {
+    before: 0,
+    after: 0,
+    adopted: false,
+    summary: 'The store has no tables, so there was nothing to train.',
+  })
   await putAll(db, keys.slice(0, 30_000))
   const [first, second] = await Promise.all([db.retrain(wasm), db.retrain(wasm)])
   t.like(second, { before: first.after, adopted: false })

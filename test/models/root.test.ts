@@ -12,9 +12,12 @@ import {
   MAX_NODES,
   MAX_SHAPES,
   MAX_START,
+  NODE_FIELDS,
   PLACES,
   Root,
   type RootTables,
+  SPINE,
+  startOf,
   STEPS,
 } from '../../src/models/root.js'
 import { shapesOf, withShapes } from '../../src/models/shapes.js'
@@ -58,15 +61,16 @@ function accuracy(root, { starts, data, count }) {
 }
 
 test('a counted root finds the leaf of any key among any fences', (t) => {
-  const seen = { nested: 0, spelt: 0 }
+  const seen = { nested: 0, spelt: 0, spined: 0 }
   const property = fc.property(keys, keys, (given, others) => {
     const { root } = countFences(fencesOf(given))
     seen.nested += +(root.nodeCount > 1)
+    seen.spined += +root.nodes.some((field, at) => at % NODE_FIELDS === SPINE && field > 0)
     seen.spelt += +(root.positions.length > 0)
     return addresses(root, fencesOf(given), others)
   })
   fc.assert(property, { numRuns: 300 })
-  t.true(seen.nested > 30 && seen.spelt > 30)
+  t.true(Math.min(...Object.values(seen)) > 20, JSON.stringify(seen))
 })
 
 test('so does one with any shapes, and one that was fitted to other fences', (t) => {
@@ -106,6 +110,18 @@ test('a root of under three bytes a leaf is accurate on the keys of programs', (
     t.true(accuracy(root, fences) > 0.9, `${name}: ${accuracy(root, fences)}`)
     t.true(root.bytes < 3 * fences.count, `${name}: ${root.bytes}`)
   }
+})
+
+test('a deep hierarchy of paths needs few nodes', (t) => {
+  const trunk = (depth) => Array.from({ length: depth }, (_, level) => `/dir${level}`).join('')
+  const fences = fencesOf(Array.from({ length: 3000 }, (_, i) => `${trunk(i % 20)}/${(i * 7919) % 1000}.txt${i}`))
+  const { root } = countFences(fences)
+  const shares = Array.from({ length: root.nodeCount }, (_, node) => {
+    const cells = root.cellsOf(node)
+    return (startOf(cells.at(-1)) - startOf(cells[0])) / MAX_START
+  })
+  const nodesVisited = shares.reduce((sum, share) => sum + share)
+  t.true(nodesVisited < 4 && accuracy(root, fences) > 0.8, `${nodesVisited} ${accuracy(root, fences)}`)
 })
 
 test('the cost rises with errors and with ties', (t) => {

@@ -40,9 +40,9 @@ test('the tables mean what the schema says', (t) => {
   const byHand = new Root({
     nodes: Int32Array.from(
       [
-        [0, 1, 0, 1, 29, 29, 0, 0],
-        [1, 3, 1, 1, 30, 30, 0, 3],
-        [0, 0, 0, 0, 0, 0, 0, 5],
+        [0, 1, 0, 0, 29, 29, 0, 0],
+        [1, 3, 0, 1, 30, 30, 0, 3],
+        [0, 0, 0, 1, 0, 0, 0, 5],
       ].flat(),
     ),
     prefixes: Buffer.from('kdx'),

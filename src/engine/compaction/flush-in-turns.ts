@@ -1,11 +1,7 @@
-import { encodeModel } from '../../models/snapshot.js'
 import { turnIfDue } from '../../runtime/turns.js'
-import { disk, writeFile } from '../fs/disk.js'
-import { pathOf, takeFileNumber } from '../fs/file-names.js'
 import type { Memtable } from '../memtable/memtable.js'
-import { removeTableFiles } from '../table/table.js'
+import { RunWriter } from '../table/run-writer.js'
 import type { TableEntry } from '../table/table-file.js'
-import { TableWriter } from '../table/table-writer.js'
 import { Version } from '../version/version.js'
 import { type RewriteSetup, rewritten } from './rewrite.js'
 
@@ -18,25 +14,18 @@ const ROWS_BETWEEN_TURNS = 1 << 10
 export async function flushInTurns({ space, version: handle, keepDeletes }: RewriteSetup): Promise<TableEntry[]> {
   const version = await Version.borrow(handle)
   const expectedRows = await sortInTurns(version.memtables[0])
-  const { folder } = space
-  const number = takeFileNumber(space)
-  const file = disk.create(pathOf(folder, number, 'table'))
-  let isWhole = false
+  const writer = new RunWriter(space, { expectedRows })
   try {
-    const table = new TableWriter((bytes, at) => disk.write(file, bytes, at), expectedRows)
     for (const rows of rewritten(version, { keepDeletes }, ROWS_BETWEEN_TURNS)) {
-      table.add(rows)
+      writer.add(rows)
       await turnIfDue()
     }
-    if (table.rows === 0) return []
-    const entry = table.finish(number)
+    writer.endRows()
     await turnIfDue()
-    writeFile(pathOf(folder, number, 'model'), encodeModel(table.fit([]), entry.checksum))
-    isWhole = true
-    return [entry]
-  } finally {
-    disk.close(file)
-    if (!isWhole) removeTableFiles(folder, number)
+    return writer.finish()
+  } catch (error) {
+    writer.abandon()
+    throw error
   }
 }
 

@@ -144,8 +144,9 @@ export class Lookup {
   private leafIn({ cache }: Version, { fences }: Table): number {
     const { key, start, end } = this
     const place = fences.root.placeOf(key, start, end)
+    const nearby = fences.touch(place)
     const leaf = fences.leafAt(place, key, start, end)
-    this.touched = fetchLeaf(cache.leaves, fences.index, leaf, fences.shareOf(leaf, place))
+    this.touched = nearby ^ fetchLeaf(cache.leaves, fences.index, leaf, fences.shareOf(leaf, place))
     return leaf
   }
 

@@ -3,11 +3,17 @@ import type { Column } from '../../codec/column.js'
 import { PLACES, type Root } from '../../models/root.js'
 import { ENTRY_FIELDS, entryOf, type LeafIndex, PLACE } from './leaf-index.js'
 
+/** With a tie for every so many fences, the way to their bytes is fetched on the chance that it is needed. */
+const FENCES_PER_TIE = 16
+
 /**
  * A table's fences, each at the place that a root gives it. A key's place predicts its leaf, and the places of the
  * fences around that one say which it is. Any root that never decreases gives right answers.
  */
 export class Fences {
+  /** Only keeps the compiler from dropping the loads that fetch memory ahead. */
+  touched = 0
+  private readonly tiesOften: boolean
   private readonly entries: Int32Array
   private readonly count: number
   private readonly leavesPerPlace: number
@@ -23,7 +29,7 @@ export class Fences {
     this.leavesPerPlace = leaves / PLACES
     entries[entryOf(-1) + PLACE] = -1
     for (let at = entryOf(leaves); at < entries.length; at += ENTRY_FIELDS) entries[at + PLACE] = PLACES
-    placeAll(index.fences, root, entries)
+    this.tiesOften = placeAll(index.fences, root, entries) > leaves / FENCES_PER_TIE
   }
 
   /** The last fence that is not above the key, or -1. `place` is the key's. */
@@ -40,13 +46,17 @@ export class Fences {
     let fence = predicted + 2 - above
     if ((above & 3) === 0) fence = this.gallop(fence, place)
     if (entries[entryOf(fence) + PLACE] !== place) return fence
-    return lastNotAbove(this.index.fences, this.gallop(fence, place - 1) + 1, fence + 1, key, start, end)
+    return this.settleTie(fence, place, key, start, end)
   }
 
-  /** Starts to fetch what `find` will read. Use the result, or the compiler drops the loads. */
+  /** Starts to fetch what `find` will read, even if it has to gallop. Use the result, or the compiler drops the loads. */
   touch(place: number): number {
-    const at = entryOf((place * this.leavesPerPlace) | 0)
-    return this.entries[at - ENTRY_FIELDS] ^ this.entries[at + 2 * ENTRY_FIELDS]
+    const { entries } = this
+    const predicted = (place * this.leavesPerPlace) | 0
+    const at = entryOf(predicted)
+    const near = entries[at - 2 * ENTRY_FIELDS] ^ entries[at + 2 * ENTRY_FIELDS]
+    const far = entries[at - 6 * ENTRY_FIELDS] ^ entries[at + 6 * ENTRY_FIELDS]
+    return near ^ far ^ (this.tiesOften ? this.index.fences.starts[predicted] : 0)
   }
 
   /** As `find`, but a key below the table gets the first leaf. */
@@ -60,6 +70,15 @@ export class Fences {
     const { entries } = this
     const at = entryOf(leaf) + PLACE
     return (((place - entries[at]) * 256) / (entries[at + ENTRY_FIELDS] - entries[at] + 1)) & 255
+  }
+
+  /** `last` is the last fence that has the key's place. The bytes of those before it are fetched all at once. */
+  private settleTie(last: number, place: number, key: DataView, start: number, end: number): number {
+    const { fences } = this.index
+    const { bytes } = fences.data
+    const to = fences.starts[last + 1]
+    if (to >= 256) this.touched = bytes[to] ^ bytes[to - 64] ^ bytes[to - 128] ^ bytes[to - 192] ^ bytes[to - 256]
+    return lastNotAbove(fences, this.gallop(last, place - 1) + 1, last + 1, key, start, end)
   }
 
   /** The last fence whose place is not above this one. Steps from `near` double, so the worst case is logarithmic. */
@@ -84,8 +103,15 @@ export class Fences {
   }
 }
 
-function placeAll({ starts, data: { view }, count }: Column, root: Root, entries: Int32Array): void {
-  for (let i = 0; i < count; i++) entries[entryOf(i) + PLACE] = root.placeOf(view, starts[i], starts[i + 1])
+/** Returns how many fences have the place of the one before. */
+function placeAll({ starts, data: { view }, count }: Column, root: Root, entries: Int32Array): number {
+  let ties = 0
+  for (let fence = 0, previous = -1; fence < count; fence++) {
+    const place = (entries[entryOf(fence) + PLACE] = root.placeOf(view, starts[fence], starts[fence + 1]))
+    ties += +(place === previous)
+    previous = place
+  }
+  return ties
 }
 
 /**

@@ -4,25 +4,44 @@
 import { rowsToSearch } from './leaf.js'
 import type { LeafCache } from './leaf-cache.js'
 import { FLAGS, HEADER_BYTES, ROWS, TAG_WIDTH_MASK } from './leaf-format.js'
-import { endIn, entryOf, keysIn, type LeafIndex, OFFSET, OUTLINE, SEGMENT, valuesIn } from './leaf-index.js'
+import {
+  endIn,
+  entryOf,
+  hasLongRows,
+  keysIn,
+  type LeafIndex,
+  OFFSET,
+  OUTLINE,
+  SEGMENT,
+  valuesIn,
+} from './leaf-index.js'
 
 /** With a short prefix and the buckets. */
 const TYPICAL_HEADER = HEADER_BYTES + 36
-/** A guess at a row from its key's place alone is usually within this many bytes of it. */
-const GUESS_ERROR = 32
+const LINE = 64
+/** A guess at a short row is nearly always within this many bytes of it. */
+const GUESS_ERROR = 96
+/** As a `share`: there is no telling where the row is. */
+export const ANYWHERE = -1
 
-/** For one search: the header, and at the same time a guess at the row, `share` 256ths of the way through the leaf. */
+/**
+ * For one search: the header, and at the same time the lines around a guess at the row, `share` 256ths of the way
+ * through the leaf. A guess is out by a few rows, so a leaf of long rows is fetched whole. That costs less than one
+ * more miss would.
+ */
 export function fetchLeaf(cache: LeafCache, { entries }: LeafIndex, number: number, share: number): number {
   const entry = entryOf(number)
-  const segment = entries[entry + SEGMENT] - cache.oldest
+  const segment = entries[entry | SEGMENT] - cache.oldest
   if (segment < 0) return 0
   const { bytes } = cache.segments[segment]
-  const start = entries[entry + OFFSET]
-  const outline = entries[entry + OUTLINE]
-  const key = (start + between(keysIn(outline), valuesIn(outline), share)) | 0
-  const value = (start + between(valuesIn(outline), endIn(outline), share)) | 0
-  const header = bytes[start] ^ bytes[(start + TYPICAL_HEADER) | 0]
-  return header ^ around(bytes, key) ^ around(bytes, value)
+  const start = entries[entry | OFFSET]
+  const outline = entries[entry | OUTLINE]
+  if (hasLongRows(outline) || share === ANYWHERE) return touchAll(bytes, start, start + endIn(outline))
+  const key = start + between(keysIn(outline), valuesIn(outline), share)
+  const value = start + between(valuesIn(outline), endIn(outline), share)
+  // Tags, if rows have their own, end where the keys start.
+  const header = touchHeader(bytes, start) ^ bytes[start + between(TYPICAL_HEADER, keysIn(outline), share)]
+  return header ^ touchFour(bytes, key - GUESS_ERROR) ^ touchFour(bytes, value - GUESS_ERROR)
 }
 
 /** More would push one another out of the cache before they were used. */
@@ -71,8 +90,7 @@ function touchHeaders(count: number, { segments }: LeafCache): number {
   let touched = 0
   for (let at = 0; at < count << 3; at += FETCH_FIELDS) {
     const { bytes } = segments[fetches[at | IN_SEGMENT]]
-    const start = fetches[at | AT]
-    touched ^= bytes[start] ^ bytes[(start + TYPICAL_HEADER) | 0]
+    touched ^= touchHeader(bytes, fetches[at | AT])
   }
   return touched
 }
@@ -115,6 +133,16 @@ function between(from: number, to: number, share: number): number {
   return (from + (Math.imul(to - from, share) >> 8)) | 0
 }
 
-function around(bytes: Uint8Array, at: number): number {
-  return bytes[(at - GUESS_ERROR + 4) | 0] ^ bytes[(at + GUESS_ERROR + 4) | 0]
+function touchHeader(bytes: Uint8Array, header: number): number {
+  return bytes[header] ^ bytes[(header + TYPICAL_HEADER) | 0]
+}
+
+function touchFour(bytes: Uint8Array, at: number): number {
+  return bytes[at | 0] ^ bytes[(at + LINE) | 0] ^ bytes[(at + 2 * LINE) | 0] ^ bytes[(at + 3 * LINE) | 0]
+}
+
+function touchAll(bytes: Uint8Array, start: number, end: number): number {
+  let touched = 0
+  for (let at = start; at < end + LINE; at += 4 * LINE) touched ^= touchFour(bytes, at)
+  return touched
 }

@@ -9,17 +9,25 @@ export const SEGMENT = 1
 export const OFFSET = 2
 export const OUTLINE = 3
 export const ENTRY_FIELDS = 4
-/** There is an entry before the first leaf's and so many after the last's, so that searches need no bounds. */
-const ENTRIES_AFTER = 3
+/** There are so many entries before the first leaf's and after the last's, so that searches need no bounds. */
+const SPARE_ENTRIES = 8
 
 /** Where a leaf's entry starts. */
 export function entryOf(leaf: number): number {
-  return (leaf + 1) << 2
+  return (leaf + SPARE_ENTRIES) << 2
 }
 
-/** Where a leaf's keys and values start and where it ends, each to four bytes and up to 4 KiB from its start. */
-export function outlineOf(keys: number, values: number, end: number): number {
-  return (Math.min(keys, 4095) >> 2) | ((Math.min(values, 4095) >> 2) << 10) | ((Math.min(end, 4095) >> 2) << 20)
+/** Rows of more bytes than this, on average, are *long*. */
+const SHORT_ROW = 24
+
+/** Where a leaf's keys and values start and where it ends, in ten bits each, and then whether its rows are long. */
+export function outlineOf(keys: number, values: number, end: number, rows: number): number {
+  const field = (offset: number): number => Math.min(offset, 4095) >> 2
+  return field(keys) | (field(values) << 10) | (field(end) << 20) | (+(end > SHORT_ROW * rows) << 30)
+}
+
+export function hasLongRows(outline: number): boolean {
+  return outline >> 30 !== 0
 }
 
 export function keysIn(outline: number): number {
@@ -48,7 +56,7 @@ export class LeafIndex {
     const starts = new Int32Array(leaves + 1)
     const offsets = new Float64Array(leaves + 1)
     this.offsets = offsets
-    this.entries = new Int32Array(entryOf(leaves + ENTRIES_AFTER))
+    this.entries = new Int32Array(entryOf(leaves + SPARE_ENTRIES))
     this.fences = new Column(stored, starts)
     this.fences.count = leaves
     for (let leaf = 0, at = stored.length - 8 * leaves; leaf < leaves; leaf++, at += 8) {

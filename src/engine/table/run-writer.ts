@@ -29,59 +29,86 @@ export interface TableWriteOptions {
 }
 
 /**
- * Writes the batches that `produce` gives to `add`, in key order, as consecutive tables. Flushes, compactions and bulk
- * loads all write through here. After a failure no file is left. Syncing is for whoever publishes the tables.
+ * Writes batches of rows, given in key order, as consecutive tables. Flushes, compactions and bulk loads all write
+ * through one. Syncing is for whoever publishes the tables.
  */
+export class RunWriter {
+  private readonly entries: TableEntry[] = []
+  private readonly numbers: number[] = []
+  private readonly maxRows: number
+  private file: OpenFile | undefined = undefined
+  private table: TableWriter | undefined = undefined
+
+  constructor(
+    private readonly space: FileSpace,
+    private readonly options: TableWriteOptions,
+  ) {
+    this.maxRows = options.maxRows ?? rowLimitFor(options.expectedRows)
+  }
+
+  add(rows: Rows): void {
+    if (rows.count === 0) return
+    const { table } = this
+    if (table && (table.rows >= this.maxRows || table.bytes >= OVERSHOOT * TABLE_BYTES)) {
+      // A key's rows may span leaves, but never tables.
+      if (table.lastKey.compare(0, rows.keys, 0) !== 0) this.finishTable(table)
+    }
+    this.table ??= this.startTable()
+    this.table.add(rows)
+  }
+
+  /** Does all of `finish` but the fitting of the last model, for a caller that must not hold its thread for long. */
+  endRows(): void {
+    if (this.table && this.entries.length < this.numbers.length) {
+      this.entries.push(this.table.finish(this.numbers.at(-1)!, this.options.keyspace))
+    }
+  }
+
+  finish(): TableEntry[] {
+    if (this.table) this.finishTable(this.table)
+    return this.entries
+  }
+
+  /** Removes all that was written. Call it after any failure. */
+  abandon(): void {
+    this.closeTable()
+    for (const number of this.numbers) removeTableFiles(this.space.folder, number)
+  }
+
+  private startTable(): TableWriter {
+    const { space, numbers, options } = this
+    numbers.push(takeFileNumber(space))
+    const file = (this.file = disk.create(pathOf(space.folder, numbers.at(-1)!, 'table')))
+    const expectedRows = Math.min(options.expectedRows, this.maxRows)
+    return new TableWriter((bytes, at) => disk.write(file, bytes, at), expectedRows, options.annotator?.())
+  }
+
+  private finishTable(table: TableWriter): void {
+    this.endRows()
+    const { file, checksum } = this.entries.at(-1)!
+    writeFile(pathOf(this.space.folder, file, 'model'), encodeModel(table.fit(this.options.inherited ?? []), checksum))
+    this.closeTable()
+  }
+
+  private closeTable(): void {
+    const { file } = this
+    this.file = this.table = undefined
+    if (file) disk.close(file)
+  }
+}
+
+/** Writes the batches that `produce` gives to `add`. After a failure no file is left. */
 export function writeTables(
   space: FileSpace,
-  { expectedRows, keyspace, maxRows = rowLimitFor(expectedRows), inherited = [], annotator }: TableWriteOptions,
+  options: TableWriteOptions,
   produce: (add: (rows: Rows) => void) => void,
 ): TableEntry[] {
-  const entries: TableEntry[] = []
-  const numbers: number[] = []
-  let file: OpenFile | undefined
-  let table: TableWriter | undefined
-
-  function startTable(): TableWriter {
-    numbers.push(takeFileNumber(space))
-    const created = (file = disk.create(pathOf(space.folder, numbers.at(-1)!, 'table')))
-    return new TableWriter(
-      (bytes, at) => disk.write(created, bytes, at),
-      Math.min(expectedRows, maxRows),
-      annotator?.(),
-    )
-  }
-
-  function finishTable(finished: TableWriter): void {
-    const entry = finished.finish(numbers.at(-1)!, keyspace)
-    entries.push(entry)
-    writeFile(pathOf(space.folder, entry.file, 'model'), encodeModel(finished.fit(inherited), entry.checksum))
-    closeTable()
-  }
-
-  function closeTable(): void {
-    const open = file
-    file = table = undefined
-    if (open) disk.close(open)
-  }
-
-  function add(rows: Rows): void {
-    if (rows.count === 0) return
-    if (table && (table.rows >= maxRows || table.bytes >= OVERSHOOT * TABLE_BYTES)) {
-      // A key's rows may span leaves, but never tables.
-      if (table.lastKey.compare(0, rows.keys, 0) !== 0) finishTable(table)
-    }
-    table ??= startTable()
-    table.add(rows)
-  }
-
+  const writer = new RunWriter(space, options)
   try {
-    produce(add)
-    if (table) finishTable(table)
-    return entries
+    produce((rows) => writer.add(rows))
+    return writer.finish()
   } catch (error) {
-    closeTable()
-    for (const number of numbers) removeTableFiles(space.folder, number)
+    writer.abandon()
     throw error
   }
 }

@@ -12,15 +12,18 @@ export class Run {
   /** How many lookups in a row have found their key here. */
   hitStreak = 0
   private readonly firstKeys: Column
-  /** Those of the first keys, and then ones above all others, up to a power of two. */
+  /** The length of the prefix that all the run's keys share. */
+  private readonly depth: number
+  /** Those of the first keys after that, and then ones above all others, up to a power of two. */
   private readonly features: Int32Array
 
   constructor(readonly tables: readonly Table[]) {
     this.bytes = tables.reduce((sum, { entry }) => sum + entry.bytes, 0)
     this.rows = tables.reduce((sum, { entry }) => sum + entry.rows, 0)
     const { starts, data } = (this.firstKeys = Column.of(tables.map(({ entry }) => entry.firstKey)))
+    this.depth = this.firstKeys.shared(0, Column.of([tables.at(-1)!.entry.lastKey]), 0)
     this.features = new Int32Array(1 << (32 - Math.clz32(tables.length - 1))).map((_, table) =>
-      table < tables.length ? featureAt(data.view, starts[table], starts[table + 1]) : 2 ** 31 - 1,
+      table < tables.length ? featureAt(data.view, starts[table] + this.depth, starts[table + 1]) : 2 ** 31 - 1,
     )
   }
 
@@ -38,16 +41,18 @@ export class Run {
     return lastNotAbove(this.firstKeys, 0, this.tables.length, key, start, end)
   }
 
-  /** The place of the only table that can hold the key. Tables are too few to need a model. */
+  /** The place of the only table that can hold the key. None can if it lacks the prefix, so that is not checked. */
   tableFor(key: DataView, start: number, end: number): number {
     const { features } = this
     if (features.length === 1) return 0
-    const feature = featureAt(key, start, end)
+    const feature = featureAt(key, start + this.depth, end)
     let table = 0
     for (let step = features.length >> 1; step > 0; step >>= 1) {
       table += step & ~((feature - features[table + step]) >> 31)
     }
-    return features[table] === feature ? lastNotAbove(this.firstKeys, 1, table + 1, key, start, end) : table
+    if (features[table] !== feature) return table
+    const firstTied = table > 0 && features[table - 1] === feature ? 1 : Math.max(1, table)
+    return lastNotAbove(this.firstKeys, firstTied, table + 1, key, start, end)
   }
 
   tablesIn(range: KeyRange): Table[] {

@@ -22,7 +22,7 @@ export interface RetrainTableInput {
 }
 
 export interface TableResult {
-  keys: number
+  rows: number
   before: number
   /** Undefined if training diverged. */
   trained?: number
@@ -60,7 +60,7 @@ async function retrainTable(input: RetrainTableInput): Promise<TableResult> {
   const published = adopted ? trained : snapshotWasLost ? current : undefined
   throwIfStopped(stop)
   if (published) await replaceFile(table.modelPath, encodeModel(published, table.entry.checksum))
-  return { keys: table.entry.rows, before, trained: trained?.provenance.cost, adopted, published }
+  return { rows: table.entry.rows, before, trained: trained?.provenance.cost, adopted, published }
 }
 
 export const deviceTask = task(import.meta.url, findDevice)

@@ -8,7 +8,8 @@ import { MAX_THREADS, Pool } from '../../runtime/pool.js'
 import { disk } from '../fs/disk.js'
 import type { Table } from '../table/table.js'
 import type { Version } from '../version/version.js'
-import { deviceTask, retrainTableTask, type TableResult, TICKS_PER_TABLE } from './retrain-table.js'
+import { reportOf, type Retraining, type TableOutcome } from './retrain-report.js'
+import { deviceTask, retrainTableTask, TICKS_PER_TABLE } from './retrain-table.js'
 
 /** Tables that replace others during a pass are trained in the next. A store that is always written needs a limit. */
 const MAX_PASSES = 3
@@ -17,7 +18,7 @@ const REPORT_MILLISECONDS = 100
 export interface RetrainOptions extends JobOptions {
   /** Default: `auto`, which takes a real GPU where there is one, and `wasm` otherwise. */
   backend?: Backend | 'auto'
-  /** Default: `tables`, the tuned conditional tables. `rmi` is the thesis's neural model. */
+  /** Default: `tables`, which trains shapes for the cells of a counted root. `rmi` is the thesis's neural model. */
   model?: TrainedKind
   /** Adopt the trained models even where they cost more. One that diverged is never adopted. Default: false. */
   force?: boolean
@@ -26,23 +27,6 @@ export interface RetrainOptions extends JobOptions {
   /** Tables to train at once on wasm. Default: one fewer than the store's threads, which leaves a core for serving. */
   threads?: number
 }
-
-/** Costs are mean comparisons to find a key's leaf, over all the keys of the tables trained. */
-export interface Retraining {
-  backend: Backend
-  device: string
-  model: TrainedKind
-  before: number
-  /** With the models now in use. */
-  after: number
-  /** With the trained models, adopted or not. A table whose training diverged counts as it was. */
-  trained: number
-  /** Whether any table has a new model. */
-  adopted: boolean
-  tables: { trained: number; adopted: number; diverged: number }
-}
-
-type TableOutcome = Omit<TableResult, 'published'>
 
 /** The store as retraining needs it. */
 export interface RetrainTarget {
@@ -94,7 +78,7 @@ class Retrainer {
     }
     const { backend, device, kind, stop } = this.settings
     throwIfStopped(stop)
-    return { backend, device, model: kind, ...summarise([...this.outcomes.values()]) }
+    return { backend, device, model: kind, ...reportOf([...this.outcomes.values()]) }
   }
 
   /** Trains those of the tables that are new. Returns false if compaction replaced any meanwhile. */
@@ -124,24 +108,6 @@ class Retrainer {
     })
     if (published) table.model = { ...published, root: new Root(published.root) }
     this.outcomes.set(table, outcome)
-  }
-}
-
-function summarise(outcomes: TableOutcome[]): Omit<Retraining, 'backend' | 'device' | 'model'> {
-  const keys = outcomes.reduce((sum, outcome) => sum + outcome.keys, 0)
-  const mean = (cost: (outcome: TableOutcome) => number): number =>
-    outcomes.reduce((sum, outcome) => sum + (cost(outcome) * outcome.keys) / keys, 0)
-  const adopted = outcomes.filter((outcome) => outcome.adopted).length
-  return {
-    before: mean(({ before }) => before),
-    after: mean(({ adopted, trained, before }) => (adopted ? trained! : before)),
-    trained: mean(({ trained, before }) => trained ?? before),
-    adopted: adopted > 0,
-    tables: {
-      trained: outcomes.length,
-      adopted,
-      diverged: outcomes.filter(({ trained }) => trained === undefined).length,
-    },
   }
 }
 

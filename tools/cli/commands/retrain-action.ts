@@ -6,14 +6,21 @@ import { withLevel } from '../open-level.js'
 import { print, warn } from '../output.js'
 
 export type RetrainFlags = RetrainOptions & { json?: boolean }
-type Report = Pick<Retraining, 'device' | 'before' | 'after' | 'adopted'> & { backend: string }
+type Report = Pick<Retraining, 'device' | 'before' | 'after' | 'adopted'> & { backend: string; summary?: string }
 
 export async function retrain(location: string, { json, threads, ...options }: RetrainFlags): Promise<void> {
   const train = holdsTopics(location) ? retrainTopics : retrainTables
   const report = await train(location, threads, options)
   if (json) return print(`${JSON.stringify(report)}\n`)
-  const { backend, device, before, after, adopted } = report
-  const fields = { backend, device, before: before.toFixed(4), after: after.toFixed(4), adopted }
+  const { backend, device, before, after, adopted, summary } = report
+  const fields = {
+    backend,
+    device,
+    before: before.toFixed(4),
+    after: after.toFixed(4),
+    adopted,
+    ...(summary && { summary }),
+  }
   for (const [name, value] of Object.entries(fields)) await print(`${name}\t${value}\n`)
 }
 
