@@ -1,4 +1,4 @@
-// Rewrites the figures in docs/performance.md from the saved results, and leaves its prose alone.
+// Rewrites the figures in the docs from the saved results, and leaves the prose alone.
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { barChart, toSvg } from '../../src/plot/charts.js'
@@ -7,18 +7,19 @@ import { markdown, ranked, times } from './report.js'
 import { loadResults, type Results } from './results.js'
 
 const PAGE = join(repository, 'docs/performance.md')
+/** The figures of the `models` suite open a page of their own. */
+const MODELS_PAGE = join(repository, 'docs/models.md')
 const CHART = join(repository, 'docs/performance.svg')
 /** As in `; 2x lmdb: met (2.4x)`. */
 const VERDICT = /[|;] ([\d.]+)x ([^:|;]+): \S+ \(([\d.,]+)x\)/g
 
 export function writeDocs(suites: Record<string, { about: string }>): void {
-  let page = readFileSync(PAGE, 'utf8')
   for (const [suite, { about }] of Object.entries(suites)) {
     const results = loadResults(suite)
-    if (results !== undefined) page = withFigures(page, suite, about, results)
+    const page = suite === 'models' ? MODELS_PAGE : PAGE
+    if (results !== undefined) writeFileSync(page, withFigures(readFileSync(page, 'utf8'), suite, about, results))
   }
-  writeFileSync(PAGE, page)
-  writeFileSync(CHART, chart(page))
+  writeFileSync(CHART, chart(readFileSync(PAGE, 'utf8')))
 }
 
 /** Draws every ratio that has a target, met or not. They come from the page, which outlasts the saved results. */

@@ -24,7 +24,7 @@ async function ecoliStore(trial: Trial): Promise<KmerStore> {
     const puts = [...positions.keys()].sort().map((key) => ({ type: 'put' as const, key, value: positions.get(key)! }))
     return writeBatches(db, chunks(puts, 10_000))
   }
-  return await settledStore(trial, 'ecoli', {
+  return await settledStore(trial, trial.engine === 'ours' ? `ecoli-${trial.layout}` : 'ecoli', {
     open: openKmers,
     fill: (db) => (trial.engine === 'ours' ? (db as KmerLevel).index([fasta], { layout: trial.layout }) : fillPeer(db)),
     warm: (db) => getEach(db, windows.sample(Math.ceil(WARM_UP * trial.scale))),
@@ -122,11 +122,22 @@ async function neighbors(trial: Trial): Promise<Timing> {
   return await timeCall(() => walks.every(joined), assert.ok)
 }
 
+/** The same work, with ours in the row layout. */
+function asRows(run: Workload['run']): Workload['run'] {
+  return (trial) => run({ ...trial, layout: 'rows' })
+}
+
 export const workloads: Workloads = {
   '`getSync` of a k-mer, present': { count: 500_000, targets: { 'classic-level': 5, lmdb: 2 }, run: present(getEach) },
   '`getSync` of a k-mer, absent': { count: 500_000, targets: { 'classic-level': 3 }, run: absent },
   '`get` of a k-mer, awaited': { count: 100_000, targets: { 'classic-level': 10 }, run: present(awaitEach) },
   '`getMany`, a k-mer of 1,000': { count: 300_000, targets: { 'classic-level': 6 }, run: present(getMany) },
+  'as rows: `getSync` of a k-mer': {
+    count: 500_000,
+    targets: { 'classic-level': 6, lmdb: 2.5 },
+    run: asRows(present(getEach)),
+  },
+  'as rows: `getMany`, a k-mer of 1,000': { count: 300_000, targets: { lmdb: 4 }, run: asRows(present(getMany)) },
   'iteration, a k-mer': { count: 1, targets: { 'classic-level': 3 }, run: iterate },
   '`count`': {
     count: 200_000,

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import type { Bench } from '../bench.js'
 import { remove, scratch } from '../cache.js'
+import { paths, times, uuids } from '../data/applications.js'
 import { ascending, large, numbered, shuffled, urls } from '../data/records.js'
 import { chunks, picks, session, writeBatches } from '../stores/driving.js'
 import { raceEngines, type Workload, type Workloads } from '../stores/isolate.js'
@@ -22,8 +23,9 @@ import { timeCall, type Timing } from '../timing.js'
 const SESSIONS = 30
 const nested = { ...numbered, name: 'nested', size: 300_000 }
 
-/** A sublevel within a sublevel, whose `close` and `compactRange` act on the whole database. */
+/** A sublevel within a sublevel, whose `close` and `compactRange` act on the whole database. lmdb needs no prefix. */
 async function openSublevel(trial: Trial, path: string): Promise<TextStore> {
+  if (trial.engine === 'lmdb') return openText(trial, path)
   const db = await openLevel(trial, path)
   const sublevel = db.sublevel(['accounts', 'sessions'])
   await sublevel.open()
@@ -76,14 +78,17 @@ function readUnflushed(size: number): Workload['run'] {
 
 export const workloads: Workloads = {
   'URL keys: fillrandom': { count: 200_000, run: fill(urls, shuffled) },
-  'URL keys: readrandom': { count: 200_000, run: readRandom(urls) },
+  'URL keys: readrandom': { count: 200_000, targets: { lmdb: 1.5 }, run: readRandom(urls) },
   'URL keys: readmissing': { count: 200_000, run: readMissing(urls) },
   'URL keys: readseq': { count: 200_000, run: readInOrder(urls, false) },
+  'UUID keys: readrandom': { count: 200_000, targets: { lmdb: 1.5 }, run: readRandom(uuids) },
+  'time keys: readrandom': { count: 200_000, targets: { lmdb: 1.5 }, run: readRandom(times) },
+  'file paths: readrandom': { count: 200_000, targets: { lmdb: 1.1 }, run: readRandom(paths) },
   '100 kB values: fillrandom': { count: 2000, run: fill(large, shuffled) },
   '100 kB values: readrandom': { count: 4000, run: readRandom(large) },
   '100 kB values: readseq': { count: 2000, run: readInOrder(large, false) },
   'sublevel: fillrandom': { count: 200_000, engines: LEVELS, run: fill(nested, shuffled, openSublevel) },
-  'sublevel: readrandom': { count: 200_000, engines: LEVELS, run: readRandom(nested, getEach, openSublevel) },
+  'sublevel: readrandom': { count: 200_000, targets: { lmdb: 1.5 }, run: readRandom(nested, getEach, openSublevel) },
   'sublevel: readseq': { count: 200_000, engines: LEVELS, run: readInOrder(nested, false, openSublevel) },
   'written in 30 sessions, uncompacted: readrandom': {
     count: 200_000,
