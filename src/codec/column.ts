@@ -85,9 +85,10 @@ export class Column {
     return this.width(item) === end - start && sharesBytes(this.data.view, this.starts[item], key, start, end - start)
   }
 
-  /** The length of the prefix that two items share. */
-  shared(item: number, other: Column, otherItem: number): number {
-    const limit = Math.min(this.width(item), other.width(otherItem))
-    return sharedLength(this.data.view, this.starts[item], other.data.view, other.starts[otherItem], limit)
+  /** The length of the prefix that two items share, which is known to be at least `known`. */
+  shared(item: number, other: Column, otherItem: number, known = 0): number {
+    const limit = Math.min(this.width(item), other.width(otherItem)) - known
+    const start = this.starts[item] + known
+    return known + sharedLength(this.data.view, start, other.data.view, other.starts[otherItem] + known, limit)
   }
 }

@@ -12,6 +12,9 @@ const PREFIX_BYTE = 0.5
 /** Finding that the leaf is not in the window, and each doubling of the distance to it. */
 const MISS = 23
 const DOUBLING = 4
+/** Past the entries that were fetched with the predicted one, a doubling is also a trip to memory. */
+const FETCHED_LEAVES = 6
+const FAR_DOUBLING = 20
 /** Comparing the key with a fence's bytes, which are seldom in the cache. */
 const COMPARISON = 100
 /** Each byte of a root makes it a little less likely to be in the cache. */
@@ -21,7 +24,9 @@ const ROOT_BYTE = 0.00005
 export function errorCost(error: number): number {
   const beyond = Math.abs(error) - 1
   if (beyond <= 0) return 0
-  return beyond <= 1 ? MISS * beyond : MISS + DOUBLING * doublings(beyond)
+  if (beyond <= 1) return MISS * beyond
+  const near = MISS + DOUBLING * doublings(beyond)
+  return beyond <= FETCHED_LEAVES ? near : near + FAR_DOUBLING * doublings(beyond / FETCHED_LEAVES)
 }
 
 /** A logarithm of straight pieces, which takes a tenth of the time of `Math.log2`. */

@@ -164,7 +164,7 @@ class Counter {
     const { starts, data } = fences
     const { from, to } = span
     const middle = middleOf(span)
-    const sharedWith = (fence: number): number => fences.shared(fence, fences, middle) - depth
+    const sharedWith = (fence: number): number => fences.shared(fence, fences, middle, depth) - depth
     const reach = Math.max(sharedWith(Math.max(from, middle - 1)), sharedWith(Math.min(to - 1, middle + 1)))
     const spine = Math.min(MAX_SPINE, reach)
     for (let fence = from; fence < to; fence++) {

@@ -25,8 +25,8 @@ export class Grid {
   readonly leastCell: number
   readonly count: number
   /** Cell `c` has the fences from `firstFence[c]` up to `firstFence[c + 1]`, and likewise the CDF in `starts`. */
-  readonly firstFence: Int32Array
-  readonly starts: Int32Array
+  readonly firstFence: number[] = []
+  readonly starts: number[] = []
 
   /** `features` has a place for each of the table's fences, and is read only within the span. No cell is wider than `2 ** maxShift`. */
   constructor(
@@ -41,14 +41,12 @@ export class Grid {
     this.shift = shift
     this.leastCell = features[from] >> shift
     this.count = (features[to - 1] >> shift) - this.leastCell + 1
-    this.firstFence = new Int32Array(this.count + 1)
-    this.starts = new Int32Array(this.count + 1)
     for (let cell = 0, next = from; cell <= this.count; cell++) {
       const edge = (this.leastCell + cell) << shift
       while (next < to && features[next] < edge) next++
       const rank = next === from || next === to ? next : next - gapBelow(features, next, edge)
-      this.firstFence[cell] = next
-      this.starts[cell] = Math.max(low, Math.min(high, Math.round((rank / features.length) * MAX_START)))
+      this.firstFence.push(next)
+      this.starts.push(Math.max(low, Math.min(high, Math.round((rank / features.length) * MAX_START))) | 0)
     }
   }
 

@@ -29,29 +29,20 @@ export function tailOf(
 ): Omitted {
   if (!tails.has(table)) tails.set(table, new Map())
   const known = tails.get(table)!
-  if (!known.has(first)) known.set(first, readTail(operator, table, first, key, start, end))
-  return known.get(first)!
-}
-
-function readTail(
-  operator: MergeOperator,
-  table: Table,
-  first: number,
-  key: DataView,
-  start: number,
-  end: number,
-): Omitted {
+  if (known.has(first)) return known.get(first)!
   const tail: Omitted = new Map()
   const source = new ReadAhead()
   const leaf = new Leaf()
   for (let number = first; ; number++) {
     source.load(table, number, leaf)
     let row = leaf.find(key, start, end)
-    if (row < 0) return tail
+    if (row < 0) break
     do addWeight(tail, leaf.tag(row), operator.weigh(leaf.buffer, leaf.valueStart(row), leaf.valueStart(row + 1)))
     while (++row < leaf.rows && leaf.repeatsKey(row))
-    if (row < leaf.rows || !table.index.mayContinue(number, end - start)) return tail
+    if (row < leaf.rows || !table.index.mayContinue(number, end - start)) break
   }
+  known.set(first, tail)
+  return tail
 }
 
 /** A key's entries in a memtable, from one of them back to the oldest that matters. */

@@ -62,9 +62,12 @@ export class FilterBuilder {
     let touched = 0
     for (let row = from; row < to; row++) touched ^= bank.touch(hashes[2 * row])
     this.touched = touched
-    for (let row = from; row < to; row++) bank.add(hashes[2 * row], hashes[2 * row + 1], UNION_LANE)
-    if (this.classIds.length === 1) return
-    for (let row = from; row < to; row++) bank.add(hashes[2 * row], hashes[2 * row + 1], places[row] + 1)
+    // One call for both lanes: V8 has not the budget to inline two.
+    for (let pass = Math.min(2, this.classIds.length); pass > 0; pass--) {
+      for (let row = from; row < to; row++) {
+        bank.add(hashes[2 * row], hashes[2 * row + 1], pass === 1 ? UNION_LANE : places[row] + 1)
+      }
+    }
   }
 
   private addToClass(tag: number, from: number, to: number): void {

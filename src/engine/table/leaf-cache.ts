@@ -4,15 +4,13 @@ import type { Leaf } from './leaf.js'
 import { entryOf, type LeafIndex, OFFSET, OUTLINE, outlineOf, SEGMENT } from './leaf-index.js'
 import { type LeafSource, type Leaves, loadLongLeaf, MAX_SHORT_LEAF } from './leaf-source.js'
 
-/** Segments are few, so that their own objects stay in the processor's cache. Memory that is not yet used costs nothing. */
-const SEGMENTS = 128
-const MAX_SEGMENT_BYTES = 32 << 20
+const SEGMENT_BYTES = MAX_SHORT_LEAF
 /** Fetching ahead may read this far to either side of a leaf, so a segment has as much to spare at each end. */
 const MARGIN = 320
 /** Once this share of a table's leaves have been missed, the rest are likely to be, and are read in stretches. */
 const BUSY_SHARE = 1 / 32
 const STRETCH_LEAVES = 64
-const MAX_STRETCH_BYTES = MAX_SHORT_LEAF / 4
+const MAX_STRETCH_BYTES = SEGMENT_BYTES / 4
 /** Leaves keep this much of the budget, whatever else wants it: with none, each lookup would be a system call. */
 export const LEAST_LEAF_SHARE = 0.1
 
@@ -26,14 +24,11 @@ export class LeafCache implements LeafSource {
   /** `segments[i]` has the serial `oldest + i`. Serials start at 1, so a zero means "never read". */
   readonly segments: ByteBuffer[] = []
   oldest = 1
-  private readonly segmentBytes: number
 
   constructor(
     private readonly memory: MemoryBudget,
     private readonly limit: number,
   ) {
-    const share = Math.floor(Math.min(limit, memory.total) / SEGMENTS)
-    this.segmentBytes = Math.max(MAX_SHORT_LEAF, Math.min(MAX_SEGMENT_BYTES, share))
     memory.onLease = () => void this.trim()
   }
 
@@ -64,13 +59,18 @@ export class LeafCache implements LeafSource {
     this.admit(index, number, segment, leaf)
   }
 
-  /** One system call and one checksum serve them all. Returns false if they are too long, or one is damaged. */
+  /** One system call and one checksum serve them all. Returns false if they are too long, or any cannot be read. */
   private readStretch({ index, file }: Leaves, from: number, leaf: Leaf): boolean {
     const to = Math.min(index.leaves, from + STRETCH_LEAVES)
     const length = index.offsets[to] - index.offsets[from]
     if (length > MAX_STRETCH_BYTES) return false
     const segment = this.segmentWithRoom(length)
-    if (!file.readLeaves(index.offsets[from], length, segment, segment.length)) return false
+    try {
+      if (!file.readLeaves(index.offsets[from], length, segment, segment.length)) return false
+    } catch {
+      // A bad sector must fail only those who ask for its leaves.
+      return false
+    }
     for (let number = from; number < to; number++) this.admit(index, number, segment, leaf)
     return true
   }
@@ -97,14 +97,14 @@ export class LeafCache implements LeafSource {
     const { segments, memory } = this
     const bytes = Math.min(this.limit, Math.max(memory.free, memory.total * LEAST_LEAF_SHARE))
     let dropped: ByteBuffer | undefined
-    for (; segments.length + more > Math.max(2, bytes / this.segmentBytes); this.oldest++) dropped = segments.shift()
+    for (; segments.length + more > Math.max(2, bytes / SEGMENT_BYTES); this.oldest++) dropped = segments.shift()
     return dropped
   }
 
   private segmentWithRoom(length: number): ByteBuffer {
     const newest = this.segments.at(-1)
-    if (newest && newest.length + length <= MARGIN + this.segmentBytes) return newest
-    const segment = this.trim(1) ?? new ByteBuffer(this.segmentBytes + 2 * MARGIN)
+    if (newest && newest.length + length <= MARGIN + SEGMENT_BYTES) return newest
+    const segment = this.trim(1) ?? new ByteBuffer(SEGMENT_BYTES + 2 * MARGIN)
     segment.length = MARGIN
     this.segments.push(segment)
     return segment
