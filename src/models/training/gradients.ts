@@ -6,7 +6,8 @@ type Gradient = (dy: tf.Tensor, saved: tf.Tensor[], attributes: tf.NamedAttrMap)
 
 /** `saved` holds the kernel's `inputs`, and then its output. */
 function define(kernelName: string, inputs: string[], gradient: Gradient): void {
-  if (tf.getGradient(kernelName)) return
+  // Looking for a CUDA device loads that package, whose own gradients use kernels that wasm lacks.
+  if (tf.getGradient(kernelName)) tf.unregisterGradient(kernelName)
   const gradFunc = gradient as tf.GradConfig['gradFunc']
   tf.registerGradient({ kernelName, inputsToSave: inputs, outputsToSave: [true], gradFunc })
 }

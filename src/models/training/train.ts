@@ -9,6 +9,9 @@ import { trainShapes } from './tables.js'
 
 /** A shape takes as many bytes as four cells, so shapes add at most a half to them. */
 const CELLS_PER_SHAPE = 8
+/** Fences stand in for their leaves' keys. An epoch on the most takes a few seconds on a CPU. */
+const RMI_KEYS_PER_FENCE = 128
+const MAX_RMI_KEYS = 1 << 17
 
 /** Trains a root for a table with these fences, on this thread's backend. It is undefined if training diverged. */
 export async function trainRoot(kind: TrainedKind, fences: Column, run: TrainingRun): Promise<Root | undefined> {
@@ -30,6 +33,8 @@ async function trainNet(fences: Column, run: TrainingRun): Promise<Root | undefi
   const { starts, data, count } = fences
   const depth = fences.shared(0, fences, count - 1)
   const features = new Int32Array(count).map((_, i) => featureAt(data.view, starts[i] + depth, starts[i + 1]))
-  const rmi = await trainRmi(new Uint32Array(features), FEATURE_BITS / 2, run)
+  const draw = (): number => features[Math.floor(run.random() * count)]
+  const keys = new Uint32Array(Math.min(MAX_RMI_KEYS, RMI_KEYS_PER_FENCE * count)).map(draw)
+  const rmi = await trainRmi(keys, FEATURE_BITS / 2, run)
   return rmi.compile(data.bytes.subarray(0, depth), features)
 }
