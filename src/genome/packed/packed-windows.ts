@@ -22,9 +22,15 @@ class WindowMatches implements MatchSink {
   ) {}
 
   match(from: number, to: number, position: number, backwards: boolean): void {
-    const { counts } = this
+    const { counts, matches } = this
     for (let window = from; window < to; window++) counts[window]++
-    if (this.keepsMatches) this.matches.push(from, to, position, backwards ? -1 : 1)
+    if (!this.keepsMatches) return
+    const step = backwards ? -1 : 1
+    const last = matches.length - 4
+    // A match mostly goes on from that of the seed before.
+    const goesOn = last >= 0 && matches[last + 1] === from && matches[last + 3] === step
+    if (goesOn && matches[last + 2] + step * (from - matches[last]) === position) matches[last + 1] = to
+    else matches.push(from, to, position, step)
   }
 
   heavy(from: number, to: number): void {
@@ -83,14 +89,8 @@ export class PackedWindows {
     const { counts, matches } = this.found
     const whole = this.wholeLookups(codec, maxHits)
     const hits = hitsWithRoom(counts, maxHits)
-    // From here on, how many of its hits each window has been given.
-    counts.fill(0)
     for (let at = 0; at < matches.length; at += 4) {
-      const to = matches[at + 1] | 0
-      const step = matches[at + 3] | 0
-      for (let window = matches[at] | 0, position = matches[at + 2]; window < to; window++, position += step) {
-        if (!whole?.has(window)) insertHit(hits, window, counts[window]++ | 0, position, step)
-      }
+      addHits(hits, counts, whole, matches[at] | 0, matches[at + 1] | 0, matches[at + 2], matches[at + 3] | 0)
     }
     whole?.forEach((found, window) => {
       hits.positions.set(found.positions, hits.starts[window])
@@ -148,20 +148,44 @@ export class PackedWindows {
 
 const NO_KEYS = new Column()
 
+/** Leaves zeros in `counts`. */
 function hitsWithRoom(counts: Float64Array, maxHits: number): Hits {
-  const starts = new Uint32Array(counts.length + 1)
-  const truncated: number[] = []
+  const windows = counts.length | 0
+  const starts = new Uint32Array(windows + 1)
+  const cut: number[] = []
   let total = 0
-  for (let window = 0; window < counts.length; window++) {
-    const isCut = counts[window] > maxHits
-    if (isCut) truncated.push(window)
-    starts[window + 1] = total += isCut ? maxHits : counts[window]
+  for (let window = 0; window < windows; window++) {
+    const count = counts[window]
+    if (count > maxHits) cut.push(window)
+    starts[window + 1] = total += count > maxHits ? maxHits : count
+    counts[window] = 0
   }
-  return {
-    starts,
-    positions: new Float64Array(total),
-    strands: new Int8Array(total),
-    truncated: new Uint32Array(truncated),
+  const truncated = cut.length === 0 ? new Uint32Array(0) : new Uint32Array(cut)
+  return { starts, positions: new Float64Array(total), strands: new Int8Array(total), truncated }
+}
+
+/** Adds a match to the hits of each of its windows that is not `whole`. `given` counts those that each has had. */
+function addHits(
+  hits: Hits,
+  given: Float64Array,
+  whole: Map<number, FoundHits> | undefined,
+  from: number,
+  to: number,
+  position: number,
+  step: number,
+): void {
+  const { starts, positions, strands } = hits
+  for (let window = from, end = starts[from] | 0; window < to; window++, position += step) {
+    const start = end
+    end = starts[window + 1] | 0
+    if (whole !== undefined && whole.has(window)) continue
+    const earlier = given[window]++
+    if (earlier > 0 || start === end) {
+      insertHit(hits, window, earlier | 0, position, step)
+    } else {
+      positions[start] = position
+      strands[start] = step
+    }
   }
 }
 

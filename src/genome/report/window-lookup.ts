@@ -5,10 +5,26 @@ import { countOverflow, type KmerCodec } from '../index/kmer-codec.js'
 import { PackedWindows } from '../packed/packed-windows.js'
 import { checkedSequence, encodeBases } from '../sequence/bases.js'
 
-/** A new array costs as much as several lookups, so a read of up to this length gets none. */
-const KEPT_CODES = 1024
-const keptCodes = new Uint8Array(KEPT_CODES)
-const keptCounts = new Float64Array(KEPT_CODES)
+const KEPT_LENGTH = 1024
+
+/** A new array costs as much as several lookups, so short reads share one. Most have the length of the last. */
+class KeptArray<Items extends Uint8Array | Float64Array> {
+  private readonly all: Items
+  private last: Items
+
+  constructor(private readonly Kind: new (length: number) => Items) {
+    this.last = this.all = new Kind(KEPT_LENGTH)
+  }
+
+  /** It is valid until the next call, and may hold anything. */
+  take(length: number): Items {
+    if (length > KEPT_LENGTH) return new this.Kind(length)
+    return this.last.length === length ? this.last : (this.last = this.all.subarray(0, length) as Items)
+  }
+}
+
+const keptCodes = new KeptArray(Uint8Array)
+const keptCounts = new KeptArray(Float64Array)
 
 /** Looks up all the windows of a sequence together. */
 export class WindowLookup {
@@ -19,8 +35,7 @@ export class WindowLookup {
 
   /** The codes of a read, valid until the next call. */
   encode(read: string | Uint8Array): Uint8Array {
-    const { length } = checkedSequence(read)
-    return encodeBases(read, length <= KEPT_CODES ? keptCodes.subarray(0, length) : undefined)
+    return encodeBases(read, keptCodes.take(checkedSequence(read).length))
   }
 
   /** Broken ones too. */
@@ -72,7 +87,7 @@ export class WindowLookup {
   hits(snapshot: Snapshot, selection: Selection, codes: Uint8Array, maxHits: number): Hits {
     const windows = this.windowsIn(codes)
     if (snapshot.reader !== snapshot) {
-      const counts = windows <= KEPT_CODES ? keptCounts.subarray(0, windows).fill(0) : new Float64Array(windows)
+      const counts = keptCounts.take(windows).fill(0)
       return new PackedWindows(snapshot, selection, codes, counts, true).hits(this.codec, maxHits)
     }
     const { strands } = this.codec
