@@ -21,8 +21,10 @@ import { batchesOf } from '../stores/text-workloads.js'
 import { timeCommand } from '../timing.js'
 
 /** Many short turns cancel a machine's drift better than a few long ones. */
-const LOOKUPS = 50_000
+const LOOKUPS = 25_000
 const TURNS_PER_ROUND = 7
+/** A key comes round again only long after its leaf has left the processor's cache. */
+const BATCHES = 23
 
 interface KeySet {
   title: string
@@ -90,7 +92,7 @@ function textSet(bench: Bench, title: string, records: Records): KeySet {
 async function measure(bench: Bench, { title, holdsKmers, targets, build, keys }: KeySet): Promise<void> {
   const made: string[] = []
   const readers: Reader[] = []
-  const draw = lazy(keys)
+  const draw = lazy(async () => drawnAhead(await keys()))
   const counted = lazy(async () => settled(made, await build()))
   const copy = async (): Promise<string> => {
     const db = scratch('copy.db')
@@ -148,17 +150,27 @@ async function measure(bench: Bench, { title, holdsKmers, targets, build, keys }
   remove(...made)
 }
 
+/** Drawing keys makes garbage, and collecting that would slow whoever is timed next. */
+function drawnAhead(draw: () => string[]): () => string[] {
+  const batches = Array.from({ length: BATCHES }, draw)
+  let next = 0
+  return () => batches[next++ % BATCHES]
+}
+
 /** By name, a reader and one of its stores. */
 type Entrants = Record<string, [() => Promise<Reader>, number]>
 
 /** All look up the same keys in a turn, and must agree. The next turn has other keys. */
 function contendersOf(entrants: Entrants, draw: () => Promise<() => string[]>): { ours: Contender } {
   let keys: string[]
+  let earlier: string[]
   let expected: number
   const contenders = Object.entries(entrants).map(([who, [reader, store]]): [string, Contender] => [
     who,
     async () => {
-      if (who === 'ours') keys = (await draw())()
+      if (who === 'ours') [earlier, keys] = [(await draw())(), (await draw())()]
+      // Whoever went before has pushed this one's code and models out of the processor's cache.
+      await (await reader()).read(store, earlier)
       const { seconds, total } = await (await reader()).read(store, keys)
       if (who === 'ours') expected = total
       assert.ok(total === expected && total >= keys.length)
