@@ -49,19 +49,22 @@ export class Strands {
     const { words } = this
     const { length } = text
     let codes = 0
-    let count = 0
-    for (let at = 0; at < length; count++) {
-      const end = Math.min(length, at + BASES_PER_WORD)
-      let word = 0
-      for (; at < end; at++) {
-        const code = TEXT_CODES[text.charCodeAt(at)]
-        codes |= code
-        word = (word << 2) | code
-      }
-      words[count] = word << (-2 * at)
+    let word = 0
+    let at = 0
+    for (; at + 4 <= length; at += 4) {
+      const high = (TEXT_CODES[text.charCodeAt(at)] << 24) | (TEXT_CODES[text.charCodeAt(at + 1)] << 16)
+      const four = high | (TEXT_CODES[text.charCodeAt(at + 2)] << 8) | TEXT_CODES[text.charCodeAt(at + 3)]
+      codes |= four
+      words[at >> 4] = word = (word << 8) | packFour(four)
     }
-    if (this.canonical) this.addReverseStrand(count)
-    return codes < 4
+    for (; at < length; at++) {
+      const code = TEXT_CODES[text.charCodeAt(at)]
+      codes |= code
+      word = (word << 2) | code
+    }
+    words[(length - 1) >> 4] = word << (-2 * length)
+    if (this.canonical) this.addReverseStrand((length + BASES_PER_WORD - 1) >> 4)
+    return (codes & ~CODE_BITS) === 0
   }
 
   /** Loads one code a base, where any above 3 breaks a window. Returns how many whole windows there are. */
