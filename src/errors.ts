@@ -59,6 +59,6 @@ export function checkLocation(location: unknown): string {
   throw new TypeError("The first argument 'location' must be a non-empty string")
 }
 
-export function badInput(message: string): StoreError {
-  return new StoreError('LEARNED_BAD_INPUT', message)
+export function badInput(message: string, cause?: unknown): StoreError {
+  return new StoreError('LEARNED_BAD_INPUT', message, cause)
 }

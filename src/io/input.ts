@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs'
 import { open, type FileHandle } from 'node:fs/promises'
 import { addAbortSignal, type Readable } from 'node:stream'
-import { aborted, hasCode, StoreError } from '../errors.js'
+import { aborted, badInput, hasCode, StoreError } from '../errors.js'
 import { untilAborted } from '../runtime/abortable.js'
 import { gunzip } from './gzip.js'
 import { isReadablePipe, readPipe } from './pipes.js'
@@ -105,7 +105,7 @@ export class Input implements AsyncIterable<Buffer> {
   }
 
   private refusal(problem: string, cause?: unknown): StoreError {
-    return new StoreError('LEARNED_BAD_INPUT', `${this.name} ${problem}`, cause)
+    return badInput(`${this.name} ${problem}`, cause)
   }
 }
 

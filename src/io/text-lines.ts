@@ -1,4 +1,4 @@
-import { StoreError } from '../errors.js'
+import { badInput } from '../errors.js'
 import type { Input } from './input.js'
 
 const MAX_LINE_LENGTH = 1 << 20
@@ -15,7 +15,7 @@ export async function* linesOf(input: Input, kind: string): AsyncGenerator<strin
     afterReturn = text.endsWith('\r')
     unfinished = lines.pop()!
     if (unfinished.length > MAX_LINE_LENGTH) {
-      throw new StoreError('LEARNED_BAD_INPUT', `${input.name} has a line of over 1 MiB, so it is no ${kind}`)
+      throw badInput(`${input.name} has a line of over 1 MiB, so it is no ${kind}`)
     }
     yield lines
   }

@@ -1,6 +1,6 @@
 import { checkClassName } from '../../class-names.js'
 import { APPEND, type ClassEntry, type Ingest } from '../../engine/index.js'
-import { StoreError } from '../../errors.js'
+import { badInput, StoreError } from '../../errors.js'
 import { lastAtMost } from '../index/catalog.js'
 import type { CatalogWriter } from '../index/catalog-writer.js'
 import { MAX_LOAD_BASES } from '../index/records.js'
@@ -67,7 +67,7 @@ export class Ledger {
       this.bases += bases
       if (record < count - 1 || !block.unfinished) this.endSequence(block, record)
     }
-    if (this.bases > MAX_LOAD_BASES) throw new StoreError('LEARNED_BAD_INPUT', 'one load may have at most 2^43 bases')
+    if (this.bases > MAX_LOAD_BASES) throw badInput('one load may have at most 2^43 bases')
   }
 
   get classRanges(): ClassRanges {

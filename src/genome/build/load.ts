@@ -174,7 +174,11 @@ class Load {
     const { k, counts, nextPosition } = this.settings
     if (counts) {
       const repays = repaysFolding(first, k, this.sources.length === 1 ? first.size : undefined)
-      this.counter = new KmerCounter(store.pool, ingest, passes, ledger, { ...options, minCount, repaysFolding: repays })
+      this.counter = new KmerCounter(store.pool, ingest, passes, ledger, {
+        ...options,
+        minCount,
+        repaysFolding: repays,
+      })
     } else if (layout ? layout === 'sequence' : k >= MIN_PACKED_K && !this.shard && !first.isFastq) {
       ledger.packer = new BasesWriter(ingest.attach(BASES), k, nextPosition)
     }

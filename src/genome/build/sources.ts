@@ -1,6 +1,6 @@
 import { basename, dirname, resolve, sep } from 'node:path'
 import { checkClassName } from '../../class-names.js'
-import { badOption, StoreError } from '../../errors.js'
+import { badInput, badOption, StoreError } from '../../errors.js'
 import { listSources, type SequenceSource, type SequenceSources, sourceName } from '../sequence/read-sequences.js'
 
 export type IndexSources = SequenceSources
@@ -83,12 +83,12 @@ function refuseSharedFolder(group: NamedSource[], folders: string[][]): void {
 export function refuseEmptyLoad(sources: NamedSource[], filled: Set<NamedSource>, replaced: { name: string }[]): void {
   const lack = ({ source }: NamedSource): string => `${sourceName(source)} has no FASTA or FASTQ records`
   if (filled.size === 0) {
-    throw new StoreError('LEARNED_BAD_INPUT', `${lack(sources[0])}${sources.length > 1 ? ', nor has any other' : ''}`)
+    throw badInput(`${lack(sources[0])}${sources.length > 1 ? ', nor has any other' : ''}`)
   }
   const emptied = new Set<string | undefined>(replaced.map(({ name }) => name))
   for (const { className } of filled) emptied.delete(className)
   const empty = sources.find(({ className }) => emptied.has(className))
-  if (empty) throw new StoreError('LEARNED_BAD_INPUT', `${lack(empty)} to replace class ${empty.className} with`)
+  if (empty) throw badInput(`${lack(empty)} to replace class ${empty.className} with`)
 }
 
 function foldersOf(source: SequenceSource): string[] {

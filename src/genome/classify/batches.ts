@@ -1,4 +1,4 @@
-import { StoreError } from '../../errors.js'
+import { badInput, type StoreError } from '../../errors.js'
 import { recordLabel, type SequenceBlock } from '../sequence/block.js'
 import { areMates } from '../sequence/mate-names.js'
 import type { ReadFile } from './read-file.js'
@@ -97,10 +97,10 @@ export function checkMateNames({ count, mates }: Batch): void {
     if (areMates(a.block.names, a.first + pair * a.step, b.block.names, b.first + pair * b.step)) continue
     const labels = mates.map(({ file, block, first, step }) => recordLabel(file, block, first + pair * step))
     const advice = 'If the reads are in the right order, use --no-name-check'
-    throw new StoreError('LEARNED_BAD_INPUT', `${labels.join(' and ')} are not mates: their names differ. ${advice}`)
+    throw badInput(`${labels.join(' and ')} are not mates: their names differ. ${advice}`)
   }
 }
 
 function unpaired(record: string, shorter: string): StoreError {
-  return new StoreError('LEARNED_BAD_INPUT', `${record}: it has no mate, because ${shorter} ends first`)
+  return badInput(`${record}: it has no mate, because ${shorter} ends first`)
 }

@@ -1,12 +1,14 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
+import { lesser } from '../../codec/integers.js'
 import { type Parts, type Snapshot, WHOLE } from '../../engine/index.js'
 import { settingsOf } from '../index/settings.js'
 import { nextBreak } from '../sequence/bases.js'
 import { Minimizers } from '../sequence/minimizers.js'
 import { Strands } from '../sequence/strands.js'
+import { CachedPages } from './cached-pages.js'
 import { type Extent, Extents } from './extents.js'
-import { PackedPage, PAGE_BASES } from './page.js'
+import { PAGE_BASES } from './page.js'
 import { PlaceReader, SEED_KEYSPACE } from './seed-rows.js'
 
 /** Places are held, to be compared in the read's order, which keeps pages warm. Beyond so many they are fetched again. */
@@ -20,9 +22,6 @@ const MARK = 2
 
 /** The two words of each of the last two keys, in turn. */
 const recent = new Int32Array(4)
-
-/** V8 would take `Math.min` through floating point. */
-const lesser = (a: number, b: number): number => (a < b ? a : b)
 
 /** Is told where the windows of a read occur. A window is named by its offset. */
 export interface MatchSink {
@@ -54,16 +53,16 @@ export class SeedMatcher {
   private positions = new Float64Array(0)
   private kinds = new Uint8Array(0)
   private places = 0
-  /** The last page that was compared. The next place is likely to be on it too. */
-  private last: { extent: Extent; number: number; page: PackedPage } | undefined = undefined
+  private readonly pages: CachedPages
 
-  constructor(private readonly snapshot: Snapshot) {
+  constructor(snapshot: Snapshot) {
     const { k, canonical } = settingsOf(snapshot.schema)
     this.strands = new Strands(k, canonical)
     this.seeds = new Minimizers(this.strands)
     this.keyBases = 4 * this.strands.keyBytes
     this.seedRows = snapshot.keyspace(SEED_KEYSPACE)
     this.extents = Extents.of(snapshot)
+    this.pages = new CachedPages(snapshot)
   }
 
   /** Takes one k-mer, as its key. It is window 0. */
@@ -192,14 +191,6 @@ export class SeedMatcher {
     }
   }
 
-  private pageOf(extent: Extent, number: number): PackedPage {
-    const { last } = this
-    if (last?.extent === extent && last.number === number) return last.page
-    const page = this.snapshot.page(extent.attachment, extent.firstPage + number, PackedPage.decode)
-    this.last = { extent, number, page }
-    return page
-  }
-
   /** Extends the seed both ways for as long as the read and the sequence agree. The windows within that occur here. */
   private matchPlace(seed: number, position: number, extent: Extent, backwards: boolean, sink: MatchSink): void {
     const { strands, seeds } = this
@@ -207,7 +198,7 @@ export class SeedMatcher {
     const m = seeds.mers.k
     const number =
       position - extent.start < seeds.farthest ? 0 : ((position - extent.start - seeds.farthest) / PAGE_BASES) | 0
-    const page = this.pageOf(extent, number)
+    const page = this.pages.of(extent, number)
     const at = (position - extent.start - number * PAGE_BASES) | 0
     const stretch = page.stretchAt(at)
 

@@ -2,13 +2,10 @@ import { ByteBuffer } from '../../codec/bytes.js'
 import type { Snapshot } from '../../engine/index.js'
 import { StoreError } from '../../errors.js'
 import type { Sequence } from '../index/catalog.js'
+import { COMPLEMENTS } from '../sequence/letters.js'
 import { spellKey } from '../sequence/strands.js'
 import { type Extent, Extents } from './extents.js'
 import { PackedPage, PAGE_BASES } from './page.js'
-
-const COMPLEMENTS = new Uint8Array(256)
-for (const [base, complement] of ['AT', 'CG', 'GC', 'TA', 'NN'])
-  COMPLEMENTS[base.charCodeAt(0)] = complement.charCodeAt(0)
 
 /** Reads packed sequence back as letters. */
 export class StoredBases {

@@ -1,6 +1,6 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { borrowSnapshot, type Snapshot, type SnapshotHandle, type Store, streamOf } from '../../engine/index.js'
-import { badOption, StoreError } from '../../errors.js'
+import { badInput, badOption, StoreError } from '../../errors.js'
 import type { ClassOption } from '../../level/options.js'
 import { untilAborted } from '../../runtime/abortable.js'
 import { inOrder } from '../../runtime/concurrency.js'
@@ -108,7 +108,7 @@ class Query {
     yield* this.lines(this.codesOfSequences(sequences, unanswered), this.width)
     const { message, anyAnswered } = unanswered
     if (message === undefined) return
-    if (isAll && !anyAnswered) throw new StoreError('LEARNED_BAD_INPUT', message)
+    if (isAll && !anyAnswered) throw badInput(message)
     const { warn } = await import('../../io/input.js')
     warn(this.options, message)
   }

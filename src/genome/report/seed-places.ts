@@ -1,6 +1,7 @@
 import { APPEND, type Snapshot } from '../../engine/index.js'
+import { CachedPages } from '../packed/cached-pages.js'
 import type { Extent } from '../packed/extents.js'
-import { PackedPage, PAGE_BASES } from '../packed/page.js'
+import { type PackedPage, PAGE_BASES } from '../packed/page.js'
 
 /** The light places of a batch of seeds. Their bases are fetched together, so that the cache misses overlap. */
 export class SeedPlaces {
@@ -11,16 +12,19 @@ export class SeedPlaces {
   readonly tags: number[] = []
   /** Only keeps the compiler from dropping the loads. */
   touched = 0
+  private readonly stored: CachedPages
 
   /** A seed lies at most `farthest` bases into a window. */
   constructor(
-    private readonly snapshot: Snapshot,
+    snapshot: Snapshot,
     private readonly farthest: number,
-  ) {}
+  ) {
+    this.stored = new CachedPages(snapshot)
+  }
 
   add(position: number, extent: Extent): void {
     const number = Math.floor(Math.max(0, position - extent.start - this.farthest) / PAGE_BASES)
-    this.pages[this.count] = this.snapshot.page(extent.attachment, extent.firstPage + number, PackedPage.decode)
+    this.pages[this.count] = this.stored.of(extent, number)
     this.offsets[this.count] = (position - extent.start - number * PAGE_BASES) | 0
     this.tags[this.count++] = APPEND + extent.classId
   }

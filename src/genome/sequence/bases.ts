@@ -1,5 +1,5 @@
 import { isUint8Array } from 'node:util/types'
-import { StoreError } from '../../errors.js'
+import { badInput } from '../../errors.js'
 
 /** The code of whatever breaks a window: N and the other IUPAC codes, gaps, masked bases, the end of a record. */
 export const BREAK = 4
@@ -71,7 +71,7 @@ export function encodeBases(
   for (let i = 0; i < length; i++) {
     const character = isText ? sequence.charCodeAt(i) : sequence[i]
     const code = character > 0xff ? FOREIGN : CODES[character]
-    if (code > BREAK) throw new StoreError('LEARNED_BAD_INPUT', `At offset ${i}, ${notABase(character)}`)
+    if (code > BREAK) throw badInput(`At offset ${i}, ${notABase(character)}`)
     codes[i] = code
   }
   return codes
@@ -79,7 +79,7 @@ export function encodeBases(
 
 export function checkedSequence(sequence: unknown): string | Uint8Array {
   if (typeof sequence === 'string' || isUint8Array(sequence)) return sequence
-  throw new StoreError('LEARNED_BAD_INPUT', `A sequence must be a string or bytes, not ${typeof sequence}`)
+  throw badInput(`A sequence must be a string or bytes, not ${typeof sequence}`)
 }
 
 export function notABase(character: number): string {

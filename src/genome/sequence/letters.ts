@@ -1,5 +1,5 @@
 // Strand arithmetic on text, for users. The store's own is in `strands.ts`.
-import { StoreError } from '../../errors.js'
+import { badInput } from '../../errors.js'
 import { notABase } from './bases.js'
 
 /** For each letter of a sequence, that of the other strand in the same case; and otherwise 0. */
@@ -34,10 +34,10 @@ export function canonical(kmer: string): string {
 function complementAt(bases: string, at: number): number {
   const letter = bases.charCodeAt(at)
   if (letter < COMPLEMENTS.length && COMPLEMENTS[letter] !== 0) return COMPLEMENTS[letter]
-  throw new StoreError('LEARNED_BAD_INPUT', `At offset ${at}, ${notABase(letter)}`)
+  throw badInput(`At offset ${at}, ${notABase(letter)}`)
 }
 
 function checkedText(bases: unknown): string {
   if (typeof bases === 'string') return bases
-  throw new StoreError('LEARNED_BAD_INPUT', `Bases must be a string, not ${typeof bases}`)
+  throw badInput(`Bases must be a string, not ${typeof bases}`)
 }

@@ -1,5 +1,5 @@
 import type { Column } from '../../codec/column.js'
-import { StoreError, wholeNumber } from '../../errors.js'
+import { badInput, type StoreError, wholeNumber } from '../../errors.js'
 import { BLANK, BREAK, CODES, describeByte, encodeRun, LINE_END, notABase } from './bases.js'
 import { BLOCK_BASES, BlockBuilder, type BlockOptions, type SequenceBlock } from './block.js'
 import { copyWord, lineEnd, qualityEnd } from './runs.js'
@@ -102,7 +102,7 @@ export class SequenceParser {
     const { names } = this.block
     const name = this.state === NAME || names.count === 0 ? '' : ` (${names.copy(names.count - 1).toString()})`
     const record = `record ${Math.max(1, this.records)}${name}`
-    return new StoreError('LEARNED_BAD_INPUT', `${this.source}, ${record}: ${problem}`, cause)
+    return badInput(`${this.source}, ${record}: ${problem}`, cause)
   }
 
   /** Goes on until the chunk ends or a block is full. */
@@ -305,7 +305,7 @@ export class SequenceParser {
       byte >= 0xfe || byte === 0
         ? 'it is binary or UTF-16, not plain text'
         : `it starts with ${describeByte(byte)}, not with '>' or '@'`
-    return new StoreError('LEARNED_BAD_INPUT', `${this.source} is not FASTA or FASTQ: ${problem}`)
+    return badInput(`${this.source} is not FASTA or FASTQ: ${problem}`)
   }
 }
 

@@ -1,5 +1,5 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { aborted, StoreError } from '../../errors.js'
+import { aborted, badInput } from '../../errors.js'
 import { checkedSequence, notABase } from './bases.js'
 
 /** A sequence in memory. Without a name it is called by its number, from 1. */
@@ -34,7 +34,7 @@ export async function* asFasta(records: SequenceRecords, signal?: AbortSignal): 
       else text.appendArray(sequence.subarray(at, at + CHUNK_BYTES))
       const bases = text.bytes.subarray(start, text.length)
       const markup = MARKUP.find((byte) => bases.includes(byte))
-      if (markup) throw new StoreError('LEARNED_BAD_INPUT', `${RECORDS_NAME}, record ${number}: ${notABase(markup)}`)
+      if (markup) throw badInput(`${RECORDS_NAME}, record ${number}: ${notABase(markup)}`)
     }
     text.appendText('\n')
   }

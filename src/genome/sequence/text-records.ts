@@ -1,6 +1,6 @@
 import { constants } from 'node:buffer'
 import type { Column } from '../../codec/column.js'
-import { StoreError } from '../../errors.js'
+import { badInput } from '../../errors.js'
 import type { InputOptions } from '../../io/input.js'
 import { recordLabel, type SequenceBlock } from './block.js'
 import { listSources, readSequences, type SequenceSources, sourceName } from './read-sequences.js'
@@ -30,10 +30,7 @@ export async function* readTextRecords(
       const { count, names, letters, isFastq } = block
       const records = Array.from({ length: count }, (_, record) => {
         if (letters!.bases.width(record) > constants.MAX_STRING_LENGTH) {
-          throw new StoreError(
-            'LEARNED_BAD_INPUT',
-            `${recordLabel(sourceName(source), block, record)}: it is too long for a string`,
-          )
+          throw badInput(`${recordLabel(sourceName(source), block, record)}: it is too long for a string`)
         }
         const quality = isFastq ? textOf(letters!.qualities, record, 'latin1') : undefined
         return { name: textOf(names, record, 'utf8'), sequence: textOf(letters!.bases, record, 'latin1'), quality }

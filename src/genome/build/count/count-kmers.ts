@@ -39,7 +39,11 @@ export interface CountOptions extends Job {
 }
 
 /** Judges a load by its first block, and its bytes if they are known. */
-export function repaysFolding({ codes, count, isFastq, consumed }: SequenceBlock, k: number, bytes = Infinity): boolean {
+export function repaysFolding(
+  { codes, count, isFastq, consumed }: SequenceBlock,
+  k: number,
+  bytes = Infinity,
+): boolean {
   const isGenome = !isFastq && codes.length >= count * GENOME_RECORD_BASES
   const kmers = Math.max(count, codes.length - count * k) * (bytes / consumed)
   return k > MAX_FEW_K && !isGenome && kmers >= MIN_FOLDED_KMERS

@@ -2,8 +2,9 @@
 // turn it finds how far each diagonal can get, so exact stretches cost a word at a time (Zhang and others, 2000).
 import { greater, lesser } from '../../../codec/integers.js'
 import type { Snapshot } from '../../../engine/index.js'
+import { CachedPages } from '../../packed/cached-pages.js'
 import type { Extent } from '../../packed/extents.js'
-import { PackedPage, PAGE_BASES, PAGE_OVERLAP } from '../../packed/page.js'
+import { type PackedPage, PAGE_BASES, PAGE_OVERLAP } from '../../packed/page.js'
 import type { Strands } from '../../sequence/strands.js'
 
 /** Each base of the read in a match earns a point, and each edit costs this many. Unrelated sequence loses points. */
@@ -27,13 +28,14 @@ export class Extender {
   private front: Int32Array = new Int32Array(64)
   private nextFront: Int32Array = new Int32Array(64)
   private page!: PackedPage
-  private pageExtent: Extent | undefined = undefined
-  private pageNumber = 0
+  private readonly pages: CachedPages
 
   constructor(
-    private readonly snapshot: Snapshot,
+    snapshot: Snapshot,
     private readonly strands: Strands,
-  ) {}
+  ) {
+    this.pages = new CachedPages(snapshot)
+  }
 
   /** From a boundary between bases, at `offset` of the extent and `origin` of the strands, for at most `limit` bases. */
   extend(extent: Extent, offset: number, origin: number, limit: number, step: 1 | -1): void {
@@ -42,7 +44,7 @@ export class Extender {
       const boundary = offset + Math.imul(step, this.storedBases)
       const number = (Math.max(0, boundary - (step > 0 ? 1 : PAGE_OVERLAP)) / PAGE_BASES) | 0
       const at = (boundary - number * PAGE_BASES) | 0
-      const page = this.pageOf(extent, number)
+      const page = (this.page = this.pages.of(extent, number))
       const { stretches } = page
       // The base behind the boundary is in the match, so it says which stretch this is. A repair may have dropped it.
       const behind = step > 0 ? at - 1 : at
@@ -61,7 +63,7 @@ export class Extender {
     if (offset < 0) return false
     const number = (offset / PAGE_BASES) | 0
     const at = (offset - number * PAGE_BASES) | 0
-    const page = this.pageOf(extent, number)
+    const page = this.pages.of(extent, number)
     const stretch = page.stretchAt(at)
     const isUnbroken = at >= page.stretches[stretch] && at + length <= page.stretches[stretch + 1]
     return isUnbroken && page.sharedAfter(at, this.strands, origin, length) === length
@@ -70,20 +72,11 @@ export class Extender {
   /** Starts to fetch what an extension will need. Use the result, or the compiler drops the loads. */
   touch(extent: Extent, offset: number): number {
     const number = (offset / PAGE_BASES) | 0
-    const page = this.pageOf(extent, number)
+    const page = this.pages.of(extent, number)
     const at = (offset - number * PAGE_BASES) | 0
     return (
       page.stretches[0] ^ page.wordAt(greater(0, at - TOUCH_REACH)) ^ page.wordAt(lesser(page.length, at + TOUCH_REACH))
     )
-  }
-
-  private pageOf(extent: Extent, number: number): PackedPage {
-    if (extent !== this.pageExtent || number !== this.pageNumber) {
-      this.page = this.snapshot.page(extent.attachment, extent.firstPage + number, PackedPage.decode)
-      this.pageExtent = extent
-      this.pageNumber = number
-    }
-    return this.page
   }
 
   /** Adds the best extension within the page to the totals, and returns how many stored bases it spans. */

@@ -1,6 +1,6 @@
 import Papa from 'papaparse'
 import type { ClassList } from '../../../engine/index.js'
-import { badOption, StoreError } from '../../../errors.js'
+import { badInput, badOption, type StoreError } from '../../../errors.js'
 import { Input, type InputOptions, warn } from '../../../io/input.js'
 import { linesOf } from '../../../io/text-lines.js'
 
@@ -16,7 +16,7 @@ export interface Assignment {
 }
 
 export function badRow({ place }: Pick<Assignment, 'place'>, problem: string): StoreError {
-  return new StoreError('LEARNED_BAD_INPUT', `${place}: ${problem}`)
+  return badInput(`${place}: ${problem}`)
 }
 
 /** One for each class that the source lists. A file may list others too, as GTDB's does, and may have a header. */
