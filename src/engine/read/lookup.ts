@@ -146,7 +146,7 @@ export class Lookup {
     const place = fences.root.placeOf(key, start, end)
     const nearby = fences.touch(place)
     const leaf = fences.leafAt(place, key, start, end)
-    this.touched = nearby ^ fetchLeaf(cache.leaves, fences.index, leaf, fences.shareOf(leaf, place))
+    this.touched = nearby ^ fetchLeaf(cache.leaves, fences.index, leaf)
     return leaf
   }
 

@@ -65,13 +65,6 @@ export class Fences {
     return fence & ~(fence >> 31)
   }
 
-  /** About how far a place lies from a leaf's fence towards the next, in 256ths. */
-  shareOf(leaf: number, place: number): number {
-    const { entries } = this
-    const at = entryOf(leaf) + PLACE
-    return (((place - entries[at]) * 256) / (entries[at + ENTRY_FIELDS] - entries[at] + 1)) & 255
-  }
-
   /** `last` is the last fence that has the key's place. The bytes of those before it are fetched all at once. */
   private settleTie(last: number, place: number, key: DataView, start: number, end: number): number {
     const { fences } = this.index

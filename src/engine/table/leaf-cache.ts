@@ -5,8 +5,8 @@ import { entryOf, type LeafIndex, OFFSET, OUTLINE, outlineOf, SEGMENT } from './
 import { type LeafSource, type Leaves, loadLongLeaf, MAX_SHORT_LEAF } from './leaf-source.js'
 
 const SEGMENT_BYTES = MAX_SHORT_LEAF
-/** Fetching ahead may read this far to either side of a leaf, so a segment has as much to spare at each end. */
-const MARGIN = 320
+/** Fetching ahead may read this far past a leaf. */
+const MARGIN = 256
 /** Once this share of a table's leaves have been missed, the rest are likely to be, and are read in stretches. */
 const BUSY_SHARE = 1 / 32
 const STRETCH_LEAVES = 64
@@ -84,12 +84,7 @@ export class LeafCache implements LeafSource {
     segment.length = (start + index.lengthOf(number)) | 0
     entries[entry + SEGMENT] = this.oldest + this.segments.length - 1
     entries[entry + OFFSET] = start
-    entries[entry + OUTLINE] = outlineOf(
-      leaf.keyStart(0) - start,
-      leaf.valueStart(0) - start,
-      segment.length - start,
-      leaf.rows,
-    )
+    entries[entry + OUTLINE] = outlineOf(leaf.keyStart(0) - start, leaf.valueStart(0) - start, segment.length - start)
   }
 
   /** Drops the oldest segments until the rest, and `more` new ones, fit. Returns one that can be used again. */
@@ -103,9 +98,9 @@ export class LeafCache implements LeafSource {
 
   private segmentWithRoom(length: number): ByteBuffer {
     const newest = this.segments.at(-1)
-    if (newest && newest.length + length <= MARGIN + SEGMENT_BYTES) return newest
-    const segment = this.trim(1) ?? new ByteBuffer(SEGMENT_BYTES + 2 * MARGIN)
-    segment.length = MARGIN
+    if (newest && newest.length + length <= SEGMENT_BYTES) return newest
+    const segment = this.trim(1) ?? new ByteBuffer(SEGMENT_BYTES + MARGIN)
+    segment.length = 0
     this.segments.push(segment)
     return segment
   }

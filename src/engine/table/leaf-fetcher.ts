@@ -4,44 +4,28 @@
 import { rowsToSearch } from './leaf.js'
 import type { LeafCache } from './leaf-cache.js'
 import { FLAGS, HEADER_BYTES, ROWS, TAG_WIDTH_MASK } from './leaf-format.js'
-import {
-  endIn,
-  entryOf,
-  hasLongRows,
-  keysIn,
-  type LeafIndex,
-  OFFSET,
-  OUTLINE,
-  SEGMENT,
-  valuesIn,
-} from './leaf-index.js'
+import { endIn, entryOf, keysIn, type LeafIndex, OFFSET, OUTLINE, SEGMENT, valuesIn } from './leaf-index.js'
 
 /** With a short prefix and the buckets. */
 const TYPICAL_HEADER = HEADER_BYTES + 36
 const LINE = 64
-/** A guess at a short row is nearly always within this many bytes of it. */
-const GUESS_ERROR = 96
-/** As a `share`: there is no telling where the row is. */
-export const ANYWHERE = -1
 
 /**
- * For one search: the header, and at the same time the lines around a guess at the row, `share` 256ths of the way
- * through the leaf. A guess is out by a few rows, so a leaf of long rows is fetched whole. That costs less than one
- * more miss would.
+ * For one search: the whole leaf. Lines that are fetched together cost little more than one, and a guess at the row
+ * that saved half of them was no faster, for each wrong guess is another miss in series.
  */
-export function fetchLeaf(cache: LeafCache, { entries }: LeafIndex, number: number, share: number): number {
+export function fetchLeaf(cache: LeafCache, { entries }: LeafIndex, number: number): number {
   const entry = entryOf(number)
   const segment = entries[entry | SEGMENT] - cache.oldest
   if (segment < 0) return 0
   const { bytes } = cache.segments[segment]
   const start = entries[entry | OFFSET]
-  const outline = entries[entry | OUTLINE]
-  if (hasLongRows(outline) || share === ANYWHERE) return touchAll(bytes, start, start + endIn(outline))
-  const key = start + between(keysIn(outline), valuesIn(outline), share)
-  const value = start + between(valuesIn(outline), endIn(outline), share)
-  // Tags, if rows have their own, end where the keys start.
-  const header = touchHeader(bytes, start) ^ bytes[start + between(TYPICAL_HEADER, keysIn(outline), share)]
-  return header ^ touchFour(bytes, key - GUESS_ERROR) ^ touchFour(bytes, value - GUESS_ERROR)
+  const end = start + endIn(entries[entry | OUTLINE]) + LINE
+  let touched = 0
+  for (let at = start; at < end; at += 4 * LINE) {
+    touched ^= bytes[at] ^ bytes[(at + LINE) | 0] ^ bytes[(at + 2 * LINE) | 0] ^ bytes[(at + 3 * LINE) | 0]
+  }
+  return touched
 }
 
 /** More would push one another out of the cache before they were used. */
@@ -77,7 +61,7 @@ export function listFetch(
 }
 
 /**
- * For many searches there is no need to guess: all the headers are fetched, and then just the rows that they point to.
+ * Many searches are bound by how many lines they fetch, so all the headers are fetched, and then just their rows.
  * A core runs only a few hundred instructions past a load that is waiting, so the loops that load do nothing else.
  */
 export function fetchListed(count: number, cache: LeafCache, keys: DataView): number {
@@ -90,7 +74,8 @@ function touchHeaders(count: number, { segments }: LeafCache): number {
   let touched = 0
   for (let at = 0; at < count << 3; at += FETCH_FIELDS) {
     const { bytes } = segments[fetches[at | IN_SEGMENT]]
-    touched ^= touchHeader(bytes, fetches[at | AT])
+    const start = fetches[at | AT]
+    touched ^= bytes[start] ^ bytes[(start + TYPICAL_HEADER) | 0]
   }
   return touched
 }
@@ -131,18 +116,4 @@ function touchRows(count: number, { segments }: LeafCache): number {
 /** The offset `share` 256ths of the way from one to another. */
 function between(from: number, to: number, share: number): number {
   return (from + (Math.imul(to - from, share) >> 8)) | 0
-}
-
-function touchHeader(bytes: Uint8Array, header: number): number {
-  return bytes[header] ^ bytes[(header + TYPICAL_HEADER) | 0]
-}
-
-function touchFour(bytes: Uint8Array, at: number): number {
-  return bytes[at | 0] ^ bytes[(at + LINE) | 0] ^ bytes[(at + 2 * LINE) | 0] ^ bytes[(at + 3 * LINE) | 0]
-}
-
-function touchAll(bytes: Uint8Array, start: number, end: number): number {
-  let touched = 0
-  for (let at = start; at < end + LINE; at += 4 * LINE) touched ^= touchFour(bytes, at)
-  return touched
 }

@@ -17,17 +17,10 @@ export function entryOf(leaf: number): number {
   return (leaf + SPARE_ENTRIES) << 2
 }
 
-/** Rows of more bytes than this, on average, are *long*. */
-const SHORT_ROW = 24
-
-/** Where a leaf's keys and values start and where it ends, in ten bits each, and then whether its rows are long. */
-export function outlineOf(keys: number, values: number, end: number, rows: number): number {
+/** Where a leaf's keys and values start and where it ends, each to four bytes and up to 4 KiB from its start. */
+export function outlineOf(keys: number, values: number, end: number): number {
   const field = (offset: number): number => Math.min(offset, 4095) >> 2
-  return field(keys) | (field(values) << 10) | (field(end) << 20) | (+(end > SHORT_ROW * rows) << 30)
-}
-
-export function hasLongRows(outline: number): boolean {
-  return outline >> 30 !== 0
+  return field(keys) | (field(values) << 10) | (field(end) << 20)
 }
 
 export function keysIn(outline: number): number {

@@ -5,7 +5,6 @@ import type { Lookup } from '../../../src/engine/read/lookup.js'
 import type { Snapshot } from '../../../src/engine/read/snapshot.js'
 import { lastNotAbove } from '../../../src/engine/table/fences.js'
 import type { Leaf } from '../../../src/engine/table/leaf.js'
-import { ANYWHERE } from '../../../src/engine/table/leaf-fetcher.js'
 import { HEADER_BYTES } from '../../../src/engine/table/leaf-format.js'
 import type { LeafIndex } from '../../../src/engine/table/leaf-index.js'
 import type { Table } from '../../../src/engine/table/table.js'
@@ -26,7 +25,7 @@ export function useSearch(db: object, search: Search): void {
   if (search === 'models') return
   const { lookup, versions } = storeOf(db)
   for (const table of versions.current.tables) {
-    Object.assign<Table, object>(table, { placedFences: new SearchedFences(table.index, search === 'binary root') })
+    Object.assign<Table, object>(table, { placedFences: new SearchedFences(table.index) })
   }
   if (search === 'no models') Object.assign(Object.getPrototypeOf(lookup.leaf), { find: searchLeaf })
 }
@@ -37,11 +36,7 @@ class SearchedFences {
   private readonly depth: number
   private readonly features: Int32Array
 
-  constructor(
-    readonly index: LeafIndex,
-    /** Whether to guess where in its leaf a key lies, which is a linear model. */
-    private readonly guesses: boolean,
-  ) {
+  constructor(readonly index: LeafIndex) {
     const { fences } = index
     const { starts, data, count } = fences
     this.depth = fences.shared(0, fences, count - 1)
@@ -66,13 +61,6 @@ class SearchedFences {
       else high = middle
     }
     return Math.max(0, low - 1)
-  }
-
-  shareOf(leaf: number, feature: number): number {
-    const { features } = this
-    if (!this.guesses) return ANYWHERE
-    const span = leaf + 1 < features.length ? features[leaf + 1] - features[leaf] : 0
-    return span <= 1 ? ANYWHERE : (((feature - features[leaf]) * 255) / span) & 255
   }
 
   touch(): number {
