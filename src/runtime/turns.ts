@@ -19,16 +19,21 @@ async function giveTurn(): Promise<void> {
 /** Past this, waking the thread would be a small part of the wait. */
 const AWAKE_MILLISECONDS = 0.3
 
-/** Keeps the event loop going round while it waits, for a moment: a thread that sleeps takes some 30 µs to wake. */
-export async function stayingAwake<T>(work: Promise<T>): Promise<T> {
-  let end = performance.now() + AWAKE_MILLISECONDS
-  const goRound = (): void => {
-    if (performance.now() < end) setImmediate(goRound)
-  }
-  goRound()
-  try {
-    return await work
-  } finally {
-    end = 0
+/** Keeps the event loop going round during waits of one kind, while they are short: a thread takes some 30 µs to wake. */
+export class AwakeWaits {
+  private lastWasShort = true
+
+  async waitFor<T>(work: Promise<T>): Promise<T> {
+    let end = performance.now() + AWAKE_MILLISECONDS
+    const goRound = (): void => {
+      if (performance.now() < end) setImmediate(goRound)
+    }
+    if (this.lastWasShort) goRound()
+    try {
+      return await work
+    } finally {
+      this.lastWasShort = performance.now() < end
+      end = 0
+    }
   }
 }

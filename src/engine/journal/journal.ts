@@ -1,7 +1,7 @@
 import { dirname } from 'node:path'
 import { ClassicLevel } from 'classic-level'
 import type { ByteBuffer } from '../../codec/bytes.js'
-import { stayingAwake } from '../../runtime/turns.js'
+import { AwakeWaits } from '../../runtime/turns.js'
 import { disk, ioError, removeGarbage, syncFile } from '../fs/disk.js'
 import { Intake } from './intake.js'
 import { logOf } from './journal-reader.js'
@@ -20,6 +20,7 @@ export class Journal {
   /** classic-level copies a key before `put` returns. */
   private readonly key = Buffer.alloc(KEY_BYTES)
   private intake: Intake | undefined = undefined
+  private readonly syncs = new AwakeWaits()
   private unsynced = false
   private nameIsDurable = false
 
@@ -75,7 +76,7 @@ export class Journal {
     const { key, level } = this
     key.writeUIntBE(sequence, 0, KEY_BYTES)
     try {
-      await (sync ? stayingAwake(level.put(key, record, SYNC)) : level.put(key, record))
+      await (sync ? this.syncs.waitFor(level.put(key, record, SYNC)) : level.put(key, record))
     } catch (error) {
       throw ioError(this.path, error)
     }
