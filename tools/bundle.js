@@ -1,23 +1,34 @@
 // Joins the compiled modules into the files that ship. Node takes most of a millisecond to load a module, in every
 // process and again in every worker, and V8 folds a constant only within the module that declares it.
-import { chmodSync, readFileSync } from 'node:fs'
-import { relative, sep } from 'node:path'
+//
+// They are CommonJS alone, as `level` is. Jest can load nothing else by default, and `import` and `require` share one copy.
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join, posix, relative, sep } from 'node:path'
 import { build } from 'rolldown'
+import { constantBindings, importedPeers } from './commonjs.js'
 
+const BUNDLE = 'dist/bundle'
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 const under = (pattern) => (file) => pattern.test(relative('dist', file).replaceAll(sep, '/'))
 const NOT_CORE =
   /index\.js$|level|worker\.js$|compaction|(table|run|leaf|catalog|bases)-writer\.js$|filter-builder\.js$|models\/(?!training\/options)/
 
-await build({
+const { output } = await build({
   input: { index: 'dist/src/index.js', cli: 'dist/tools/cli/main.js', worker: 'dist/src/runtime/worker.js' },
   platform: 'node',
+  // Packages that are ES modules only are development dependencies, so what is used of them is bundled.
   external: Object.keys(dependencies).map((name) => new RegExp(`^${name}($|/)`)),
   // Importing a name through an `index.js` must not load all else that it exports.
-  treeshake: { moduleSideEffects: (file) => !file.endsWith('index.js') },
+  treeshake: { moduleSideEffects: (file) => !/index\.js$|node_modules/.test(file) },
   optimization: { inlineConst: { mode: 'all' } },
+  // A module gives its address so that a worker can load it, and `require` takes paths.
+  transform: { define: { 'import.meta.url': '__filename' } },
+  plugins: [constantBindings, importedPeers],
   output: {
-    dir: 'dist/bundle',
+    dir: BUNDLE,
+    format: 'cjs',
+    strict: true,
+    dynamicImportInCjs: false,
     chunkFileNames: '[name].js',
     cleanDir: true,
     comments: false,
@@ -33,4 +44,32 @@ await build({
     },
   },
 })
-chmodSync('dist/bundle/cli.js', 0o755)
+chmodSync(join(BUNDLE, 'cli.js'), 0o755)
+writeFileSync(join(BUNDLE, 'package.json'), '{ "type": "commonjs" }\n')
+writeFileSync(join(BUNDLE, 'LICENSES.txt'), licensesOf(output.flatMap((chunk) => chunk.moduleIds ?? [])))
+copyTypes('src/index')
+
+/** The notices of the packages that these files belong to. */
+function licensesOf(files) {
+  const packages = files.flatMap((file) => /.*node_modules.(@[^\\/]+.)?[^\\/]+/.exec(file)?.[0] ?? [])
+  return [...new Set(packages)]
+    .map((folder) => {
+      const license = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
+      return `# ${folder.split(/node_modules./).at(-1)}\n\n${readFileSync(join(folder, license), 'utf8')}`
+    })
+    .join('\n')
+}
+
+/** Copies a module's declarations, and all that they refer to, to where TypeScript takes them for CommonJS too. */
+function copyTypes(module) {
+  const copy = join(BUNDLE, 'types', `${module}.d.ts`)
+  if (existsSync(copy)) return
+  const folder = posix.dirname(module)
+  const text = readFileSync(`dist/${module}.d.ts`, 'utf8').replace(
+    /(?<=['"])#(proto\/\w+)/g,
+    (_, proto) => `${posix.relative(folder, proto)}.js`,
+  )
+  mkdirSync(dirname(copy), { recursive: true })
+  writeFileSync(copy, text)
+  for (const [, path] of text.matchAll(/['"](\.\.?\/.+?)\.js['"]/g)) copyTypes(posix.join(folder, path))
+}

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module'
 import { availableParallelism } from 'node:os'
 import type { Piscina } from 'piscina'
 import { aborted, wholeNumber } from '../errors.js'
@@ -76,7 +77,7 @@ export class Pool {
   private async start(): Promise<Piscina<Call, Reply>> {
     const { Piscina } = await import('piscina')
     const workers = new Piscina<Call, Reply>({
-      filename: new URL('worker.js', import.meta.url).href,
+      filename: createRequire(import.meta.url).resolve('./worker.js'),
       minThreads: 0,
       maxThreads: this.threads,
       idleTimeout: IDLE_MILLISECONDS,

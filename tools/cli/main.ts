@@ -8,7 +8,8 @@ import { addRetrainCommand } from './commands/retrain.js'
 import { addUpkeepCommands } from './commands/upkeep.js'
 import { fail } from './output.js'
 
-const { version } = createRequire(import.meta.url)('learned-level/package.json') as { version: string }
+// By its path from `dist/bundle`, since the package may be installed under any name.
+const { version } = createRequire(import.meta.url)('../../package.json') as { version: string }
 
 const program = new Command('learned-level')
   .description('Index genomes, classify reads and text, and look after the stores that hold them.')
@@ -22,4 +23,4 @@ addTopicCommands(program)
 addUpkeepCommands(program)
 addRetrainCommand(program)
 
-await program.parseAsync().catch(fail)
+program.parseAsync().catch(fail)
