@@ -1,6 +1,14 @@
 export { type ErrorCode, StoreError } from './errors.js'
 export { UNCLASSIFIED } from './class-names.js'
-export { destroyStore, prepareOutput, readKmers, readSequences, type StoreKind, storeKind } from './library.js'
+export {
+  destroyStore,
+  prepareOutput,
+  readKeys,
+  readKmers,
+  readSequences,
+  type StoreKind,
+  storeKind,
+} from './library.js'
 export type { JobOptions, Progress } from './runtime/job.js'
 export { BACKENDS, TRAINED_KINDS } from './models/training/options.js'
 export type {
@@ -16,7 +24,10 @@ export type {
 } from './engine/index.js'
 
 export { LearnedLevel, type ChainedBatch } from './level/learned-level.js'
-export type { AppendOptions, BatchOperation, DatabaseOptions, WriteOptions } from './level/options.js'
+export type { AppendOptions, DatabaseOptions, WriteOptions } from './level/options.js'
+export { ClassicLevel, Level } from './level/names.js'
+export type * from './level/level-types.js'
+export type { EntryLineOptions } from './level/entry-lines.js'
 export type { Sublevel } from './level/sublevel.js'
 
 export { readLabelled, Topics, type TopicsOptions, type TopicStats } from './topics/topics.js'

@@ -1,6 +1,6 @@
 // The small calls of the library that belong to no one database.
 import { type DestroyOptions, Store } from './engine/index.js'
-import { checkLocation } from './errors.js'
+import { badInput, checkLocation } from './errors.js'
 import type { SequenceSources } from './genome/sequence/read-sequences.js'
 import type { TextRecord, TextRecordOptions } from './genome/sequence/text-records.js'
 import type { InputOptions } from './io/input.js'
@@ -19,6 +19,21 @@ export async function* readKmers(
   options: Pick<InputOptions, 'signal' | 'onWarning'> = {},
 ): AsyncGenerator<string[]> {
   yield* (await import('./genome/sequence/kmer-lists.js')).readKmerLists(path, options)
+}
+
+/** The keys of a file, or of stdin for `-`, one to a line, in lists that `queryEntries` takes. Empty lines are skipped. */
+export async function* readKeys(
+  path: string,
+  options: Pick<InputOptions, 'signal' | 'onWarning'> = {},
+): AsyncGenerator<string[]> {
+  const [{ Input }, { linesOf }] = await Promise.all([import('./io/input.js'), import('./io/text-lines.js')])
+  const input = new Input(path, options)
+  for await (const lines of linesOf(input, 'list of keys')) {
+    if (lines.some((line) => line.includes('\ufffd'))) {
+      throw badInput(`${input.name} has a key that is not valid utf8: give the keys in hex or base64`)
+    }
+    yield lines.filter((line) => line !== '')
+  }
 }
 
 /** The records of FASTA or FASTQ files, plain or gzip, or of stdin for `-`, read as `index` reads them. */

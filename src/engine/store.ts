@@ -200,6 +200,15 @@ export class Store {
     )
   }
 
+  export(location: string, options: JobOptions): Promise<number> {
+    return this.job(options, (job) =>
+      holding(this.versions.current, async (version) => {
+        const snapshot = new Snapshot(version, version.horizon)
+        return (await import('./upkeep/export.js')).exportLevel(this.folder, snapshot, location, job)
+      }),
+    )
+  }
+
   compact(options: JobOptions): Promise<void> {
     return this.job(options, (job) => this.writer.compact(job))
   }

@@ -1,16 +1,13 @@
+/* oxlint-disable no-unsafe-declaration-merging -- the base class implements all that the interface declares */
 import type {
   AbstractChainedBatch,
   AbstractChainedBatchPutOptions,
-  AbstractGetOptions,
   AbstractHasOptions,
   AbstractIterator,
-  AbstractIteratorOptions,
   AbstractKeyIterator,
-  AbstractKeyIteratorOptions,
   AbstractLevel,
   AbstractSublevelOptions,
   AbstractValueIterator,
-  AbstractValueIteratorOptions,
 } from 'abstract-level'
 import {
   classOf,
@@ -20,6 +17,7 @@ import {
   type RetrainOptions,
   Store,
   type StoreStats,
+  streamOf,
   type VerifyOptions,
   type VerifyReport,
 } from '../engine/index.js'
@@ -29,15 +27,25 @@ import { ignore } from '../runtime/serial.js'
 import { appendAsBatch, checkedBatch } from './append.js'
 import { EncodingBatch } from './chained-batch.js'
 import type { Data } from './codec.js'
+import type { EntryLineOptions, KeyLists } from './entry-lines.js'
 import { LevelBase } from './level-base.js'
-import type { AppendExtras, AppendOptions, BatchOperation, ReadExtras, SyncOption, WriteOptions } from './options.js'
+import type {
+  DelOptions,
+  GetManyOptions,
+  GetOptions,
+  HasManyOptions,
+  HasOptions,
+  IteratorOptions,
+  KeyIteratorOptions,
+  OpenOptions,
+  PutOptions,
+  StartEndOptions,
+  ValueIteratorOptions,
+} from './level-types.js'
+import type { AppendExtras, AppendOptions, BatchOperation, SyncOption, WriteOptions } from './options.js'
 import { rangeOf } from './range.js'
 import { Shortcut } from './shortcut.js'
 import { createSublevel, type Sublevel } from './sublevel.js'
-
-type KeyOptions<Key> = Pick<AbstractHasOptions<Key>, 'keyEncoding'>
-type GetOptions<Key, Value> = AbstractGetOptions<Key, Value> & ReadExtras
-type HasOptions<Key> = AbstractHasOptions<Key> & ReadExtras
 
 export interface ChainedBatch<Database, K, V> extends AbstractChainedBatch<Database, K, V> {
   put<Key = K, Value = V>(
@@ -48,33 +56,42 @@ export interface ChainedBatch<Database, K, V> extends AbstractChainedBatch<Datab
   write(options?: SyncOption): Promise<void>
 }
 
+/**
+ * abstract-level's own calls, declared again with the options that they take here. `level` types `get` as if no key
+ * were ever missing: with `Missing` a parameter, this class still fits where a `Level` is asked for.
+ */
+export interface LearnedLevel<K, V> {
+  open(options?: OpenOptions): Promise<void>
+  get<Missing extends undefined = undefined>(key: K): Promise<V | NoInfer<Missing>>
+  get<Key = K, Value = V>(key: Key, options: GetOptions<Key, Value>): Promise<Value | undefined>
+  getSync(key: K): V | undefined
+  getSync<Key = K, Value = V>(key: Key, options: GetOptions<Key, Value>): Value | undefined
+  getMany<Missing extends undefined = undefined>(keys: K[]): Promise<(V | NoInfer<Missing>)[]>
+  getMany<Key = K, Value = V>(keys: Key[], options: GetManyOptions<Key, Value>): Promise<(Value | undefined)[]>
+  has(key: K): Promise<boolean>
+  has<Key = K>(key: Key, options?: HasOptions<Key>): Promise<boolean>
+  hasMany(keys: K[]): Promise<boolean[]>
+  hasMany<Key = K>(keys: Key[], options?: HasManyOptions<Key>): Promise<boolean[]>
+  put(key: K, value: V): Promise<void>
+  put<Key = K, Value = V>(key: Key, value: Value, options: PutOptions<Key, Value>): Promise<void>
+  del(key: K): Promise<void>
+  del<Key = K>(key: Key, options?: DelOptions<Key>): Promise<void>
+  iterator(): AbstractIterator<this, K, V>
+  iterator<Key = K, Value = V>(options?: IteratorOptions<Key, Value>): AbstractIterator<this, Key, Value>
+  keys(): AbstractKeyIterator<this, K>
+  keys<Key = K>(options?: KeyIteratorOptions<Key>): AbstractKeyIterator<this, Key>
+  values(): AbstractValueIterator<this, K, V>
+  values<Key = K, Value = V>(options?: ValueIteratorOptions<Key, Value>): AbstractValueIterator<this, Key, Value>
+  sublevel<Key = string, Value = string>(
+    name: string | string[],
+    options?: AbstractSublevelOptions<Key, Value>,
+  ): Sublevel<this, Key, Value>
+}
+
 /** An abstract-level database for any keys, which stands in for `Level` on Node. */
 export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
   // As inherited, its type is invariant in `this`, and no function that takes an AbstractLevel would accept this class.
   declare hooks: AbstractLevel<Data, K, V>['hooks']
-  // abstract-level's own calls, declared again with the options that they take here.
-  declare get: WithDefaults<K, Promise<V | undefined>> &
-    (<Key = K, Value = V>(key: Key, options: GetOptions<Key, Value>) => Promise<Value | undefined>)
-  declare getSync: WithDefaults<K, V | undefined> &
-    (<Key = K, Value = V>(key: Key, options: GetOptions<Key, Value>) => Value | undefined)
-  declare getMany: WithDefaults<K[], Promise<(V | undefined)[]>> &
-    (<Key = K, Value = V>(keys: Key[], options: GetOptions<Key, Value>) => Promise<(Value | undefined)[]>)
-  declare has: <Key = K>(key: Key, options?: HasOptions<Key>) => Promise<boolean>
-  declare hasMany: <Key = K>(keys: Key[], options?: HasOptions<Key>) => Promise<boolean[]>
-  declare put: ((key: K, value: V) => Promise<void>) &
-    (<Key = K, Value = V>(key: Key, value: Value, options: WriteOptions<Key, Value>) => Promise<void>)
-  declare del: <Key = K>(key: Key, options?: KeyOptions<Key> & SyncOption) => Promise<void>
-  declare iterator: <Key = K, Value = V>(
-    options?: AbstractIteratorOptions<Key, Value> & ReadExtras,
-  ) => AbstractIterator<this, Key, Value>
-  declare keys: <Key = K>(options?: AbstractKeyIteratorOptions<Key> & ReadExtras) => AbstractKeyIterator<this, Key>
-  declare values: <Key = K, Value = V>(
-    options?: AbstractValueIteratorOptions<Key, Value> & ReadExtras,
-  ) => AbstractValueIterator<this, Key, Value>
-  declare sublevel: <Key = string, Value = string>(
-    name: string | string[],
-    options?: AbstractSublevelOptions<Key, Value>,
-  ) => Sublevel<this, Key, Value>
 
   readonly #shortcut: Shortcut = new Shortcut(this as never, LearnedLevel.prototype, this.destination)
 
@@ -91,6 +108,11 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
   /** As the method, for a store that is not open, and may be too damaged to be. */
   static verify(location: string, options: VerifyOptions = {}): Promise<VerifyReport> {
     return Store.verify(location, options)
+  }
+
+  /** classic-level's name for `verify(location, { repair: true })`, which also says what was lost. */
+  static async repair(location: string): Promise<void> {
+    await Store.verify(location, { repair: true })
   }
 
   override batch(): ChainedBatch<this, K, V>
@@ -164,23 +186,40 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
 
   /** Puts every entry of a LevelDB folder, or of an open abstract-level database, or none. Later writes wait for it. */
   import(source: string | ImportSource, options: JobOptions = {}): Promise<number> {
-    return this.whenOpen((store) => {
-      const { layer } = store.latest.schema
-      if (layer === PLAIN_SCHEMA.layer) return store.import(source, options)
-      throw new StoreError(
-        'LEVEL_NOT_SUPPORTED',
-        `${store.folder} holds ${layer}, and import needs a store of plain keys`,
-      )
-    })
+    return this.#whenPlain('import', (store) => store.import(source, options))
+  }
+
+  /** Writes the entries as they are now to a new or empty folder, as a database that `level` opens. Gives their number. */
+  export(target: string, options: JobOptions = {}): Promise<number> {
+    return this.#whenPlain('export', (store) => store.export(target, options))
+  }
+
+  /** The text of the `dump` command: a line of JSON, `{ key, value }`, for each entry in order. */
+  async *dumpEntries(options: EntryLineOptions = {}): AsyncGenerator<Uint8Array> {
+    const { dumpEntries } = await import('./entry-lines.js')
+    const store = await this.#whenPlain('dumpEntries', async (store) => store)
+    yield* streamOf(store, options, (snapshot, job) => dumpEntries(snapshot, options, job))
+  }
+
+  /** The text of the `query` command, for arrays of keys. The line of a missing key has no `value`. */
+  async *queryEntries(keys: KeyLists, options: EntryLineOptions = {}): AsyncGenerator<Uint8Array> {
+    const { queryEntries } = await import('./entry-lines.js')
+    const store = await this.#whenPlain('queryEntries', async (store) => store)
+    yield* streamOf(store, options, (snapshot, job) => queryEntries(snapshot, keys, options, job))
+  }
+
+  /** As classic-level answers for a property that it does not know. They all describe LevelDB's tables: use `stats()`. */
+  getProperty(_property: string): string {
+    return ''
   }
 
   /** As in classic-level. Runs are merged whole, so this is `compact()`, which covers any range. */
-  compactRange<Key = K>(_start: Key, _end: Key, _options?: KeyOptions<Key>): Promise<void> {
+  compactRange<Key = K>(_start: Key, _end: Key, _options?: StartEndOptions<Key>): Promise<void> {
     return arguments.length < 2 ? Promise.reject(missingBounds()) : this.compact()
   }
 
   /** About how many bytes of tables the keys from `start` up to `end` take. */
-  async approximateSize<Key = K>(start: Key, end: Key, options?: KeyOptions<Key>): Promise<number> {
+  async approximateSize<Key = K>(start: Key, end: Key, options?: StartEndOptions<Key>): Promise<number> {
     if (arguments.length < 2) throw missingBounds()
     return this.whenOpen(async ({ latest }) => {
       const range = rangeOf(this.codec, { gte: this.#encodeKey(start, options), lt: this.#encodeKey(end, options) })
@@ -211,12 +250,21 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     return createSublevel(this, this.#shortcut, name, options)
   }
 
-  #encodeKey<Key>(key: Key, options: KeyOptions<Key> | undefined): unknown {
+  #whenPlain<T>(name: string, call: (store: Store) => Promise<T>): Promise<T> {
+    return this.whenOpen((store) => {
+      const { layer } = store.latest.schema
+      if (layer === PLAIN_SCHEMA.layer) return call(store)
+      throw new StoreError(
+        'LEVEL_NOT_SUPPORTED',
+        `${store.folder} holds ${layer}, and ${name} needs a store of plain keys`,
+      )
+    })
+  }
+
+  #encodeKey<Key>(key: Key, options: StartEndOptions<Key> | undefined): unknown {
     return this.keyEncoding(options?.keyEncoding as 'utf8').encode(key as string)
   }
 }
-
-type WithDefaults<Argument, Result> = (argument: Argument) => Result
 
 function missingBounds(): TypeError {
   return new TypeError("The arguments 'start' and 'end' are required")

@@ -11,6 +11,7 @@ import {
 } from '../../../src/index.js'
 import { runJob, runPrintingJob } from '../job.js'
 import { withStore } from '../open.js'
+import { withStdin } from '../operands.js'
 import type { ResourceFlags } from '../options.js'
 import { print, printAll, saverFor } from '../output.js'
 
@@ -32,19 +33,12 @@ export async function query(
   if (sequences?.includes('-') && kmers.includes('-')) throw new Error('stdin can be read only once')
   await withKmers(location, flags, (db) =>
     runPrintingJob((job, onWarning) => {
-      const lists = kmers.length > 0 ? listsOf(kmers, { signal: job.signal, onWarning }) : undefined
+      const lists =
+        kmers.length > 0 ? withStdin(kmers, () => readKmers('-', { signal: job.signal, onWarning })) : undefined
       const source = { sequences, kmers: lists } as QuerySource
       return printAll(db.query(source, { ...flags, ...job, onWarning, reuseChunks: true }))
     }),
   )
-}
-
-async function* listsOf(kmers: string[], options: QueryOptions): AsyncGenerator<string[]> {
-  const dash = kmers.indexOf('-')
-  yield dash < 0 ? kmers : kmers.slice(0, dash)
-  if (dash < 0) return
-  yield* readKmers('-', options)
-  yield kmers.slice(dash + 1)
 }
 
 export async function search(

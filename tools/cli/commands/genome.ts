@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { MAX_K } from '../../../src/index.js'
 import { memoryOption, repeated, threadsOption, whole } from '../options.js'
+import { readersOf, withEntryOptions } from './entries.js'
 
 const MAX_PHRED = 93
 
@@ -31,12 +32,15 @@ export function addGenomeCommands(program: Command): void {
     async (db, stores, flags) => (await import('./genome-index.js')).merge(db, stores, flags),
   )
 
-  command('query <db> [kmers...]', 'print KMER COUNT for each k-mer; - reads them from the first column of stdin')
+  const query = command(
+    'query <db> [keys...]',
+    'print KMER COUNT for each k-mer, or JSON for each plain key; - reads them from stdin',
+  )
     .option('-s, --sequence <file>', 'query every window of a FASTA or FASTQ file', repeated)
     .option('--positions', 'print a BED line for each occurrence')
     .option('--names', "with -s, add the record's name and the k-mer's offset in it")
     .option('--class <name>', 'look in this class only', once)
-    .action(async (db, kmers, flags) => (await import('./genome-reports.js')).query(db, kmers, flags))
+  withEntryOptions(query).action(async (db, keys, flags) => (await readersOf(db, query)).query(db, keys, flags))
 
   command('search <db> [patterns...]', 'print a BED line for each match of a primer, probe or guide, on either strand')
     .option('-s, --sequence <file>', 'take the patterns from a FASTA or FASTQ file', repeated)
@@ -50,9 +54,10 @@ export function addGenomeCommands(program: Command): void {
     .option('--class <name>', 'look in this class only', once)
     .action(async (db, regions, flags) => (await import('./genome-reports.js')).extract(db, regions, flags))
 
-  filtered(command('dump <db>', 'print KMER COUNT for every k-mer, in order'))
-    .option('--positions', 'print a BED line for each occurrence')
-    .action(async (db, flags) => (await import('./genome-reports.js')).dump(db, flags))
+  const dump = filtered(
+    command('dump <db>', 'print KMER COUNT for every k-mer, or JSON for every plain key, in order'),
+  ).option('--positions', 'print a BED line for each occurrence')
+  withEntryOptions(dump).action(async (db, flags) => (await readersOf(db, dump)).dump(db, flags))
 
   filtered(command('histo <db>', 'print COUNT HOW_MANY: the k-mer spectrum'))
     .option('--high <count>', 'gather all higher counts in one last row', whole(1))

@@ -26,6 +26,10 @@ export async function importLevel(location: string, source: string, flags: Resou
   await withLevel(location, 'create', flags, (db) => runJob((job) => db.import(source, job)))
 }
 
+export async function exportLevel(location: string, target: string, flags: ResourceFlags): Promise<void> {
+  await withLevel(location, 'read', flags, (db) => runJob((job) => db.export(target, job)))
+}
+
 export async function verify(
   location: string,
   { threads, memory, repair, json }: ResourceFlags & { repair?: boolean; json?: boolean },

@@ -30,4 +30,7 @@ export function addUpkeepCommands(program: Command): void {
   command('import', 'importLevel', 'copy an existing level database into a store')
     .argument('<level-dir>', "a LevelDB database's folder")
     .addOption(memoryOption())
+  command('export', 'exportLevel', 'write a store of plain keys out as a level database')
+    .argument('<level-dir>', 'a new or empty folder')
+    .addOption(memoryOption())
 }
