@@ -22,6 +22,7 @@ const READS = ['reads.fq.gz', 'reads_1.fq.gz', 'reads_2.fq.gz']
 
 /** The stores that a page takes for granted. */
 const GIVEN = {
+  'docs/level.md': `node -e "new (require('${resolve('node_modules/level')}').Level)('data.leveldb').put('ada', '1815')"`,
   'docs/genomes.md': 'learned-level index strains.db outbreak.fa k12.fa o157.fa',
   'docs/models.md': 'learned-level index genome.db ecoli.fa.gz',
 }

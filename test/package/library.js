@@ -1,9 +1,11 @@
 // Uses the installed library for each of its jobs. Usage: node library.js <examples folder> <new folder>
 import assert from 'node:assert/strict'
+import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { KmerLevel, LearnedLevel, readLabelled, Topics } from 'learned-level'
 
 async function main(examples, folder) {
+  assert.equal(createRequire(process.argv[1])('learned-level').Level, LearnedLevel)
   const plain = new LearnedLevel(join(folder, 'plain'))
   // Enough to be flushed by a worker.
   await plain.batch(Array.from({ length: 20_000 }, (_, i) => ({ type: 'put', key: `key-${i}`, value: `value-${i}` })))

@@ -1,10 +1,10 @@
-// Uses the installed library under Jest, whose tests have other built-in classes than Node's own modules have.
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { afterAll, expect, jest, test } from '@jest/globals'
-import { ClassicLevel } from 'classic-level'
-import { KmerLevel, LearnedLevel, Topics } from 'learned-level'
+// Uses the installed library under Jest as it comes, which has its own `require` and no `import()`. Its tests have
+// other built-in classes than Node's own modules have.
+const { mkdtempSync, rmSync } = require('node:fs')
+const { tmpdir } = require('node:os')
+const { join } = require('node:path')
+const { ClassicLevel } = require('classic-level')
+const { KmerLevel, LearnedLevel, Topics } = require('learned-level')
 
 const root = mkdtempSync(join(tmpdir(), 'learned-level-jest-'))
 afterAll(() => rmSync(root, { recursive: true }))
@@ -44,13 +44,14 @@ test('workers flush, compact and back up', async () => {
   expect(await LearnedLevel.verify(join(root, 'backup'))).toMatchObject({ rows: MANY.length, damage: [] })
 })
 
-test('a LevelDB folder is imported', async () => {
+test('a LevelDB folder is imported, and exported again', async () => {
   const level = new ClassicLevel(join(root, 'level'))
   await level.batch(MANY)
   await level.compactRange('a', 'z')
   await level.close()
   const db = new LearnedLevel(join(root, 'imported'))
   expect(await db.import(level.location)).toBe(MANY.length)
+  expect(await db.export(join(root, 'exported'))).toBe(MANY.length)
   await db.close()
 })
 
@@ -60,18 +61,34 @@ test('genomes are indexed, and reads classified', async () => {
   await db.index([{ name: 'a', sequence: a }], { class: 'a' })
   await db.index([{ name: 'b', sequence: bytesOf(b) }], { class: 'b' })
   await db.compact()
+  expect(await db.plotModels()).toMatch('<svg')
   expect(db.count(a.slice(0, 31))).toBe(1)
   expect(db.classify(a.slice(100, 250))).toMatchObject({ classes: ['a'] })
   expect(db.classify(bytesOf(b.slice(0, 150)), bytesOf(b.slice(300, 450)))).toMatchObject({ classes: ['b'] })
   await db.close()
 })
 
-test('topics are learned and told apart', async () => {
-  const topics = new Topics(join(root, 'topics'))
+test.each(['en', 'de'])('topics are learned and told apart in %s', async (language) => {
+  const topics = new Topics(join(root, language), { language })
   await topics.learn([
     { topic: 'sport', text: 'a late goal' },
     { topic: 'food', text: 'butter and flour' },
   ])
   expect(topics.classify('goal').topic).toBe('sport')
   await topics.close()
+})
+
+test('an open store outlasts fake timers, and a reset of the modules', async () => {
+  const db = new LearnedLevel(join(root, 'reset'), { threads: 2 })
+  await db.open()
+  jest.resetModules()
+  jest.useFakeTimers()
+  await db.batch(MANY)
+  await db.compact()
+  expect(await db.verify()).toMatchObject({ rows: MANY.length })
+  await expect(new (require('learned-level').Level)(db.location).open()).rejects.toMatchObject({
+    cause: { code: 'LEVEL_LOCKED' },
+  })
+  await db.close()
+  jest.useRealTimers()
 })
