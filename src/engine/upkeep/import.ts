@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { ClassicLevel } from 'classic-level'
 import { checkLocation, corruption, hasCode, StoreError } from '../../errors.js'
 import { unlessAborted } from '../../runtime/abortable.js'
@@ -5,6 +6,7 @@ import { mapConcurrently } from '../../runtime/concurrency.js'
 import { type Job, throwIfStopped } from '../../runtime/job.js'
 import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
 import { flushTask } from '../compaction/rewrite.js'
+import { DescriptorLock } from '../fs/descriptor-lock.js'
 import { disk } from '../fs/disk.js'
 import { openUnlessHeld } from '../fs/leveldb-lock.js'
 import { PUT } from '../rows/rows.js'
@@ -100,10 +102,15 @@ async function openChecked(folder: string, job: Job): Promise<ClassicLevel> {
   }
   await checkFolder(folder, job)
   throwIfStopped(job.stop)
+  const locked = new StoreError('LEVEL_LOCKED', `${folder} is locked: close it first`)
+  // LevelDB's own lock would not show us the application's copy of classic-level, if that is another than ours.
+  const probe = await DescriptorLock.take(join(folder, 'LOCK'), true)
+  if (probe === 'busy') throw locked
+  if (typeof probe === 'object') await probe.release()
   const level = new ClassicLevel(folder, { createIfMissing: false })
   const opened = await openUnlessHeld(level).catch((error: Error) => {
     throw hasCode(error, 'LEVEL_CORRUPTION') ? corruption(folder, (error.cause as Error).message) : error
   })
-  if (!opened) throw new StoreError('LEVEL_LOCKED', `${folder} is locked: close it first`)
+  if (!opened) throw locked
   return level
 }
