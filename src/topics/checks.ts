@@ -1,13 +1,14 @@
-import { StoreError } from '../errors.js'
+import { StoreError, wholeNumber } from '../errors.js'
 import type { ClassifyOptions } from './classifier.js'
 
 export function checked<Options extends ClassifyOptions>(options: Options): Options {
-  const { rule = 'weighted', minScore, minWeight } = options
+  const { rule = 'weighted', minScore, minWeight, top } = options
   if (rule !== 'weighted' && rule !== 'paper') {
     throw new StoreError('LEARNED_BAD_OPTION', `rule must be weighted or paper, not ${String(rule)}`)
   }
   checkShare('minScore', minScore)
   checkShare('minWeight', minWeight)
+  if (top !== undefined) wholeNumber('top', top, 1)
   return options
 }
 

@@ -1,16 +1,12 @@
-import { isUtf8 } from 'node:buffer'
 import { randomUUID } from 'node:crypto'
 import { isIP } from 'node:net'
 import { hostname } from 'node:os'
 import { Redis } from 'ioredis'
-import { UNCLASSIFIED } from '../class-names.js'
-import { ByteBuffer } from '../codec/bytes.js'
 import { badOption, wholeNumber } from '../errors.js'
 import { ignore } from '../runtime/serial.js'
-import { type Classifier, type ClassifyOptions, formatScore } from './classifier.js'
-import { MAX_DOCUMENT_BYTES, TOO_LONG } from './input/lines.js'
+import type { AnswerOptions } from './classifier.js'
 
-export interface ServeOptions extends ClassifyOptions {
+export interface ServeOptions extends Omit<AnswerOptions, 'json'> {
   /** A `redis://` or `rediss://` URL. */
   redis: string
   /** The stream of texts, and the stream of results. */
@@ -20,13 +16,17 @@ export interface ServeOptions extends ClassifyOptions {
   group?: string
   /** Milliseconds after which another consumer's unanswered entries are taken over. Default 5,000. */
   claimAfter?: number
+  /** Learn each entry that has a `topic` field, once it has been classified. The store must be writable. */
+  learn?: boolean
+  /** Learn from confident answers. The store must be writable. */
+  selfTrain?: boolean
   /** Serving ends, once the entries in hand are answered, when this aborts. */
   signal?: AbortSignal
   /** Told of trouble that serving outlasts, such as a lost connection. */
   onWarning?: (message: string) => void
 }
 
-type StreamEntry = [id: Buffer, fields: Buffer[] | null]
+export type StreamEntry = [id: Buffer, fields: Buffer[] | null]
 
 const BATCH = 500
 /** The longest wait for entries, and so for noticing a stop or new filters. */
@@ -35,24 +35,22 @@ const SILENCE_MILLISECONDS = 30_000
 
 /**
  * Writes results and acknowledges their entries in one atomic step, and only for entries that this consumer still
- * holds, so none is answered twice. After the group and the consumer, the arguments are triples in the order of their
- * ids: id, topic and score, or id, an empty topic and an error.
+ * holds, so none is answered twice. After the group and the consumer, the arguments are the first id, the last id,
+ * and for each entry: its id, how many arguments its result has, and those.
  */
 const ANSWER = `
 local group, consumer, held, answered = ARGV[1], ARGV[2], {}, {}
-for _, entry in ipairs(redis.call('XPENDING', KEYS[1], group, ARGV[3], ARGV[#ARGV - 2], #ARGV, consumer)) do
+for _, entry in ipairs(redis.call('XPENDING', KEYS[1], group, ARGV[3], ARGV[4], #ARGV, consumer)) do
   held[entry[1]] = true
 end
-for i = 3, #ARGV, 3 do
-  local id, topic, detail = ARGV[i], ARGV[i + 1], ARGV[i + 2]
+local at = 5
+while at < #ARGV do
+  local id, last = ARGV[at], at + 1 + tonumber(ARGV[at + 1])
   if held[id] then
-    if topic == '' then
-      redis.call('XADD', KEYS[2], '*', 'source', id, 'error', detail)
-    else
-      redis.call('XADD', KEYS[2], '*', 'source', id, 'topic', topic, 'score', detail)
-    end
+    redis.call('XADD', KEYS[2], '*', 'source', id, unpack(ARGV, at + 2, last))
     answered[#answered + 1] = id
   end
+  at = last + 1
 end
 if #answered > 0 then redis.call('XACK', KEYS[1], group, unpack(answered)) end`
 
@@ -81,7 +79,6 @@ export class Consumer {
   private readonly group: string
   private readonly name = `${hostname()}-${process.pid}-${randomUUID().slice(0, 8)}`
   private readonly claimAfter: number
-  private readonly text = new ByteBuffer()
   private redis!: Redis
   private claimFrom = '0-0'
   private claimAt = 0
@@ -149,28 +146,18 @@ export class Consumer {
     return streams?.[0][1] ?? []
   }
 
-  async answer(entries: StreamEntry[], classifier: Classifier): Promise<void> {
+  /** Each entry's result is names and values, alternately. */
+  async answer(entries: StreamEntry[], results: string[][]): Promise<void> {
     if (entries.length === 0) return
     const script = [ANSWER, 2, this.options.input, this.options.output, this.group, this.name]
-    for (const [id, fields] of entries) script.push(id.toString(), ...this.resultOf(fields ?? [], classifier))
+    script.push(entries[0][0].toString(), entries.at(-1)![0].toString())
+    entries.forEach(([id], n) => script.push(id.toString(), results[n].length, ...results[n]))
     await this.redis.call('EVAL', script)
   }
 
   /** Serving does not depend on this, so an account that may not do it still serves. */
   private async prune(leaving = ''): Promise<void> {
     await this.redis.call('EVAL', [PRUNE, 1, this.options.input, this.group, leaving, this.claimAfter]).catch(ignore)
-  }
-
-  private resultOf(fields: Buffer[], classifier: Classifier): [topic: string, scoreOrError: string] {
-    const name = fields.findIndex((field, at) => at % 2 === 0 && field.toString() === 'text')
-    if (name < 0) return ['', 'the entry has no text field']
-    const bytes = fields[name + 1]
-    if (bytes.length > MAX_DOCUMENT_BYTES) return ['', `the text ${TOO_LONG}`]
-    if (!isUtf8(bytes)) return ['', 'the text is not UTF-8']
-    this.text.length = 0
-    this.text.appendArray(bytes)
-    const { topic = UNCLASSIFIED, score } = classifier.decide(this.text, 0, bytes.length, this.options)
-    return [topic, formatScore(score)]
   }
 }
 

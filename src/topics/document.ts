@@ -2,9 +2,15 @@ import { checkClassName } from '../class-names.js'
 import { StoreError } from '../errors.js'
 import { normalized } from './text/normalize.js'
 
-/** A text and the topic that it belongs to. */
+export type DocumentId = string | number | bigint
+
+const MAX_ID_LENGTH = 1000
+
+/** A text and the topic, or the topics, that it belongs to. */
 export interface Document {
-  topic: string
+  /** A later document with the same id replaces this one, and `unlearn` takes it back. */
+  id?: DocumentId
+  topic: string | string[]
   text: string
 }
 
@@ -25,10 +31,26 @@ export function checkedName(label: string, place: string): string {
   }
 }
 
-/** Checks what a caller passed as the document with this number, and returns its topic's name. */
-export function checkedTopic(document: Document, number: number): string {
+/** Checks what a caller passed as the document with this number, and returns its topics' names. */
+export function checkedTopics(document: Document, number: number): string[] {
   const place = `document ${number}`
-  if (typeof document?.topic === 'string' && typeof document.text === 'string')
-    return checkedName(document.topic, place)
-  throw new StoreError('LEARNED_BAD_INPUT', `${place}: expected { topic, text }, both strings`)
+  const labels: unknown[] = Array.isArray(document?.topic) ? document.topic : [document?.topic]
+  if (labels.length === 0) throw new StoreError('LEARNED_BAD_INPUT', `${place}: the list of topics is empty`)
+  if (!labels.every((label) => typeof label === 'string') || typeof document.text !== 'string') {
+    throw new StoreError(
+      'LEARNED_BAD_INPUT',
+      `${place}: expected { topic, text }: a string or a list of them, and a string`,
+    )
+  }
+  return [...new Set(labels.map((label) => checkedName(label, place)))]
+}
+
+/** The id as it is stored: 7 and "7" are one. */
+export function checkedId(id: unknown, place: string): string {
+  const text = typeof id === 'string' || typeof id === 'bigint' || Number.isSafeInteger(id) ? String(id) : ''
+  if (text !== '' && text.length <= MAX_ID_LENGTH && !/\p{Surrogate}/u.test(text)) return text
+  throw new StoreError(
+    'LEARNED_BAD_INPUT',
+    `${place}: an id is a whole number, or text of 1 to ${MAX_ID_LENGTH} characters`,
+  )
 }

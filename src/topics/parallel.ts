@@ -2,7 +2,7 @@ import { ByteBuffer, SLACK } from '../codec/bytes.js'
 import { streamOf } from '../engine/index.js'
 import { inOrder } from '../runtime/concurrency.js'
 import { task } from '../runtime/task.js'
-import { Classifier, type ClassifyOptions } from './classifier.js'
+import { Classifier, type AnswerOptions } from './classifier.js'
 import type { Block } from './input/lines.js'
 import { decodeFilters, encodeFilters } from './model/saved-filters.js'
 import type { Session } from './session.js'
@@ -11,7 +11,8 @@ import { loadLanguage } from './text/language.js'
 interface AnsweringSetup {
   filters: Uint8Array
   language: string
-  options: ClassifyOptions & { json?: boolean }
+  keepsCodes: boolean
+  options: AnswerOptions
 }
 
 /** Whole lines. */
@@ -23,12 +24,17 @@ interface SharedBlock {
 /** Answers blocks of lines in the store's workers, and yields the answers in order. */
 export function answerInWorkers(
   blocks: AsyncIterable<Block>,
-  { source, classifier }: Session,
-  { rule, minScore, minWeight, json }: AnsweringSetup['options'],
+  { source, saved }: Session,
+  { rule, minScore, minWeight, top, json, explain }: AnsweringSetup['options'],
 ): AsyncGenerator<string> {
   const { store, language } = source
-  const filters = encodeFilters({ generation: 0, filters: classifier.filters })
-  const setup = { filters, language: language.code, options: { rule, minScore, minWeight, json } }
+  const filters = encodeFilters(saved)
+  const setup = {
+    filters,
+    language: language.code,
+    keepsCodes: language.keepsCodes,
+    options: { rule, minScore, minWeight, top, json, explain },
+  }
   const spare: SharedArrayBuffer[] = []
   return streamOf(store, {}, (_, job) => {
     const answer = store.pool.bind(answeringTask, setup, job)
@@ -45,8 +51,16 @@ export function answerInWorkers(
 }
 
 /** A worker keeps its classifier, and the words that it has prepared, from block to block. */
-async function startAnswering({ filters, language, options }: AnsweringSetup): Promise<(block: SharedBlock) => string> {
-  const classifier = new Classifier(decodeFilters(Buffer.from(filters)).filters, await loadLanguage(language))
+async function startAnswering({
+  filters,
+  language,
+  keepsCodes,
+  options,
+}: AnsweringSetup): Promise<(block: SharedBlock) => string> {
+  const classifier = new Classifier(
+    decodeFilters(Buffer.from(filters)).filters,
+    await loadLanguage(language, keepsCodes),
+  )
   return ({ memory, ends }) => classifier.answerLines({ text: new ByteBuffer(memory), ends }, options)
 }
 

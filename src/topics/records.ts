@@ -1,10 +1,11 @@
 import Papa from 'papaparse'
-import { UNCLASSIFIED } from '../class-names.js'
 import { badOption } from '../errors.js'
-import { formatScore, type Verdict } from './classifier.js'
+import { asText } from '../io/spreadsheet.js'
+import { answerCells, answerFields, answerNames } from './answers.js'
+import type { Verdict } from './classifier.js'
 import type { ColumnOptions } from './input/columns.js'
 import { mapRecords, readRecords, type RecordFormat } from './input/format.js'
-import { depthChange, forEachMark, jsonKind, type JsonRecord, jsonRecords, textOf } from './input/json.js'
+import { forEachField, jsonKind, type JsonRecord, jsonRecords, textOf } from './input/json.js'
 import { nameOf, type TextSource } from './input/lines.js'
 import type { Row } from './input/rows.js'
 import { TextTable } from './input/table.js'
@@ -13,22 +14,18 @@ import type { LineOptions } from './stream.js'
 /** A piece of the output: fixed, or a record that is written once its text has been classified. */
 type OutputPiece = string | { text: string; write: (verdict: Verdict) => string }
 
-const ADDED = ['topic', 'score']
-
-/** What a spreadsheet would run. A signed number is no formula. */
-const FORMULA = /^\s*(?![+-](\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?\s*$)[=+\-@]/i
-
 /** Writes each record of a table or of JSON back in its format, with its topic and score added. */
 export async function* answerRecords(
   source: TextSource,
   classify: (text: string) => Verdict | Promise<Verdict>,
-  { textColumn, header, json, signal }: LineOptions,
+  options: LineOptions,
 ): AsyncGenerator<string> {
+  const { textColumn, header, json, signal } = options
   const formatOf = (firstLine: string): RecordFormat<OutputPiece> => {
     const kind = jsonKind(firstLine)
     if (kind) return jsonPieces(nameOf(source), kind, { textColumn })
     if (json) throw badOption(`${nameOf(source)} is a table, which has no place for the scores that --json adds`)
-    return tablePieces(new TextTable(nameOf(source), { textColumn, header, labelled: false }))
+    return tablePieces(new TextTable(nameOf(source), { textColumn, header, labelled: false }), answerNames(options))
   }
   for await (const pieces of readRecords(source, formatOf, signal)) {
     let output = ''
@@ -37,18 +34,18 @@ export async function* answerRecords(
   }
 }
 
-function tablePieces(table: TextTable): RecordFormat<OutputPiece> {
+function tablePieces(table: TextTable, added: string[]): RecordFormat<OutputPiece> {
   let started = false
   const piecesOf = (rows: Row[]): OutputPiece[] => {
     if (!table.layout) return []
     const { header, width } = table.layout
     const pieces = rows.map((row): OutputPiece => {
-      const write = ({ topic = UNCLASSIFIED, score }: Verdict): string =>
-        tableLine(row, fitted(row.cells, width, table.delimiter), [topic, formatScore(score)], table.delimiter)
+      const write = (verdict: Verdict): string =>
+        tableLine(row, fitted(row.cells, width, table.delimiter), answerCells(verdict), table.delimiter)
       return { text: table.textOf(row), write }
     })
     if (header && !started)
-      pieces.unshift(tableLine(header, withoutClashes(header.cells, ADDED), ADDED, table.delimiter))
+      pieces.unshift(tableLine(header, withoutClashes(header.cells, added), added, table.delimiter))
     started = true
     return pieces
   }
@@ -57,8 +54,13 @@ function tablePieces(table: TextTable): RecordFormat<OutputPiece> {
 
 /** CSV is for people to open, so formulas become text. TSV is for the next program, so rows stay as they came. */
 function tableLine(row: Row, cells: string[], added: string[], delimiter: string): string {
-  if (delimiter !== '\t') return `${Papa.unparse([[...cells, ...added]], { delimiter, escapeFormulae: FORMULA })}\n`
+  if (delimiter !== '\t') return csvLine([...cells, ...added], delimiter)
   return `${[cells === row.cells ? row.source : Papa.unparse([cells], { delimiter }), ...added].join('\t')}\n`
+}
+
+function csvLine(cells: string[], delimiter: string): string {
+  const texts = cells.map((cell) => asText(cell, true))
+  return `${Papa.unparse([texts], { delimiter, quotes: texts.map((text, at) => text !== cells[at]) })}\n`
 }
 
 /** As many cells as the header has, so that the added ones stand under their names. */
@@ -80,8 +82,8 @@ function jsonPieces(file: string, kind: 'lines' | 'array', options: ColumnOption
 }
 
 /** Edits the object's text, since parsing it and writing it again would round long numbers, such as ids. */
-function jsonWith({ fields, source }: JsonRecord, { topic = UNCLASSIFIED, score, scores, tied }: Verdict): string {
-  const added = { topic, score, ...(scores && { scores, tied }) }
+function jsonWith({ fields, source }: JsonRecord, verdict: Verdict): string {
+  const added = answerFields(verdict)
   const names = Object.keys(fields)
   const free = withoutClashes(names, Object.keys(added))
   const own = free === names ? source : renamed(source, (name) => free[names.indexOf(name)])
@@ -91,16 +93,9 @@ function jsonWith({ fields, source }: JsonRecord, { topic = UNCLASSIFIED, score,
 function renamed(object: string, newName: (name: string) => string): string {
   let result = ''
   let copied = 0
-  let depth = 0
-  let previous = 0
-  forEachMark(object, (mark, at) => {
-    if (mark === ':' && depth === 1) {
-      const name = JSON.parse(object.slice(previous + 1, at)) as string
-      result += object.slice(copied, previous + 1) + JSON.stringify(newName(name))
-      copied = at
-    }
-    depth += depthChange(mark)
-    previous = at
+  forEachField(object, (name, start, colon) => {
+    result += object.slice(copied, start) + JSON.stringify(newName(name))
+    copied = colon
   })
   return result + object.slice(copied)
 }

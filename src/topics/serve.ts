@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { StoreError } from '../errors.js'
-import type { Classifier } from './classifier.js'
+import { hasCode, StoreError } from '../errors.js'
 import { Consumer, type ServeOptions } from './consumer.js'
+import { Responder } from './responder.js'
+import type { Session } from './session.js'
 
 const RETRY_MILLISECONDS = 250
 
 /** Replies that a restart, a failover or an operator will put right. Any other is a mistake in the set-up. */
 const PASSING = /\b(LOADING|NOGROUP|UNBLOCKED|BUSY|READONLY|MASTERDOWN|OOM|MISCONF|NOREPLICAS)\b/
 
-/** Answers a Redis stream as a member of a consumer group. `current` gives the newest classifier. */
-export async function serve(current: () => Promise<Classifier>, options: ServeOptions): Promise<void> {
+/** Answers a Redis stream as a member of a consumer group. `current` gives the newest session. */
+export async function serve(current: () => Promise<Session>, options: ServeOptions): Promise<void> {
   const { signal, onWarning } = options
   const consumer = new Consumer(options)
+  const responder = new Responder(options)
   let everJoined = false
   let troubled = false
   while (!signal?.aborted) {
@@ -20,11 +22,12 @@ export async function serve(current: () => Promise<Classifier>, options: ServeOp
       everJoined = true
       while (!signal?.aborted) {
         const entries = await consumer.take()
-        await consumer.answer(entries, await current())
+        await consumer.answer(entries, await responder.results(entries, await current()))
         troubled = false
       }
       await consumer.leave()
     } catch (error) {
+      if (signal?.aborted && hasCode(error, 'LEVEL_DATABASE_NOT_OPEN')) return
       if (error instanceof StoreError) throw error
       if (signal?.aborted && !consumer.joined) return
       const { name, message } = consumer.lastError ?? (error as Error)

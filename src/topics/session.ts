@@ -3,43 +3,54 @@ import type { JobOptions } from '../runtime/job.js'
 import { ignore, Serial } from '../runtime/serial.js'
 import { notOpen } from './checks.js'
 import { Classifier } from './classifier.js'
-import { filterBytes } from './model/filters.js'
-import type { SavedFilters } from './model/saved-filters.js'
+import { filterBytes, type SavedFilters } from './model/saved-filters.js'
 import type { Knowledge } from './store/knowledge.js'
 import { TopicStore } from './store/topic-store.js'
-import { prepare } from './text/prepare.js'
+import { wordsByTerm } from './text/prepare.js'
 
-/** A run of small changes rebuilds and publishes the filters no more often than this. */
+/** A run of small changes is published no more often than this. */
 const PUBLISH_MILLISECONDS = 1000
 
 export interface WordWeight {
+  /** Which word it is, where several were looked up at once. */
+  word?: string
   topic: string
   /** At most 1. It is 0 where the word says too little about the topic, and negative where it speaks against it. */
   weight: number
 }
 
-/** An open topic store. It keeps the filters in step with the counts, and loads the counts only to change them. */
+/** An open topic store. It publishes the filters as they change, and a reader loads the counts only if it must. */
 export class Session {
   closed = false
   private knowledge: Knowledge | undefined
-  /** Undefined from a change until the filters are next needed. */
-  private saved: SavedFilters | undefined
   private latest: Classifier | undefined
-  private published: boolean
   private publishedAt = -Infinity
+  private published: Pick<SavedFilters, 'generation' | 'filters'> | undefined
   private timer: NodeJS.Timeout | undefined
   private readonly changes = new Serial()
 
-  private constructor(readonly source: TopicStore) {
-    this.saved = source.readFilters()
-    this.published = this.saved !== undefined || source.store.readOnly || source.readCatalog().generation === 0
+  private constructor(
+    readonly source: TopicStore,
+    private readonly opening: SavedFilters | undefined,
+  ) {
+    this.published = opening && { ...opening }
   }
 
-  static async open(location: string, options: StoreOptions & { language?: string }): Promise<Session> {
+  /** A reader that follows on from `earlier` takes what was last published, though the counts may have moved on. */
+  static async open(
+    location: string,
+    options: StoreOptions & { language?: string },
+    earlier?: Session,
+  ): Promise<Session> {
     const source = await TopicStore.open(location, options)
     try {
-      const session = new Session(source)
-      if (!session.saved) await session.loadKnowledge()
+      const saved = source.readFilters()
+      const { generation } = source.readCatalog()
+      const isUsable =
+        saved && (saved.generation === generation || saved.generation >= (earlier?.saved.generation ?? Infinity))
+      const session = new Session(source, isUsable ? saved : undefined)
+      session.latest = earlier?.latest
+      if (!isUsable || !source.store.readOnly) await session.loadKnowledge()
       return session
     } catch (error) {
       await source.store.close()
@@ -48,27 +59,30 @@ export class Session {
   }
 
   get classifier(): Classifier {
-    const { filters } = this.currentFilters()
+    const { filters } = this.saved
     if (this.latest?.filters !== filters) this.latest = new Classifier(filters, this.source.language, this.latest)
     return this.latest
   }
 
   get filterBytes(): number {
-    return filterBytes(this.currentFilters().filters)
+    return filterBytes(this.saved.filters)
   }
 
-  lookup(word: string): WordWeight[] {
+  get saved(): SavedFilters {
+    return this.knowledge?.saved ?? this.opening!
+  }
+
+  lookup(text: string): WordWeight[] {
     const { classifier, source } = this
-    const terms = prepare(word, source.language)
-    const weights = classifier.weigh(word)
-    return classifier.filters.topics
-      .map((topic, lane) => {
-        const count = terms.reduce((sum, term) => sum + source.countOf(topic, term), 0)
-        return { topic, weight: weights[lane], count }
-      })
-      .filter(({ count }) => count > 0)
-      .sort((a, b) => b.weight - a.weight || b.count - a.count)
-      .map(({ topic, weight }) => ({ topic, weight }))
+    const words = wordsByTerm(text, source.language)
+    return [...words].flatMap(([term, word]) => {
+      const weights = classifier.weighTerm(term)
+      return classifier.filters.topics
+        .map((topic, lane) => ({ topic, weight: weights[lane], count: source.countOf(topic, term) }))
+        .filter(({ count }) => count > 0)
+        .sort((a, b) => b.weight - a.weight || b.count - a.count)
+        .map(({ topic, weight }) => ({ ...(words.size > 1 && { word }), topic, weight }))
+    })
   }
 
   /** Runs changes one at a time, in the order asked for. */
@@ -76,10 +90,9 @@ export class Session {
     if (this.closed) return Promise.reject(notOpen())
     return this.changes.run(async () => {
       this.source.store.checkWritable()
-      const knowledge = await this.loadKnowledge()
-      const { generation } = knowledge.catalog
-      const result = await work(knowledge)
-      if (knowledge.catalog.generation !== generation) await this.noteChange()
+      if (this.knowledge!.isSpoiled) await this.loadKnowledge()
+      const result = await work(this.knowledge!)
+      if (!this.isPublished) await this.publishSoon()
       return result
     })
   }
@@ -89,10 +102,10 @@ export class Session {
     return this.changes.run(() => this.publish())
   }
 
-  /** Filters that are older than the counts are replaced too, since they may hold what was removed. */
+  /** Filters that are patched, or older than the counts, are replaced too, since they may hold what was removed. */
   compact(options: JobOptions): Promise<void> {
     return this.changes.run(async () => {
-      await this.publish()
+      await this.publishTidily()
       await this.source.store.compact(options)
     })
   }
@@ -101,35 +114,46 @@ export class Session {
     this.closed = true
     this.source.store.beginClosing()
     try {
-      await this.flush()
+      await this.changes.run(() => this.publishTidily())
     } finally {
       await this.source.store.close()
     }
   }
 
-  private async noteChange(): Promise<void> {
-    this.saved = undefined
-    this.published = false
+  private get isPublished(): boolean {
+    const { generation, filters } = this.saved
+    if (generation === 0 || this.source.store.readOnly) return true
+    return generation === this.published?.generation && filters === this.published.filters
+  }
+
+  /** Patched filters wait for a timer, so that learning one document does not wait for the disk. */
+  private async publishSoon(): Promise<void> {
     const wait = this.publishedAt + PUBLISH_MILLISECONDS - performance.now()
     // The change is committed, so it must not be reported as failed. `close` publishes again, and reports that.
-    if (wait <= 0) await this.publish().catch(ignore)
-    else this.timer ??= setTimeout(() => void this.flush().catch(ignore), wait).unref()
+    if (wait <= 0 && this.saved.filters.recent.bytes === 0) await this.publish().catch(ignore)
+    else
+      this.timer ??= setTimeout(
+        () => void this.flush().catch(ignore),
+        Math.max(wait, PUBLISH_MILLISECONDS / 10),
+      ).unref()
+  }
+
+  private publishTidily(): Promise<void> {
+    this.knowledge?.tidy()
+    return this.publish()
   }
 
   private async publish(): Promise<void> {
     clearTimeout(this.timer)
     this.timer = undefined
-    if (this.published) return
-    await this.source.publish(this.currentFilters())
-    this.published = true
+    if (this.isPublished) return
+    await this.source.publish(this.saved)
+    this.published = { ...this.saved }
     this.publishedAt = performance.now()
   }
 
-  private currentFilters(): SavedFilters {
-    return (this.saved ??= this.knowledge!.buildSavedFilters())
-  }
-
-  private async loadKnowledge(): Promise<Knowledge> {
-    return (this.knowledge ??= new (await import('./store/knowledge.js')).Knowledge(this.source))
+  private async loadKnowledge(): Promise<void> {
+    const { Knowledge } = await import('./store/knowledge.js')
+    this.knowledge = new Knowledge(this.source, this.knowledge ? undefined : this.opening)
   }
 }

@@ -1,14 +1,12 @@
 import { badOption, wholeNumber } from '../errors.js'
 import { Input } from '../io/input.js'
-import { type ClassifyOptions, formatLine, type Verdict } from './classifier.js'
+import { answerLine } from './answers.js'
+import type { AnswerOptions, Verdict } from './classifier.js'
 import { type Block, lineBlocks, linesOf, nameOf, type TextSource } from './input/lines.js'
 import { TableWatch } from './input/table-watch.js'
-import { SelfTraining } from './self-training.js'
 import type { Session } from './session.js'
 
-export interface LineOptions extends ClassifyOptions {
-  /** Write each line's whole classification as JSON. */
-  json?: boolean
+export interface LineOptions extends AnswerOptions {
   /** Read a table or JSON, with its texts in this column or field, and add `topic` and `score` to each record. */
   textColumn?: string | number
   /** With a numbered `textColumn`, whether a table's first row names its columns. The usual names are recognised. */
@@ -38,8 +36,7 @@ export async function* answerLines(
   if (options.selfTrain) yield* answerAndLearn(source, session(), options)
   else if (textColumn === undefined) yield* answerBlocks(source, session, options)
   else {
-    const classify = (text: string): Verdict =>
-      options.json ? session().classifier.classify(text, options) : session().classifier.decideText(text, options)
+    const classify = (text: string): Verdict => session().classifier.decideText(text, options)
     yield* (await import('./records.js')).answerRecords(source, classify, options)
   }
 }
@@ -56,23 +53,15 @@ async function* answerBlocks(source: TextSource, session: () => Session, options
 }
 
 async function* answerAndLearn(source: TextSource, session: Session, options: LineOptions): AsyncGenerator<string> {
-  const selfTraining = new SelfTraining(session, options)
+  const selfTraining = new (await import('./self-training.js')).SelfTraining(session, options)
   if (selfTraining.obstacle) options.onWarning?.(selfTraining.obstacle)
-  const classify = async (text: string): Promise<Verdict> => {
-    const answer = await selfTraining.classify(text)
-    return options.json ? answer : { topic: answer.topic, score: answer.score }
-  }
-  try {
-    if (options.textColumn !== undefined) {
-      return yield* (await import('./records.js')).answerRecords(source, classify, options)
-    }
-    for await (const block of documentBlocks(source, options)) {
-      let output = ''
-      for (const line of linesOf(block).lines) output += formatLine(await classify(line), options.json)
-      yield output
-    }
-  } finally {
-    if (!session.closed) await selfTraining.finish()
+  const classify = (text: string): Promise<Verdict> => selfTraining.decide(text)
+  if (options.textColumn !== undefined)
+    return yield* (await import('./records.js')).answerRecords(source, classify, options)
+  for await (const block of documentBlocks(source, options)) {
+    let output = ''
+    for (const line of linesOf(block).lines) output += answerLine(await classify(line), options.json)
+    yield output
   }
 }
 

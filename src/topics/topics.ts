@@ -4,15 +4,16 @@ import { untilAborted } from '../runtime/abortable.js'
 import type { JobOptions } from '../runtime/job.js'
 import { ignore, Serial } from '../runtime/serial.js'
 import { checked, checkShare, checkText, notOpen } from './checks.js'
-import type { Classification, ClassifyOptions } from './classifier.js'
+import type { Classification, ClassifyOptions, Explanation } from './classifier.js'
 import type { ServeOptions } from './consumer.js'
-import type { Document, Documents } from './document.js'
+import type { Document, DocumentId, Documents } from './document.js'
 import type { Evaluation } from './evaluate.js'
 import type { LabelledOptions } from './input/labelled.js'
 import type { TextSource } from './input/lines.js'
 import type { SelfTraining } from './self-training.js'
 import type { Session, WordWeight } from './session.js'
-import type { Knowledge, Learned, LearnOptions, TopicRetraining } from './store/knowledge.js'
+import type { Knowledge, TopicRetraining, Unlearned } from './store/knowledge.js'
+import type { Learned, LearnOptions } from './store/lessons.js'
 import type { TopicTotals } from './store/topic.js'
 import type { LineOptions } from './stream.js'
 
@@ -63,28 +64,41 @@ export class Topics {
     })
   }
 
-  /** Learns all of the documents or, if anything fails, none. */
-  async learn(documents: Documents, options: LearnOptions = {}): Promise<Learned> {
+  /** Learns all of the documents or, if anything fails, none. One with a known `id` replaces the earlier one. */
+  async learn(given: Document | Documents, options: LearnOptions = {}): Promise<Learned> {
     checkShare('minWeight', options.minWeight)
+    const documents = isMany(given) ? given : [given]
     // Only a source that can keep `close` waiting is cut off by it.
     const isAsync = Symbol.asyncIterator in Object(documents)
     const source = isAsync ? untilAborted(documents, this.orClosing(options.signal)) : documents
     return this.change((knowledge) => knowledge.learn(source, this.options.keep, options))
   }
 
+  /** Takes back the documents that have these ids. */
+  async unlearn(ids: DocumentId | Iterable<DocumentId>): Promise<Unlearned> {
+    const list = typeof ids === 'object' && isMany(ids) ? [...ids] : [ids]
+    return this.change((knowledge) => knowledge.unlearn(list))
+  }
+
   classify(text: string, options: ClassifyOptions = {}): Classification {
     return this.current.classifier.classify(checkText(text), checked(options))
   }
 
-  /** The topics whose documents have the word, strongest first. */
+  /** As `classify`, with the words that decided. */
+  explain(text: string, options: ClassifyOptions = {}): Explanation {
+    const { classifier } = this.current
+    return classifier.decideText(checkText(text), { ...checked(options), json: false, explain: true }) as Explanation
+  }
+
+  /** The topics whose documents have the word, strongest first. Several words are answered for in turn. */
   lookup(word: string): WordWeight[] {
     return this.current.lookup(checkText(word))
   }
 
   stats(): TopicStats {
     const { source, filterBytes } = this.current
-    const { keep, topics } = source.readCatalog()
-    return { language: source.language.code, keep, filterBytes, topics }
+    const { keep } = source.readCatalog()
+    return { language: source.language.code, keep, filterBytes, topics: source.readTopics() }
   }
 
   /** Forgets a topic, and erases its words and documents from the disk. */
@@ -98,10 +112,12 @@ export class Topics {
   }
 
   async test(documents: Documents, options: ClassifyOptions & { signal?: AbortSignal } = {}): Promise<Evaluation> {
+    const { minScore = 0, rule, minWeight } = checked(options)
+    const unlimited = { rule, minWeight }
     const source = untilAborted(documents, this.orClosing(options.signal))
     await this.opened()
     const { evaluate } = await import('./evaluate.js')
-    return evaluate(source, (text) => this.classify(text, options).topic)
+    return evaluate(source, (text) => this.current.classifier.decideText(text, unlimited), minScore)
   }
 
   /**
@@ -120,7 +136,7 @@ export class Topics {
     }
   }
 
-  /** Returns a classifier that learns from its own confident answers. Call its `finish` after the last text. */
+  /** Returns a classifier that learns from its own confident answers. */
   async selfTraining(options: ClassifyOptions = {}): Promise<SelfTraining> {
     const session = await this.opened()
     const { SelfTraining } = await import('./self-training.js')
@@ -137,13 +153,13 @@ export class Topics {
     const signal = this.orClosing(options.signal)
     let session = await this.opened()
     const { serve } = await import('./serve.js')
-    const classifier = async (): Promise<Session['classifier']> => {
+    if (options.learn || options.selfTrain) session.source.store.checkWritable()
+    const current = async (): Promise<Session> => {
       const warn = ({ message }: Error): void => options.onWarning?.(`${message}; keeping the filters in use`)
       if (!signal.aborted) await this.refresh().catch(warn)
-      session = this.session ?? session
-      return session.classifier
+      return (session = this.session ?? session)
     }
-    await serve(classifier, { ...checked(options), signal })
+    await serve(current, { ...checked(options), signal })
     if (!options.signal?.aborted) throw aborted()
   }
 
@@ -162,7 +178,7 @@ export class Topics {
     return this.lifecycle.run(async () => {
       const old = this.current
       if (!this.options.readOnly || !old.source.hasChanged()) return
-      this.session = await this.openSession()
+      this.session = await this.openSession(old)
       await old.close().catch(ignore)
     })
   }
@@ -195,9 +211,13 @@ export class Topics {
     return AbortSignal.any(signal ? [signal, this.closing.signal] : [this.closing.signal])
   }
 
-  private async openSession(): Promise<Session> {
-    return (await import('./session.js')).Session.open(this.location, this.options)
+  private async openSession(earlier?: Session): Promise<Session> {
+    return (await import('./session.js')).Session.open(this.location, this.options, earlier)
   }
+}
+
+function isMany(given: unknown): given is Iterable<unknown> | AsyncIterable<unknown> {
+  return Symbol.iterator in Object(given) || Symbol.asyncIterator in Object(given)
 }
 
 /** The documents of TSV, CSV, JSON or fastText files, gzipped or not, or of folders with a folder a topic. */

@@ -1,6 +1,6 @@
 import test from 'ava'
-import { EMPTY } from '../../src/topics/model/vectors.js'
-import { blendedWeights } from '../../src/topics/model/weights.js'
+import { LABELLED, TermTable } from '../../src/topics/model/term-table.js'
+import { Weigher } from '../../src/topics/model/weights.js'
 import { topicsOf } from './fixtures.js'
 
 test.serial('normalisation, which is quadratic in a run of marks, never sees a long one', async (t) => {
@@ -23,13 +23,16 @@ test.serial('normalisation, which is quadratic in a run of marks, never sees a l
 
 test('weights that fade after a retrain grow with the counts, not with topics times words', (t) => {
   const [topics, own] = [1500, 10]
-  const evidence = Array.from({ length: topics }, (_, topic) => {
-    const terms = Int32Array.from({ length: own }, (_, n) => topic * own + n)
-    const counts = { terms, values: new Float64Array(own).fill(1000) }
-    return { counts, fitted: topic === 0 ? counts : EMPTY, fittedShare: 0.5 }
-  })
-  const weights = blendedWeights(evidence, topics * own)
-  const entries = weights.reduce((sum, { terms }) => sum + terms.length, 0)
-  t.true(entries < (topics * topics * own) / 20, `${entries} entries`)
-  t.true(weights.every(({ values }) => values.filter((value) => value > 0).length === own))
+  const table = new TermTable()
+  for (let term = 0; term < topics * own; term++) {
+    if (term % own === 0) table.addTopic()
+    table.add(term, Math.floor(term / own), LABELLED, 1000 + (term % 997))
+  }
+  const weigher = new Weigher(table, Array(topics).fill(0.5))
+  weigher.rescale()
+  // So low a top tier leaves no weight too small to keep.
+  weigher.scale.top /= 1000
+  let entries = 0
+  for (let term = 0; term < topics * own; term++) entries += weigher.weighInTiers(term)
+  t.true(entries > 2 * topics * own && entries < (topics * topics * own) / 20, `${entries} entries`)
 })

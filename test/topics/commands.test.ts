@@ -68,6 +68,30 @@ test('lookup, test and list report on a store', async (t) => {
   t.regex((await run(['list', db])).stdout, /\n +2 +0 +space\n/)
 })
 
+test('learn takes ids, so a file learned twice counts once, and unlearn takes them back', async (t) => {
+  const db = await learned(t)
+  const file = fileWith('id,label,text\n7,music,violin solo\n8,music,oboe solo\n')
+  for (const _ of [1, 2]) t.is((await run(['learn', db, file, '--id-column', 'id'])).status, 0)
+  t.regex((await run(['list', db])).stdout, /\n +2 +0 +music\n/)
+  t.like(await run(['unlearn', db, '7', '9']), { status: 0, stderr: 'learned-level: no document has the id "9"\n' })
+  t.regex((await run(['classify', db], 'violin\noboe')).stdout, /^unclassified\t.*\nmusic\t/)
+})
+
+test('--top and --explain add to lines, tables and JSON', async (t) => {
+  const db = await learned(t)
+  const answer = async (input, ...flags) =>
+    (await run(['classify', db, '--top', '2', '--explain', ...flags], input)).stdout
+  t.regex(await answer('goals match butter'), /^sport\t([\d.]+)\tsport:\1,food:[\d.]+\tgoals:1\.0000,match:[\d.]+\n$/)
+  t.regex(
+    await answer('id,text\n1,goals\n', '--text-column', 'text'),
+    /^id,text,topic,score,top,words\n1,goals,sport,[\d.]+,"sport:[^"]+",goals:1\.0000\n$/,
+  )
+  for (const line of [await answer('goals', '--json'), await answer('{"text":"goals"}', '--text-column', 'text')]) {
+    t.like(JSON.parse(line), { top: [{ topic: 'sport' }], words: [{ word: 'goals', weight: 1 }] })
+  }
+  t.is((await run(['lookup', db, 'goals, butter'])).stdout, 'goals\tsport\t1\nbutter\tfood\t1\n')
+})
+
 test('a failed learn names the line, and leaves no store or the old one', async (t) => {
   const bad = fileWith(`music\tviolin\nmusic\tcello\nno tab here\n`)
   const fresh = scratchPath()

@@ -1,19 +1,10 @@
-import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { cpSync } from 'node:fs'
 import test from 'ava'
 import { disk } from '../../src/engine/fs/disk.js'
 import { LearnedLevel, Topics } from '../../src/index.js'
 import { TopicStore } from '../../src/topics/store/topic-store.js'
 import { scratchPath } from '../support/scratch.js'
-import { NEWS, reopened, topicsOf, trickyCorpus } from './fixtures.js'
-
-/** The files, at any depth, that hold one of the words. */
-function filesWith(folder, words) {
-  return readdirSync(folder, { recursive: true }).filter((name) => {
-    const path = join(folder, name)
-    return statSync(path).isFile() && words.some((word) => readFileSync(path).includes(word))
-  })
-}
+import { filesWith, NEWS, reopened, topicsOf, trickyCorpus } from './fixtures.js'
 
 /** Copies of the folder, as a kill before each change to its files would leave it. */
 async function killedAtEachStep(folder, work) {

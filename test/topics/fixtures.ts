@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { seededRandom } from '../../src/models/random.js'
 import { Topics } from '../../src/topics/topics.js'
@@ -47,6 +48,14 @@ export function fileWith(content, name = 'labelled.txt') {
   const path = scratchPath(name)
   writeFileSync(path, content)
   return path
+}
+
+/** The files, at any depth, that hold one of the words. */
+export function filesWith(folder, words) {
+  return readdirSync(folder, { recursive: true }).filter((name) => {
+    const path = join(folder, name)
+    return statSync(path).isFile() && words.some((word) => readFileSync(path).includes(word))
+  })
 }
 
 export async function collect(items) {

@@ -36,7 +36,8 @@ async function setUp(t) {
     server,
     redis,
     topics,
-    consumer: () => start(t, 'serve', topics.location, ...streams, '--group', 'g', '--claim-after', '300'),
+    consumer: (...flags) =>
+      start(t, 'serve', topics.location, ...streams, ...flags, '--group', 'g', '--claim-after', '300'),
     /** Returns the right result for each entry. */
     async send(count) {
       const documents = Array.from({ length: count }, (_, n) => NEWS[n % NEWS.length])
@@ -204,4 +205,30 @@ test('a signal ends the wait for a server that says nothing', async (t) => {
   const silent = createServer((socket) => socket.once('data', () => stop.abort()))
   const redis = `redis://127.0.0.1:${await portOf(t, silent, '127.0.0.1')}`
   await t.notThrowsAsync((await topicsOf(t)).serve({ redis, input: 'in', output: 'out', signal: stop.signal }))
+})
+
+withRedis('--learn learns labelled entries in their turn, and a kill loses none', async (t, setting) => {
+  const { redis, topics, consumer, results } = setting
+  await topics.close()
+  for (const fields of [
+    ['text', 'violin', 'topic', 'music', 'id', '7'],
+    ['text', 'violin'],
+    ['text', 'violin', 'topic', 'craft', 'id', '7'],
+    ['text', 'violin'],
+    ['text', 'oboe', 'topic', 'unclassified'],
+    ['text', 'oboe', 'topic', 'music,sport'],
+  ]) {
+    await redis.xadd('in', '*', ...fields)
+  }
+  const { child, ended } = consumer('--learn', '--explain')
+  const answers = await results(6)
+  const firsts = answers.map(([, , name, value]) => (name === 'topic' ? value : name))
+  t.deepEqual(firsts, ['unclassified', 'music', 'music', 'craft', 'error', 'unclassified'])
+  t.deepEqual(answers[1].slice(6), ['words', 'violin:1.0000'])
+  child.kill('SIGKILL')
+  await ended
+  await topics.open()
+  const totals = topics.stats().topics.map(({ name, documents }) => `${name} ${documents}`)
+  t.deepEqual(totals, ['craft 1', 'food 2', 'music 1', 'space 2', 'sport 3'])
+  t.is((await topics.unlearn(`in/${answers[5][1]}`)).documents, 1)
 })

@@ -20,9 +20,21 @@ function tokenize(tokenizer, text) {
   return new Map(Array.from({ length: size }, (_, i) => [String(tokenizer.vocabulary.terms.copy(terms[i])), counts[i]]))
 }
 
-test('English is lowered, stemmed and lemmatised, less numbers, punctuation and stop words', (t) => {
-  t.deepEqual(prepare('The 3 MICE ran, and 1,000 geese were running!', english), ['mous', 'run', 'goos', 'run'])
+test('English is lowered, stemmed and lemmatised, less single digits, punctuation and stop words', (t) => {
+  t.deepEqual(prepare('The 3 MICE ran, and 9 geese were running!', english), ['mous', 'run', 'goos', 'run'])
   t.deepEqual(prepare("John’s children don't play mp3s", english), ['john', 'child', 'plai', 'mp3'])
+})
+
+test('numbers of two to five digits, and names such as C++, are words, but not by the rules of 0.1.0', async (t) => {
+  const text = 'Error 503 in C++17, C# and g++: x+y, #401, 7, 1234567, q++z'
+  t.deepEqual(prepare(text, english), ['error', '503', 'c++', '17', 'c#', 'g++', 'x', 'y', '401', 'q', 'z'])
+  t.deepEqual(prepare(text, await loadLanguage('en', false)), ['error', 'c', 'c', 'g', 'x', 'y', 'q', 'z'])
+})
+
+test('Chinese, Japanese and Thai are cut into words, less their stop words', async (t) => {
+  t.deepEqual(prepare('足球和篮球', await loadLanguage('zh')), ['足球', '篮球'])
+  t.deepEqual(prepare('これはサッカーの試合です', await loadLanguage('ja')), ['サッカー', '試合'])
+  t.deepEqual(prepare('ฟุตบอลและอาหาร', await loadLanguage('th')), ['ฟุตบอล', 'อาหาร'])
 })
 
 test('Ukrainian forms share a stem, however the apostrophe or stress is written', (t) => {
@@ -45,14 +57,15 @@ test('every language loads, by code or by name', async (t) => {
   t.throws(() => languageCode('constructor'), { code: 'LEARNED_BAD_OPTION', message: /unknown language/ })
 })
 
-test('the tokenizer agrees with plain preparation on any text', (t) => {
+test('the tokenizer agrees with plain preparation on any text', async (t) => {
   const word = fc.oneof(
-    fc.stringMatching(/^[a-cA-C1']{1,15}$/),
+    fc.stringMatching(/^[a-cA-C1'+#]{1,15}$/),
+    fc.stringMatching(/^\d{1,7}$/),
     fc.stringMatching(/^[a-z]{38,42}$/),
     fc.constantFrom('The', "don't", 'Été', 'e\u0301te\u0301', 'М’ЯЧ', 'ёж—уж', 'a\u00a0b', '足球比赛', '😀', '\0'),
   )
   const words = fc.array(fc.tuple(word, fc.constantFrom(' ', '. ', '-', '\t')), { maxLength: 900, size: 'max' })
-  for (const language of [english, ukrainian]) {
+  for (const language of [english, ukrainian, await loadLanguage('en', false)]) {
     const tokenizer = new Tokenizer(language)
     const agrees = (pairs, cut) => {
       const text = pairs

@@ -2,12 +2,16 @@
 export interface ColumnOptions {
   labelColumn?: string | number
   textColumn?: string | number
+  /** Where the documents' ids are. Without it they have none. */
+  idColumn?: string | number
   /** Whether a table's first row names its columns. By default the usual names are recognised. */
   header?: boolean
 }
 
 /** Where a row has its label and its text, counting from 0. */
 export interface Columns {
+  /** -1 if there is none. */
+  id: number
   label: number
   texts: number[]
 }
@@ -66,26 +70,27 @@ function plain(name: string): string {
 }
 
 /** The columns that these names point to. `label` is -1, and `texts` empty, where they point to none. */
-export function findColumns(names: string[], { labelColumn, textColumn }: ColumnOptions): Columns {
+export function findColumns(names: string[], { labelColumn, textColumn, idColumn }: ColumnOptions): Columns {
   const plainNames = names.map((name) => (name.length < 100 ? plain(name) : ''))
   const indexOf = (column: string | number): number =>
     typeof column === 'number' ? column - 1 : plainNames.indexOf(plain(column))
   const found = (columns: (string | number)[]): number[] => columns.map(indexOf).filter((index) => index >= 0)
+  const id = idColumn === undefined ? -1 : indexOf(idColumn)
   const given = textColumn === undefined ? undefined : found([textColumn])
   const labels = found(labelColumn === undefined ? LABEL_NAMES : [labelColumn])
-  const label = labels.find((index) => labelColumn !== undefined || !given?.includes(index)) ?? -1
-  const texts = (given ?? found(TEXT_NAMES)).filter((index) => index !== label)
-  return { label, texts: texts.sort((a, b) => a - b) }
+  const label = labels.find((index) => labelColumn !== undefined || (index !== id && !given?.includes(index))) ?? -1
+  const texts = (given ?? found(TEXT_NAMES).filter((index) => index !== id)).filter((index) => index !== label)
+  return { id, label, texts: texts.sort((a, b) => a - b) }
 }
 
-export function areComplete({ label, texts }: Columns): boolean {
+export function areComplete({ label, texts }: Omit<Columns, 'id'>): boolean {
   return label >= 0 && texts.length > 0
 }
 
 /** The options without their column numbers, which any row would match. */
-export function namesOnly({ labelColumn, textColumn }: ColumnOptions): ColumnOptions {
+export function namesOnly({ labelColumn, textColumn, idColumn }: ColumnOptions): ColumnOptions {
   const name = (column?: string | number): string | undefined => (typeof column === 'string' ? column : undefined)
-  return { labelColumn: name(labelColumn), textColumn: name(textColumn) }
+  return { labelColumn: name(labelColumn), textColumn: name(textColumn), idColumn: name(idColumn) }
 }
 
 export const NAME_THE_COLUMNS = 'name the columns with --label-column and --text-column'

@@ -1,4 +1,4 @@
-import { checkedName } from '../document.js'
+import { checkedId, checkedName } from '../document.js'
 import { type Lines, textLines, type TextSource } from './lines.js'
 
 /** Turns the lines of one kind of file into its records. */
@@ -35,6 +35,10 @@ export function mapRecords<From, To>(
   change: (record: From) => To | To[],
 ): RecordFormat<To> {
   return { read: (batch) => format.read(batch).flatMap(change), finish: () => format.finish().flatMap(change) }
+}
+
+export function idOf(cell: string, file: string, line: number): string {
+  return checkedId(cell.trim(), `${file}, line ${line}`)
 }
 
 export const FASTTEXT_PREFIX = '__label__'

@@ -1,6 +1,6 @@
 import type { Document } from '../document.js'
 import { areComplete, type ColumnOptions, findColumns, NAME_THE_COLUMNS } from './columns.js'
-import { type RecordFormat, labelOf, lineByLine } from './format.js'
+import { idOf, labelOf, lineByLine, type RecordFormat } from './format.js'
 import { badLine, type Lines, MAX_DOCUMENT_BYTES, TOO_LONG } from './lines.js'
 
 /** An object of JSON Lines, or of a JSON array. Its fields are named as a table's columns are. */
@@ -21,7 +21,7 @@ export function jsonRecords(file: string, kind: 'lines' | 'array'): RecordFormat
   return lineByLine((source, line) => [recordOf(source, file, line, 'JSON Lines, one whole object a line')])
 }
 
-/** A record with a list of labels is a document of each. */
+/** A record with a list of labels is a document of each. With an id it stays one, or they would replace each other. */
 export function documentsOf(record: JsonRecord, file: string, options: ColumnOptions): Document[] {
   const { line, fields } = record
   const columns = findColumns(Object.keys(fields), options)
@@ -30,8 +30,34 @@ export function documentsOf(record: JsonRecord, file: string, options: ColumnOpt
   }
   const values = Object.values(fields)
   const text = columns.texts.map((at) => stringOf(values[at], file, line)).join(' ')
-  return [values[columns.label]].flat().map((label) => {
-    return { topic: labelOf(stringOf(label, file, line), file, line), text }
+  const topics = [values[columns.label]].flat().map((label) => labelOf(stringOf(label, file, line), file, line))
+  if (options.idColumn === undefined || topics.length === 0) return topics.map((topic) => ({ topic, text }))
+  const name = Object.keys(fields)[columns.id]
+  if (name === undefined)
+    throw badLine(file, line, `expected the field "${options.idColumn}", but ${listFields(record)}`)
+  return [{ id: idOf(writtenId(record, name), file, line), topic: topics.length === 1 ? topics[0] : topics, text }]
+}
+
+/** Parsing rounds a long number, so that is taken from the source. */
+function writtenId({ fields, source }: JsonRecord, name: string): string {
+  const value = fields[name]
+  if (typeof value === 'string' || Number.isSafeInteger(value)) return String(value)
+  let written = ''
+  if (typeof value !== 'number') return written
+  forEachField(source, (found, _, colon) => {
+    if (found === name) written = source.slice(colon + 1).match(/[^\s,}]+/)![0]
+  })
+  return written
+}
+
+/** Calls `visit` with each of an object's own names, where it starts, and where its colon is. */
+export function forEachField(object: string, visit: (name: string, start: number, colon: number) => void): void {
+  let depth = 0
+  let start = 0
+  forEachMark(object, (mark, at) => {
+    if (mark === ':' && depth === 1) visit(JSON.parse(object.slice(start, at)) as string, start, at)
+    depth += depthChange(mark)
+    start = at + 1
   })
 }
 
@@ -44,7 +70,7 @@ export function textOf(record: JsonRecord, file: string, options: ColumnOptions)
 }
 
 /** Calls `visit` with the place of each bracket, brace, comma and colon that is outside a string. */
-export function forEachMark(json: string, visit: (mark: string, at: number) => void): void {
+function forEachMark(json: string, visit: (mark: string, at: number) => void): void {
   let inString = false
   for (let at = 0; at < json.length; at++) {
     const character = json[at]
@@ -106,7 +132,7 @@ class JsonArray implements RecordFormat<JsonRecord> {
   }
 }
 
-export function depthChange(mark: string): number {
+function depthChange(mark: string): number {
   return +(mark === '[' || mark === '{') - +(mark === ']' || mark === '}')
 }
 

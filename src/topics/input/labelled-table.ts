@@ -1,6 +1,6 @@
 import type { Document } from '../document.js'
 import { type ColumnOptions, hasHeadingWord, isHeading, isShort, NAME_THE_COLUMNS } from './columns.js'
-import { type RecordFormat, labelOf } from './format.js'
+import { idOf, labelOf, type RecordFormat } from './format.js'
 import { badLine, type Lines } from './lines.js'
 import type { Row } from './rows.js'
 import { distinctIn } from './table-layout.js'
@@ -48,7 +48,8 @@ export class LabelledTable implements RecordFormat<Document> {
       const topic = labelOf(row.cells[this.table.layout!.label], this.table.file, row.line)
       this.count++
       this.labels.set(topic, (this.labels.get(topic) ?? 0) + 1)
-      return { topic, text }
+      const { id } = this.table.layout!
+      return id < 0 ? { topic, text } : { id: idOf(row.cells[id] ?? '', this.table.file, row.line), topic, text }
     })
   }
 

@@ -18,6 +18,7 @@ export interface LabelledOptions extends ColumnOptions {
 export async function* readBatches(paths: string[], options: LabelledOptions = {}): AsyncGenerator<Document[]> {
   for (const path of paths) {
     const isFolder = path !== '-' && statSync(path, { throwIfNoEntry: false })?.isDirectory()
+    if (isFolder && options.idColumn !== undefined) throw badInput(path, 'is a folder, which has no column of ids')
     let found = false
     for await (const documents of untilAborted(isFolder ? readFolder(path) : readFile(path, options), options.signal)) {
       found ||= documents.length > 0
@@ -35,7 +36,9 @@ function readFile(path: string, options: LabelledOptions): AsyncGenerator<Docume
 function formatOf(file: string, firstLine: string, options: ColumnOptions): RecordFormat<Document> {
   const kind = jsonKind(firstLine)
   if (kind) return mapRecords(jsonRecords(file, kind), (record) => documentsOf(record, file, options))
-  return isFastText(firstLine) ? fastTextLines(file) : new LabelledTable(file, options)
+  if (!isFastText(firstLine)) return new LabelledTable(file, options)
+  if (options.idColumn !== undefined) throw badInput(file, 'is in the format of fastText, which has no column of ids')
+  return fastTextLines(file)
 }
 
 async function* readFolder(path: string): AsyncGenerator<Document[]> {

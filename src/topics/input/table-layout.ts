@@ -34,14 +34,17 @@ export function findLayout(file: string, rows: Row[], options: TableOptions): La
   const { line } = header ?? rows[0]
   const named = header?.cells ?? []
   const names = header && hasRowNames(file, header, rows.slice(at + 1), options) ? ['', ...named] : named
-  const { label, texts } = findColumns(names, options)
-  const unnamed = (label < 0 && options.labelColumn) || (texts.length === 0 && options.textColumn)
+  const { id, label, texts } = findColumns(names, options)
+  const unnamed =
+    (label < 0 && options.labelColumn) || (texts.length === 0 && options.textColumn) || (id < 0 && options.idColumn)
   if (unnamed) throw badLine(file, line, `there is no column called "${unnamed}"`)
-  if (options.labelled && !areComplete({ label, texts }) && filled(names) > 2) {
+  if (options.labelled && !areComplete({ label, texts }) && filled(names) > 2 + +(id >= 0)) {
     throw badLine(file, line, `the header does not say which column is which; ${NAME_THE_COLUMNS}`)
   }
   const spare = (taken: number): number =>
-    header ? names.findIndex((name, index) => index !== taken && name.trim() !== '') : +(taken === 0)
+    header
+      ? names.findIndex((name, index) => index !== taken && index !== id && name.trim() !== '')
+      : [0, 1, 2].find((index) => index !== taken && index !== id)!
   const labelAt = label >= 0 ? label : spare(texts[0])
   const textsAt = texts.length > 0 ? texts : [spare(labelAt)]
   if ((options.labelled && labelAt < 0) || textsAt[0] < 0) {
@@ -49,7 +52,7 @@ export function findLayout(file: string, rows: Row[], options: TableOptions): La
   }
   // Excel reads a first line of `sep=,` as the name of the delimiter.
   const skip = Math.max(at + 1, +(rows[0].cells[0] === 'sep='))
-  return { label: labelAt, texts: textsAt, header, width: header && names.length, labelIsGuess: label < 0, skip }
+  return { id, label: labelAt, texts: textsAt, header, width: header && names.length, labelIsGuess: label < 0, skip }
 }
 
 /** Its place among the rows, or -1. */
@@ -60,7 +63,7 @@ function findHeader(rows: Row[], options: TableOptions): number {
   const complete = columns.findIndex(areComplete)
   if (complete >= 0) return complete
   const named = columns.findIndex(
-    ({ label, texts }) => (given.labelColumn && label >= 0) || (given.textColumn && texts.length > 0),
+    ({ id, label, texts }) => id >= 0 || (given.labelColumn && label >= 0) || (given.textColumn && texts.length > 0),
   )
   if (named >= 0) return named
   const firstWide = Math.max(

@@ -42,7 +42,7 @@ export class TextTable implements RecordFormat<Row> {
 
   /** Throws if the row's cells do not fit the columns. */
   textOf({ line, cells }: Row): string {
-    const { label, texts, header, width = Math.max(label, ...texts) + 1 } = this.layout!
+    const { id, label, texts, header, width = Math.max(id, label, ...texts) + 1 } = this.layout!
     const { labelled, textColumn } = this.options
     if (cells.length < this.leastWidth) {
       const separator = this.delimiter === '\t' ? 'a tab' : `"${this.delimiter}"`
@@ -51,7 +51,7 @@ export class TextTable implements RecordFormat<Row> {
     }
     // A text in the last column can hold the delimiter unquoted. Anywhere else that shifts the columns after it.
     const extra = header || textColumn === undefined ? cells.slice(width) : []
-    if ((labelled ? label : width - 1) > texts.at(-1)! && extra.some((cell) => cell.trim())) {
+    if ((labelled ? Math.max(id, label) : width - 1) > texts.at(-1)! && extra.some((cell) => cell.trim())) {
       throw badLine(this.file, line, `there are ${cells.length} cells, not ${width}; put the text in quotation marks`)
     }
     return [...texts.map((at) => cells[at] ?? ''), ...extra].join(' ')

@@ -1,15 +1,14 @@
 import { FilterBank, MAX_GROUP_WIDTH } from '../../bloom/filter-bank.js'
-import { termsIn, type TermVector } from './vectors.js'
-
-/** Each tier's weight is half the last one's. */
-const TIERS = 7
+import { withRoom } from '../../codec/column.js'
+import { COMMON, MEMBER, NO_SLOT, SLOT_MASK, TOPIC_SHIFT } from './tiers.js'
+import type { Weigher } from './weights.js'
 
 /** A false positive costs as much as its tier weighs, and the heavy tiers are small, so they get the most bits a key. */
 const TOP_TIER_BITS = 27
 const BITS_LESS_A_TIER = 2
 
-/** Weights above this quantile share the top tier, so that a few outliers cannot push the rest off the scale. */
-const TOP_QUANTILE = 0.9995
+/** Codes add entries, and the light tiers make room for them. Without codes, filters and so scores stay as they were. */
+const BITS_LESS_WITH_CODES = 2.75
 
 /** Every rule asks this filter first, so its error rate bounds how often a word never seen counts as evidence. */
 const VOCABULARY_BITS = 18
@@ -22,14 +21,14 @@ const MEMBER_BITS = { least: 10, most: 32, budget: 1 << 20 }
 
 /** The words that have one weight, a lane for each topic. */
 export interface Tier {
-  weight: number
+  slot: number
   bank: FilterBank
 }
 
-/** All that classifying needs. Topic `n` is lane `n` of each bank. */
-export interface Filters {
-  topics: string[]
-  /** The words of any topic, in lane 0. */
+/** Topic `n` is lane `n` of each bank. */
+export interface Banks {
+  lanes: number
+  /** The words of any topic in lane 0, and the common ones in lane 1. */
   vocabulary: FilterBank
   /** The words of each topic, whatever their weight. */
   members: FilterBank
@@ -38,70 +37,62 @@ export interface Filters {
 }
 
 /** Builds each filter at the size that its words need. `hashes` are the vocabulary's. */
-export function buildFilters(
-  topics: string[],
-  counts: TermVector[],
-  weights: TermVector[],
-  hashes: Int32Array,
-): Filters {
-  const known = new Uint8Array(hashes.length / 2)
-  const memberBits = Math.max(MEMBER_BITS.least, Math.min(MEMBER_BITS.most, MEMBER_BITS.budget / termsIn(counts)))
-  const members = bankFor(termsIn(counts), memberBits, Math.min(topics.length, MEMBER_GROUP_WIDTH))
-  let distinct = 0
-  counts.forEach(({ terms }, lane) => {
-    for (let i = 0; i < terms.length; i++) {
-      members.add(hashes[2 * terms[i]], hashes[2 * terms[i] + 1], lane)
-      distinct += 1 - known[terms[i]]
-      known[terms[i]] = 1
-    }
-  })
-  const vocabulary = bankFor(distinct, VOCABULARY_BITS, 1)
-  for (let term = 0; term < known.length; term++) {
-    if (known[term] === 1) vocabulary.add(hashes[2 * term], hashes[2 * term + 1], 0)
-  }
-  return { topics, vocabulary, members, tiers: buildTiers(weights, hashes) }
-}
-
-export function filterBytes({ vocabulary, members, tiers }: Filters): number {
-  return tiers.reduce((bytes, { bank }) => bytes + bank.bits.length, vocabulary.bits.length + members.bits.length)
-}
-
-/** Slot `2t` is tier `t` of the positive weights, and slot `2t + 1` that of the negative ones. */
-function buildTiers(weights: TermVector[], hashes: Int32Array): Tier[] {
-  const top = topWeight(weights)
-  const sizes = new Int32Array(2 * TIERS + 1)
-  const slots = weights.map(({ values }) => {
-    const result = new Uint8Array(values.length)
-    for (let i = 0; i < values.length; i++) sizes[(result[i] = slotOf(values[i], top))]++
-    return result
-  })
-  const groupWidth = Math.ceil(weights.length / Math.ceil(weights.length / MAX_GROUP_WIDTH))
-  const tiers = Array.from({ length: 2 * TIERS }, (_, slot) => ({
-    weight: (slot & 1 ? -1 : 1) / 2 ** (slot >> 1),
-    bank: bankFor(sizes[slot], TOP_TIER_BITS - BITS_LESS_A_TIER * (slot >> 1), groupWidth),
+export function buildBanks(weigher: Weigher, hashes: Int32Array, keepsCodes: boolean): Banks {
+  const lanes = weigher.table.totals.length
+  const { rows, ends, sizes, memberships, known } = weighAll(weigher)
+  const memberBits = Math.max(MEMBER_BITS.least, Math.min(MEMBER_BITS.most, MEMBER_BITS.budget / memberships))
+  const members = bankFor(memberships, memberBits, Math.min(lanes, MEMBER_GROUP_WIDTH))
+  const vocabulary = bankFor(known, VOCABULARY_BITS, 2)
+  const groupWidth = Math.ceil(lanes / Math.ceil(lanes / MAX_GROUP_WIDTH))
+  const bitsLess = keepsCodes ? BITS_LESS_WITH_CODES : BITS_LESS_A_TIER
+  const tiers = Array.from({ length: NO_SLOT }, (_, slot) => ({
+    slot,
+    bank: bankFor(sizes[slot], TOP_TIER_BITS - bitsLess * (slot >> 1), groupWidth),
   }))
-  weights.forEach(({ terms }, lane) => {
-    for (let i = 0; i < terms.length; i++) {
-      const slot = slots[lane][i]
-      if (slot < 2 * TIERS) tiers[slot].bank.add(hashes[2 * terms[i]], hashes[2 * terms[i] + 1], lane)
+  for (let term = 0, at = 0; term < ends.length; term++) {
+    const low = hashes[2 * term]
+    const high = hashes[2 * term + 1]
+    let flags = 0
+    for (; at < ends[term]; at++) {
+      const slot = rows[at] & SLOT_MASK
+      flags |= rows[at]
+      if (rows[at] & MEMBER) members.add(low, high, rows[at] >> TOPIC_SHIFT)
+      if (slot !== NO_SLOT) tiers[slot].bank.add(low, high, rows[at] >> TOPIC_SHIFT)
     }
-  })
-  return tiers.filter((_, slot) => sizes[slot] > 0)
-}
-
-/** `2 * TIERS` for a weight too small to keep. */
-function slotOf(weight: number, top: number): number {
-  const tier = Math.max(0, Math.round(Math.log2(top / Math.abs(weight))))
-  return tier < TIERS ? 2 * tier + +(weight < 0) : 2 * TIERS
-}
-
-function topWeight(weights: TermVector[]): number {
-  const positive = new Float32Array(termsIn(weights))
-  let count = 0
-  for (const { values } of weights) {
-    for (let i = 0; i < values.length; i++) if (values[i] > 0) positive[count++] = values[i]
+    if (flags & MEMBER) vocabulary.add(low, high, 0)
+    if (flags & COMMON) vocabulary.add(low, high, 1)
   }
-  return count === 0 ? 1 : positive.subarray(0, count).sort()[Math.floor(count * TOP_QUANTILE)]
+  return { lanes, vocabulary, members, tiers: tiers.filter(({ slot }) => sizes[slot] > 0) }
+}
+
+interface AllRows {
+  /** End to end. `ends` is by term. */
+  rows: Int32Array
+  ends: Int32Array
+  /** How many entries are in each slot, how many are members, and how many terms have any. */
+  sizes: Int32Array
+  memberships: number
+  known: number
+}
+
+function weighAll(weigher: Weigher): AllRows {
+  const ends = new Int32Array(weigher.table.termLimit)
+  const sizes = new Int32Array(NO_SLOT + 1)
+  let rows: Int32Array = new Int32Array(weigher.table.entries)
+  let memberships = 0
+  let known = 0
+  for (let term = 0, at = 0; term < ends.length; term++) {
+    const length = weigher.weighInTiers(term)
+    rows = withRoom(rows, at + length)
+    for (let i = 0; i < length; i++) {
+      const entry = (rows[at++] = weigher.row[i])
+      sizes[entry & SLOT_MASK]++
+      memberships += +((entry & MEMBER) !== 0)
+    }
+    known += +(length > 0)
+    ends[term] = at
+  }
+  return { rows, ends, sizes, memberships, known }
 }
 
 /** Small banks get spare room, which costs little and makes their errors vanish. */

@@ -1,12 +1,8 @@
 import { seededRandom } from '../../models/random.js'
 import { type Bag, damped } from '../text/bag.js'
+import type { Example } from './examples.js'
 import { type TermVector, VectorSum } from './vectors.js'
-import { countedWeights, FITTED_UNITS, specificity } from './weights.js'
-
-export interface Example {
-  topic: number
-  bag: Bag
-}
+import { FITTED_UNITS, type Weigher } from './weights.js'
 
 const EPOCHS = 4
 
@@ -18,12 +14,13 @@ const STRIDE = 3
 
 /**
  * Fits a linear model by averaged multi-class passive-aggressive updates, over the examples in a shuffled order.
- * Returns each topic's weights in `FITTED_UNITS`, scaled to separate the examples as widely as the weights from `counts` do.
+ * Returns each topic's weights in `FITTED_UNITS`, scaled to separate the examples as widely as the weights from counts do.
  */
-export function fit(examples: Example[], counts: TermVector[], vocabularySize: number, step: () => void): TermVector[] {
-  const importance = termImportance(examples, counts, vocabularySize)
+export function fit(examples: Example[], weigher: Weigher, step: () => void): TermVector[] {
+  const { totals, termLimit: vocabularySize } = weigher.table
+  const importance = termImportance(examples, weigher)
   const rows: number[][] = Array.from({ length: vocabularySize }, () => [])
-  const sums = new Float64Array(counts.length)
+  const sums = new Float64Array(totals.length)
   const random = seededRandom(1)
   const order = [...examples]
   let time = 0
@@ -45,18 +42,15 @@ export function fit(examples: Example[], counts: TermVector[], vocabularySize: n
     }
     step()
   }
-  const columns = counts.map(() => ({ terms: [] as number[], values: [] as number[] }))
-  rows.forEach((row, term) => {
-    for (let at = 0; at < row.length; at += STRIDE) {
-      columns[row[at]].terms.push(term)
-      columns[row[at]].values.push(importance[term] * (row[at + 1] - row[at + 2] / time))
-    }
+  const fitted = byTopic(weigher, (term, add) => {
+    const row = rows[term]
+    for (let at = 0; at < row.length; at += STRIDE) add(row[at], importance[term] * (row[at + 1] - row[at + 2] / time))
   })
-  const fitted = columns.map(({ terms, values }) => ({
-    terms: new Int32Array(terms),
-    values: new Float64Array(values),
-  }))
-  const wanted = separation(countedWeights(counts, vocabularySize), examples, vocabularySize)
+  const counted = byTopic(weigher, (term, add) => {
+    const { topics, starts } = weigher.table
+    for (let i = weigher.weighCounts(term); i-- > 0;) add(topics[starts[term] + i], weigher.weights[i])
+  })
+  const wanted = separation(counted, examples, vocabularySize)
   const scale = (FITTED_UNITS * wanted) / separation(fitted, examples, vocabularySize)
   return fitted.map(({ terms, values }) => ({
     terms,
@@ -64,12 +58,27 @@ export function fit(examples: Example[], counts: TermVector[], vocabularySize: n
   }))
 }
 
+function byTopic(
+  { table }: Weigher,
+  weigh: (term: number, add: (topic: number, weight: number) => void) => void,
+): TermVector[] {
+  const columns = table.totals.map(() => ({ terms: [] as number[], values: [] as number[] }))
+  for (let term = 0; term < table.termLimit; term++) {
+    weigh(term, (topic, weight) => {
+      columns[topic].terms.push(term)
+      columns[topic].values.push(weight)
+    })
+  }
+  return columns.map(({ terms, values }) => ({ terms: new Int32Array(terms), values: new Float64Array(values) }))
+}
+
 /** By term: high for those that are rare and keep to few topics. */
-function termImportance(examples: Example[], counts: TermVector[], vocabularySize: number): Float64Array {
-  const documents = new Int32Array(vocabularySize)
+function termImportance(examples: Example[], weigher: Weigher): Float64Array {
+  const documents = new Float64Array(weigher.table.termLimit)
   for (const { bag } of examples) for (let i = 0; i < bag.size; i++) documents[bag.terms[i]]++
-  return specificity(counts, vocabularySize).map(
-    (share, term) => Math.log(1 + (examples.length + 1) / (documents[term] + 0.5)) * Math.max(0.01, share) ** 0.25,
+  return documents.map(
+    (count, term) =>
+      Math.log(1 + (examples.length + 1) / (count + 0.5)) * Math.max(0.01, weigher.specificity(term)) ** 0.25,
   )
 }
 

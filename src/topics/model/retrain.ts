@@ -1,71 +1,66 @@
 import { type StopFlag, throwIfStopped } from '../../runtime/job.js'
 import { task } from '../../runtime/task.js'
-import { Bag } from '../text/bag.js'
-import { buildFilters } from './filters.js'
-import { type Example, fit } from './learner.js'
-import { bestTopic, Scorer } from './scorer.js'
-import { EMPTY, type TermVector, VectorSum } from './vectors.js'
-import { blendedWeights, countsOf } from './weights.js'
+import { familiesOf, labelsOf, type PackedExamples, unpackExamples } from './examples.js'
+import { fit } from './learner.js'
+import { FITTED, TermTable } from './term-table.js'
+import { isTried, type Trial, tryExample, uncount } from './trials.js'
+import type { TermVector } from './vectors.js'
+import { Weigher } from './weights.js'
 
-/** One document in this many is held out. */
+/** One family of documents in this many is held out. */
 const HOLD_OUT = 5
 
-/** A topic's documents, in the order of their hashes: for each, its number of terms, the terms, then their counts. */
-export type PackedSample = Int32Array
-
 export interface RetrainInput {
-  /** By topic. */
+  /** By topic: its counts, and how many times over each of its documents was learned. */
   counts: TermVector[]
-  samples: PackedSample[]
-  hashes: Int32Array
-  vocabularySize: number
+  copies: number[]
+  /** A topic at a time, in the order of their hashes. */
+  examples: PackedExamples
   stop: StopFlag
 }
 
 export interface RetrainOutput {
-  heldOut: number
   /** The share of the held-out documents that are given the wrong topic or none, without the learner and with it. */
   before: number
   after: number
+  /** Of held-out documents, with the learner. */
+  trials: Trial[]
   /** Weights fitted to all the documents, if the learner did better. */
   fitted?: TermVector[]
 }
 
-/** Both models are built as if the held-out documents had never been learned, and are judged through real filters. */
-export function retrain({ counts, samples, hashes, vocabularySize, stop }: RetrainInput): RetrainOutput {
-  const byTopic = samples.map(unpack)
-  const heldOut = byTopic.map((examples) => examples.filter((_, index) => index % HOLD_OUT === 1))
-  const training = byTopic.flatMap((examples) => examples.filter((_, index) => index % HOLD_OUT !== 1))
-  const sum = new VectorSum(vocabularySize)
-  const remaining = counts.map((vector, topic) => {
-    for (const { bag } of heldOut[topic]) countsOf(bag, (term, count) => sum.add(term, -count))
-    return sum.addVector(vector).take()
-  })
-  const tests = heldOut.flat()
-  const errorWith = (fitted: TermVector[]): number => {
-    const evidence = remaining.map((counts, topic) => ({ counts, fitted: fitted[topic] ?? EMPTY, fittedShare: 1 }))
-    const filters = buildFilters(Object.keys(counts), remaining, blendedWeights(evidence, vocabularySize), hashes)
-    const scorer = new Scorer(filters, 'weighted')
-    return tests.filter(({ topic, bag }) => bestTopic(scorer.score(bag, hashes)) !== topic).length / tests.length
+/** Both models are built as if the held-out documents had never been learned. */
+export function retrain({ counts, copies, examples: packed, stop }: RetrainInput): RetrainOutput {
+  const examples = unpackExamples(packed)
+  const seen = counts.map(() => 0)
+  const leaders = new Set(examples.filter(({ topic }) => seen[topic]++ % HOLD_OUT === 1))
+  const families = familiesOf(examples).filter((family) => leaders.has(family[0]))
+  const heldOut = families.flatMap((family) => family.map((example) => ({ example, family })))
+  const unseen = new Set(families.flat())
+  const weigher = new Weigher(TermTable.ofCounts(counts))
+  const errorNow = (): number => {
+    weigher.rescale()
+    const wrong = heldOut.filter(({ example, family }) => {
+      return !labelsOf(example, family).includes(weigher.weighBag(example.bag).best)
+    })
+    return wrong.length / heldOut.length || 0
   }
   const checkStop = (): void => throwIfStopped(stop)
-  const before = errorWith([])
-  const after = counts.length < 2 ? before : errorWith(fit(training, remaining, vocabularySize, checkStop))
-  const fitted = after < before ? fit(byTopic.flat(), counts, vocabularySize, checkStop) : undefined
-  return { heldOut: tests.length, before, after, fitted }
+  uncount(weigher, [...unseen], copies)
+  const before = errorNow()
+  if (counts.length < 2) return { before, after: before, trials: [] }
+
+  const training = examples.filter((example) => !unseen.has(example))
+  fit(training, weigher, checkStop).forEach((weights, topic) => {
+    weigher.table.addVector(topic, FITTED, weights)
+    weigher.update(topic, 1)
+  })
+  const after = errorNow()
+  const trials = heldOut
+    .filter(({ example }) => isTried(example, heldOut.length, counts.length))
+    .map(({ example, family }) => tryExample(weigher, example, family))
+  const fitted = after < before ? fit(examples, new Weigher(TermTable.ofCounts(counts)), checkStop) : undefined
+  return { before, after, trials, fitted }
 }
 
 export const retrainTask = task(import.meta.url, retrain)
-
-function unpack(sample: PackedSample, topic: number): Example[] {
-  const examples: Example[] = []
-  for (let at = 0; at < sample.length;) {
-    const size = sample[at++]
-    examples.push({
-      topic,
-      bag: new Bag(size, sample.subarray(at, at + size), sample.subarray(at + size, at + 2 * size)),
-    })
-    at += 2 * size
-  }
-  return examples
-}

@@ -6,30 +6,6 @@ export interface TermVector {
 
 export const EMPTY: TermVector = { terms: new Int32Array(), values: new Float64Array() }
 
-export function total({ values }: TermVector): number {
-  let sum = 0
-  for (let i = 0; i < values.length; i++) sum += values[i]
-  return sum
-}
-
-export function termsIn(vectors: TermVector[]): number {
-  return vectors.reduce((size, { terms }) => size + terms.length, 0)
-}
-
-/** At most `count` entries, the highest. Equals are kept or dropped together, so the order of terms has no say. */
-export function strongest(vector: TermVector, count: number): TermVector {
-  if (vector.terms.length <= count) return vector
-  const bar = vector.values.toSorted()[vector.terms.length - count - 1]
-  return only(vector, (_, value) => value > bar)
-}
-
-export function only({ terms, values }: TermVector, keeps: (term: number, value: number) => boolean): TermVector {
-  return {
-    terms: terms.filter((term, i) => keeps(term, values[i])),
-    values: values.filter((value, i) => keeps(terms[i], value)),
-  }
-}
-
 /** Adds up sparse vectors in time proportional to their entries. */
 export class VectorSum {
   private sums = new Float64Array()
@@ -65,16 +41,6 @@ export class VectorSum {
 
   at(term: number): number {
     return this.sums[term]
-  }
-
-  /** Returns the sum's values for these terms, and starts again. */
-  takeAt(terms: Int32Array): Float64Array {
-    const { sums, present } = this
-    const values = new Float64Array(terms.length)
-    for (let i = 0; i < terms.length; i++) values[i] = sums[terms[i]]
-    for (let i = 0; i < this.size; i++) sums[this.terms[i]] = present[this.terms[i]] = 0
-    this.size = 0
-    return values
   }
 
   /** Returns the sum, less its zeros, and starts again. */

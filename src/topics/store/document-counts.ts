@@ -10,6 +10,8 @@ const MIN_PENDING = 1 << 15
 /** What a run of documents teaches about one topic. Its memory is bounded by their vocabulary and by `keep`. */
 export class DocumentCounts {
   documents = 0
+  /** How many terms they had. */
+  work = 0
   /** The documents with the lowest hashes: a random sample that does not depend on their order. */
   readonly sample = new Map<number, Bag>()
   private highestHash = Infinity
@@ -30,16 +32,17 @@ export class DocumentCounts {
       pending[this.used++] = term
       pending[this.used++] = count
     })
-    if (this.used > MIN_PENDING + 2 * this.summed.terms.length) this.summed = this.addTo(EMPTY)
+    if (this.used > MIN_PENDING + 2 * this.summed.terms.length) this.summed = this.take()
     this.documents++
-    if (this.keep > 0) this.offer(bag)
+    this.work += bag.size
+    this.offer(bag)
   }
 
-  /** Returns `counts` plus those of this counted, which it then forgets. */
-  addTo(counts: TermVector): TermVector {
+  /** Returns the counts so far, and forgets them. */
+  take(): TermVector {
     const { pending, used, sum } = this
     sum.reserve(this.vocabulary.size)
-    sum.addVector(counts).addVector(this.summed)
+    sum.addVector(this.summed)
     for (let at = 0; at < used; at += 2) sum.add(pending[at], pending[at + 1])
     this.used = 0
     this.summed = EMPTY
@@ -48,22 +51,11 @@ export class DocumentCounts {
 
   private offer(bag: Bag): void {
     const { sample, keep } = this
-    const hash = hashOf(bag, this.vocabulary.hashes)
+    const hash = bag.hash(this.vocabulary.hashes)
     if (hash < this.highestHash) sample.set(hash, bag.copy())
     if (sample.size < 2 * keep) return
     const hashes = Float64Array.from(sample.keys()).sort()
     for (const dropped of hashes.subarray(keep)) sample.delete(dropped)
     this.highestHash = hashes[keep]
   }
-}
-
-/** 48 bits. */
-function hashOf({ terms, counts, size }: Bag, hashes: Int32Array): number {
-  let high = 0
-  let low = 0
-  for (let i = 0; i < size; i++) {
-    high = (high + Math.imul(hashes[2 * terms[i]], counts[i])) | 0
-    low = (low + Math.imul(hashes[2 * terms[i] + 1], counts[i])) | 0
-  }
-  return (high >>> 0) * 2 ** 16 + (low >>> 16)
 }

@@ -1,32 +1,23 @@
-import { setImmediate } from 'node:timers/promises'
-import type { Store } from '../../engine/index.js'
-import { aborted, StoreError } from '../../errors.js'
-import type { Job, JobOptions } from '../../runtime/job.js'
-import { checkedTopic, type Documents, topicName } from '../document.js'
-import { buildFilters } from '../model/filters.js'
+import { StoreError } from '../../errors.js'
+import type { Job } from '../../runtime/job.js'
+import { checkedId, type Documents, topicName } from '../document.js'
+import { packExamples } from '../model/examples.js'
 import type { SavedFilters } from '../model/saved-filters.js'
-import { EMPTY, only, type TermVector, VectorSum } from '../model/vectors.js'
-import { blendedWeights } from '../model/weights.js'
-import { Tokenizer } from '../text/tokenizer.js'
-import { Changes } from './changes.js'
-import { DocumentCounts } from './document-counts.js'
-import { readSample, readTopic } from './reading.js'
-import { emptyTopic, type Topic, type TopicList } from './topic.js'
+import { FITTED, GUESSED, LABELLED } from '../model/term-table.js'
+import { VectorSum } from '../model/vectors.js'
+import { Contents } from './contents.js'
+import { Edit } from './edit.js'
+import { checkTakesIds, type Learned, type LearnOptions, Lessons } from './lessons.js'
+import { LiveFilters } from './live-filters.js'
+import { addGuess, dropGuesses, dropTopic, teach, unteach } from './teaching.js'
 import type { TopicStore } from './topic-store.js'
 
-export interface LearnOptions extends JobOptions {
-  /** Learn only the words that make up more than this share of a text. Default 0; the paper suggests 0.01. */
-  minWeight?: number
-}
+export type { Learned, LearnOptions }
 
-export interface Learned {
+export interface Unlearned {
   documents: number
-  /** Documents with no words to learn. */
-  skipped: number
-}
-
-interface Gathered extends Learned {
-  gathered: Map<string, DocumentCounts>
+  /** The ids that no document has. */
+  unknown: string[]
 }
 
 export interface TopicRetraining {
@@ -38,161 +29,130 @@ export interface TopicRetraining {
   adopted: boolean
 }
 
-/** Bounds the store, and the learner's memory and time, where there are many topics. */
-const MAX_KEPT = 200_000
-
-const PROGRESS_DOCUMENTS = 1000
-
-/** The store's counts, held in memory, and every change to them. Changes must not overlap. */
+/** A store's counts and filters, and every change to them. Changes must not overlap. */
 export class Knowledge {
-  catalog: TopicList
-  /** In the order of their names, so that the filters do not depend on the order of learning. */
-  private topics: Topic[]
-  private readonly store: Store
-  private readonly tokenizer: Tokenizer
+  /** Whether a change failed part-way, so that the counts in memory are not the store's. */
+  isSpoiled = false
+  private contents: Contents
+  private live: LiveFilters
   private readonly sum = new VectorSum()
 
-  constructor(private readonly source: TopicStore) {
-    this.store = source.store
-    this.tokenizer = new Tokenizer(source.language)
-    this.catalog = source.readCatalog()
-    this.topics = this.catalog.topics.map((totals) => readTopic(this.store, totals, this.tokenizer.vocabulary))
+  /** `saved` are filters that answer for the store as it is, if there are any. */
+  constructor(
+    private readonly source: TopicStore,
+    saved?: SavedFilters,
+  ) {
+    this.contents = new Contents(source)
+    this.live = saved ? new LiveFilters(this.contents, saved) : LiveFilters.build(this.contents)
   }
 
-  async learn(documents: Documents, keep = this.catalog.keep, options: LearnOptions): Promise<Learned> {
-    const { gathered, ...learned } = await this.gather(documents, keep, options)
-    if (learned.documents === 0 && keep === this.catalog.keep) return learned
-    const erases = this.topics.some(({ kept }) => kept.length > keep)
-    const known = new Set(this.topics.map(({ name }) => name))
-    const added = [...gathered.keys()].filter((name) => !known.has(name)).map(emptyTopic)
-    const limit = Math.min(keep, Math.ceil(MAX_KEPT / (known.size + added.length)))
-    const topics = [...this.topics, ...added].map((topic) => {
-      const counted = gathered.get(topic.name)
-      if (!counted) return topic.kept.length > limit ? { ...topic, kept: topic.kept.slice(0, limit) } : topic
-      const kept = [...new Set([...topic.kept, ...counted.sample.keys()])].sort((a, b) => a - b).slice(0, limit)
-      return { ...topic, documents: topic.documents + counted.documents, counts: counted.addTo(topic.counts), kept }
-    })
-    const commit = (): Promise<void> => this.commit(topics, { keep }, gathered)
-    await (erases ? this.source.erase(commit) : commit())
-    return learned
+  /** They take up a change only once it is committed. */
+  get saved(): SavedFilters {
+    return this.live.saved
   }
 
-  async learnGuesses(documents: Documents, minWeight?: number): Promise<void> {
-    const { gathered } = await this.gather(documents, 0, { minWeight })
-    const topics = this.topics.map((topic) => {
-      const counted = gathered.get(topic.name)
-      if (!counted) return topic
-      return { ...topic, selfTrained: topic.selfTrained + counted.documents, guesses: counted.addTo(topic.guesses) }
-    })
-    await this.commit(topics)
+  get takesIds(): boolean {
+    return this.contents.catalog.keep > 0
+  }
+
+  async learn(documents: Documents, keep = this.contents.catalog.keep, options: LearnOptions): Promise<Learned> {
+    const { catalog, topics } = this.contents
+    const lessons = await new Lessons(this.contents, this.sum, keep).read(documents, options)
+    if (lessons.documents > 0 || lessons.withIds.size > 0 || keep !== catalog.keep) {
+      const change = (): Promise<void> => this.change((edit) => teach(edit, lessons))
+      await (topics.some(({ kept }) => kept.length > keep) ? this.source.erase(change) : change())
+    }
+    return { documents: lessons.documents, skipped: lessons.skipped }
+  }
+
+  async unlearn(given: unknown[]): Promise<Unlearned> {
+    checkTakesIds(this.contents.catalog.keep)
+    const ids = given.map((id, n) => checkedId(id, `id ${n + 1}`))
+    const found = new Map(ids.map((id) => [id, this.contents.readLesson(id)]))
+    const lessons = [...found.values()].filter((lesson) => lesson !== undefined)
+    if (lessons.length > 0) await this.change((edit) => unteach(edit, lessons))
+    return { documents: lessons.length, unknown: [...found.keys()].filter((id) => !found.get(id)) }
+  }
+
+  async learnGuess(name: string, text: string, minWeight = 0): Promise<void> {
+    const topic = this.contents.numberOf(name)
+    const bag = this.contents.tokenizer.readText(text).select(minWeight)
+    if (topic !== undefined) await this.change((edit) => addGuess(edit, topic, bag))
   }
 
   async forgetGuesses(): Promise<void> {
-    const topics = this.topics.map((topic) => ({ ...topic, selfTrained: 0, guesses: EMPTY }))
-    await this.source.erase(() => this.commit(this.withoutUnusedFits(topics)))
+    await this.erase(dropGuesses)
   }
 
   async remove(name: string): Promise<void> {
-    const others = this.topics.filter((topic) => topic.name !== topicName(name))
-    if (others.length === this.topics.length) {
-      throw new StoreError('LEARNED_UNKNOWN_CLASS', `there is no topic called "${name}"`)
-    }
-    await this.source.erase(() => this.commit(this.withoutUnusedFits(others)))
+    const topic = this.contents.numberOf(topicName(name))
+    if (topic === undefined) throw new StoreError('LEARNED_UNKNOWN_CLASS', `there is no topic called "${name}"`)
+    await this.erase((edit) => dropTopic(edit, topic))
   }
 
   async retrain({ stop, onProgress }: Job): Promise<TopicRetraining> {
-    const { topics, catalog } = this
-    const { vocabulary } = this.tokenizer
+    this.tidy()
+    const { contents } = this
+    const { topics, catalog, table, copies } = contents
     const report = { backend: 'linear', device: 'cpu', adopted: false } as const
     if (!topics.some(({ kept }) => kept.length > 1)) {
       const cause = catalog.keep === 0 ? 'this store keeps none' : 'no topic has two different ones'
       throw new StoreError('LEVEL_NOT_SUPPORTED', `retraining needs documents, and ${cause}`)
     }
-    if (catalog.fittedGeneration === catalog.generation) {
+    if (catalog.fittedGeneration === catalog.generation && catalog.calibrated) {
       return { ...report, before: catalog.fittedError, after: catalog.fittedError }
     }
     onProgress?.({ stage: 'fitting', done: 0 })
-    const samples = topics.map(({ name }) => readSample(this.store, name, vocabulary))
-    const counts = topics.map((topic) => this.allCounts(topic))
-    const input = { samples, counts, hashes: vocabulary.hashes, vocabularySize: vocabulary.size }
+    const counts = topics.map((_, topic) => table.vectorOf(topic, LABELLED, GUESSED))
+    const input = { counts, copies, examples: packExamples(contents.readExamples()), stop }
     const { retrainTask } = await import('../model/retrain.js')
-    const { before, after, fitted } = await this.store.pool.run(retrainTask, { ...input, stop })
-    if (!fitted) return { ...report, before, after }
-    const refitted = topics.map((topic, n) => ({ ...topic, fitted: fitted[n], fittedDocuments: topic.documents }))
-    await this.commit(refitted, { fittedGeneration: catalog.generation + 1, fittedError: after })
-    return { ...report, before, after, adopted: true }
+    const { before, after, trials, fitted } = await this.source.store.pool.run(retrainTask, input)
+    if (!fitted && catalog.calibrated) return { ...report, before, after }
+    await this.change((edit) => {
+      fitted?.forEach((weights, topic) => {
+        edit.clear(topic, FITTED)
+        edit.addVector(topic, FITTED, weights)
+        topics[topic].fittedDocuments = topics[topic].documents
+        contents.update(topic)
+      })
+      if (fitted) Object.assign(catalog, { fittedGeneration: catalog.generation + 1, fittedError: after })
+      catalog.calibrated = true
+      edit.clearTrials()
+      if (contents.storesTrials) edit.addTrials(trials)
+      edit.isSweeping = true
+    })
+    return { ...report, before, after, adopted: fitted !== undefined }
   }
 
-  buildSavedFilters(): SavedFilters {
-    const { vocabulary } = this.tokenizer
-    const evidence = this.topics.map((topic) => ({
-      counts: this.allCounts(topic),
-      fitted: topic.fitted,
-      fittedShare: topic.fittedDocuments / topic.documents,
-    }))
-    const names = this.topics.map(({ name }) => name)
-    const counts = evidence.map(({ counts }) => counts)
-    const filters = buildFilters(names, counts, blendedWeights(evidence, vocabulary.size), vocabulary.hashes)
-    return { generation: this.catalog.generation, filters }
+  /** Builds patched filters afresh. They are then smaller, and owe nothing to the order of learning. */
+  tidy(): void {
+    if (this.live.isPatched && !this.isSpoiled) this.rebuild(this.saved)
   }
 
-  /** Reads documents, and changes nothing. */
-  private async gather(
-    documents: Documents,
-    keep: number,
-    { minWeight = 0, signal, onProgress }: LearnOptions,
-  ): Promise<Gathered> {
-    const { tokenizer } = this
-    const gathered = new Map<string, DocumentCounts>()
-    let done = 0
-    let skipped = 0
-    for await (const document of documents) {
-      if (signal?.aborted) throw aborted()
-      const topic = checkedTopic(document, ++done)
-      const bag = tokenizer.readText(document.text).select(minWeight)
-      if (bag.size === 0) skipped++
-      else {
-        if (!gathered.has(topic)) gathered.set(topic, new DocumentCounts(tokenizer.vocabulary, this.sum, keep))
-        gathered.get(topic)!.add(bag)
-      }
-      if (done % PROGRESS_DOCUMENTS !== 0) continue
-      onProgress?.({ stage: 'learning', done })
-      // A source that never waits would keep timers and signals from running.
-      await setImmediate()
-    }
-    return { gathered, documents: done - skipped, skipped }
+  private erase(make: (edit: Edit) => void): Promise<void> {
+    return this.source.erase(() =>
+      this.change((edit) => {
+        make(edit)
+        edit.isSweeping = true
+      }),
+    )
   }
 
-  private allCounts({ counts, guesses }: Topic): TermVector {
-    if (guesses.terms.length === 0) return counts
-    return this.sum.reserve(this.tokenizer.vocabulary.size).addVector(counts).addVector(guesses).take()
+  private async change(make: (edit: Edit) => void): Promise<void> {
+    const edit = new Edit(this.contents)
+    this.isSpoiled = true
+    make(edit)
+    await edit.commit()
+    const stale = this.live.follow(edit)
+    if (stale !== 'patched') this.rebuild(stale === 'banks' ? this.saved : undefined)
+    this.isSpoiled = false
   }
 
-  /** The learner sets a topic's words against the others, so they hold weights for words that may now be gone. */
-  private withoutUnusedFits(topics: Topic[]): Topic[] {
-    const used = new VectorSum(this.tokenizer.vocabulary.size)
-    for (const topic of topics) used.addVector(this.allCounts(topic))
-    return topics.map((topic) => ({ ...topic, fitted: only(topic.fitted, (term) => used.at(term) > 0) }))
-  }
-
-  /** Writes what differs from the present topics in one atomic batch, and only then takes the new ones up. */
-  private async commit(
-    topics: Topic[],
-    changes?: Partial<TopicList>,
-    gathered?: Map<string, DocumentCounts>,
-  ): Promise<void> {
-    const { vocabulary } = this.tokenizer
-    topics.sort((a, b) => (a.name < b.name ? -1 : 1))
-    const catalog = { ...this.catalog, ...changes, topics, generation: this.catalog.generation + 1 }
-    const batch = new Changes(vocabulary, this.sum)
-    const earlier = new Map(this.topics.map((topic) => [topic.name, topic]))
-    for (const topic of topics) {
-      batch.replace(earlier.get(topic.name) ?? emptyTopic(topic.name), topic, gathered?.get(topic.name)?.sample)
-      earlier.delete(topic.name)
-    }
-    for (const removed of earlier.values()) batch.replace(removed, emptyTopic(removed.name))
-    await this.store.write(batch.finish(catalog), false)
-    this.topics = topics
-    this.catalog = catalog
+  private rebuild(earlier: SavedFilters | undefined): void {
+    const { topics } = this.contents
+    // Lanes are in the order of the names, so that the filters do not depend on the order of learning.
+    const isInOrder = topics.every(({ name, documents }, n) => documents > 0 && (n === 0 || topics[n - 1].name < name))
+    if (!isInOrder) this.contents = new Contents(this.source)
+    this.live = LiveFilters.build(this.contents, earlier)
   }
 }

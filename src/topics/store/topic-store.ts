@@ -1,19 +1,20 @@
-import { TopicCatalog, TopicSettings } from '#proto/topics'
+import { TopicCatalog, TopicSettings, TopicTotals as StoredTotals } from '#proto/topics'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { sumVarints } from '../../codec/varint.js'
-import { manifestStamp, Store, type StoreOptions } from '../../engine/index.js'
+import { manifestStamp, type Rows, Store, type StoreOptions } from '../../engine/index.js'
 import { hasCode, StoreError } from '../../errors.js'
 import { decodeFilters, encodeFilters, type SavedFilters } from '../model/saved-filters.js'
+import { GUESSED, LABELLED } from '../model/term-table.js'
 import { type Language, languageCode, loadLanguage } from '../text/language.js'
-import { CATALOG_KEY, fromZigzag, keyPrefix, VECTOR_KINDS } from './layout.js'
-import type { TopicList } from './topic.js'
+import { CATALOG_KEY, FIELD_KINDS, fromZigzag, keyOf, TOTALS_KIND } from './layout.js'
+import type { Catalog, TopicTotals } from './topic.js'
 
 const LAYER = 'topics'
 const FILTERS = 'filters'
 
-const NO_TOPICS: TopicList = { generation: 0, topics: [], keep: 5000, fittedGeneration: 0, fittedError: 0 }
+const NEW_CATALOG = { generation: 0, keep: 5000, fittedGeneration: 0, fittedError: 0, calibrated: true, trials: 0 }
 
-/** An open store that holds topics: its language, its single rows, and the saved of its filters. */
+/** An open store that holds topics: its language, its single rows, and its saved filters. */
 export class TopicStore {
   private constructor(
     readonly store: Store,
@@ -23,17 +24,17 @@ export class TopicStore {
 
   static async open(location: string, options: StoreOptions & { language?: string }): Promise<TopicStore> {
     const wanted = options.language === undefined ? undefined : languageCode(options.language)
-    const settings = (): Uint8Array => TopicSettings.encode({ language: wanted ?? 'en' }).finish()
+    const settings = (): Uint8Array => TopicSettings.encode({ language: wanted ?? 'en', keepsCodes: true }).finish()
     const stamp = manifestStamp(location)
     const store = await Store.open(location, options, () => ({ layer: LAYER, settings: settings(), operator: 0 }))
     try {
       const { schema } = store.latest
       if (schema.layer !== LAYER) throw new StoreError('LEARNED_NOT_A_STORE', `${location} is not a store of topics`)
-      const { language } = TopicSettings.decode(schema.settings)
+      const { language, keepsCodes } = TopicSettings.decode(schema.settings)
       if (wanted !== undefined && wanted !== language) {
         throw new StoreError('LEARNED_BAD_OPTION', `the language of ${location} is ${language}, not ${wanted}`)
       }
-      return new TopicStore(store, await loadLanguage(languageCode(language)), stamp)
+      return new TopicStore(store, await loadLanguage(languageCode(language), keepsCodes), stamp)
     } catch (error) {
       await store.close()
       throw error
@@ -47,32 +48,47 @@ export class TopicStore {
     return this.stamp !== earlier
   }
 
-  readCatalog(): TopicList {
+  /** `listed` are the topics that are still in the catalog's own row, where 0.1.0 kept them. */
+  readCatalog(): Catalog & { listed: TopicTotals[] } {
     const value = this.read(CATALOG_KEY)
-    if (!value) return NO_TOPICS
-    const { generation, topics, keep, fittedGeneration, fittedError } = TopicCatalog.decode(value) as TopicList
-    const totals = topics.map(({ name, documents, selfTrained, fittedDocuments }) => {
-      return { name, documents, selfTrained, fittedDocuments }
-    })
-    return { generation, topics: totals, keep, fittedGeneration, fittedError }
+    if (!value) return { ...NEW_CATALOG, listed: [] }
+    const { generation, topics, keep, fittedGeneration, fittedError, calibrated, trials } = TopicCatalog.decode(value)
+    return { generation, keep, fittedGeneration, fittedError, calibrated, trials, listed: topics as TopicTotals[] }
+  }
+
+  /** In the order of their names. */
+  readTopics(): TopicTotals[] {
+    const { listed } = this.readCatalog()
+    this.forEachRow(Buffer.from(TOTALS_KIND), ({ values }, row) => listed.push(StoredTotals.decode(values.copy(row))))
+    return listed
+      .map(({ name, documents, selfTrained, fittedDocuments }) => ({ name, documents, selfTrained, fittedDocuments }))
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+  }
+
+  forEachRow(prefix: Buffer, visit: (rows: Rows, row: number) => void): void {
+    const scan = this.store.latest.scan({ range: { from: prefix, to: prefix.with(-1, prefix.at(-1)! + 1) } })
+    try {
+      while (scan.next()) for (let row = scan.from; row < scan.to; row++) visit(scan.rows, row)
+    } finally {
+      scan.close()
+    }
   }
 
   /** Exactly, where the filters are only probably right. */
   countOf(topic: string, term: string): number {
     let count = 0
-    for (const kind of [VECTOR_KINDS.counts, VECTOR_KINDS.guesses]) {
-      const value = this.read(Buffer.concat([keyPrefix(kind, topic), Buffer.from(term)]))
+    for (const kind of [FIELD_KINDS[LABELLED], FIELD_KINDS[GUESSED]]) {
+      const value = this.read(keyOf(kind, topic, term))
       if (value) count += fromZigzag(sumVarints(value, 0, value.length))
     }
     return count
   }
 
-  /** Undefined if it is missing, damaged, or older than the counts. They can make it again. */
+  /** Undefined if they are missing or damaged. They may be older than the counts, which can make them again. */
   readFilters(): SavedFilters | undefined {
     try {
       const page = this.store.latest.attachments.find(({ entry }) => entry.name === FILTERS)?.readPage(0)
-      const saved = page && decodeFilters(page)
-      return saved?.generation === this.readCatalog().generation ? saved : undefined
+      return page && decodeFilters(page)
     } catch (error) {
       if (hasCode(error, 'LEVEL_CORRUPTION')) return undefined
       throw error
@@ -100,7 +116,7 @@ export class TopicStore {
     await this.store.compact({})
   }
 
-  private read(key: Buffer): Buffer | undefined {
+  read(key: Buffer): Buffer | undefined {
     return this.store.latest.find(ByteBuffer.from(key))?.values.data.copy()
   }
 }

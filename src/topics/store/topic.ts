@@ -1,5 +1,3 @@
-import { EMPTY, type TermVector } from '../model/vectors.js'
-
 export interface TopicTotals {
   name: string
   /** Labelled documents learned. */
@@ -10,36 +8,17 @@ export interface TopicTotals {
   fittedDocuments: number
 }
 
-/** Everything known of a topic. It is never changed, only replaced, so a change that fails leaves no trace. */
-export interface Topic extends Readonly<TopicTotals> {
-  /** From labelled documents. */
-  readonly counts: TermVector
-  /** From self-training, kept apart so that they can be dropped. */
-  readonly guesses: TermVector
-  /** The learner's weights. */
-  readonly fitted: TermVector
+export interface Topic extends TopicTotals {
   /** The hashes of the documents kept for the learner, rising. */
-  readonly kept: number[]
-}
-
-export function emptyTopic(name: string): Topic {
-  return {
-    name,
-    documents: 0,
-    selfTrained: 0,
-    fittedDocuments: 0,
-    counts: EMPTY,
-    guesses: EMPTY,
-    fitted: EMPTY,
-    kept: [],
-  }
+  kept: number[]
 }
 
 /** `proto/topics.proto` explains the fields. */
-export interface TopicList {
+export interface Catalog {
   generation: number
-  topics: TopicTotals[]
   keep: number
   fittedGeneration: number
   fittedError: number
+  calibrated: boolean
+  trials: number
 }

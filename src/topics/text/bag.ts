@@ -42,6 +42,18 @@ export class Bag {
     return Math.sqrt(squares)
   }
 
+  /** 48 bits, whatever the order of the terms. `hashes` are those of the vocabulary that numbers them. */
+  hash(hashes: Int32Array): number {
+    const { terms, counts, size } = this
+    let high = 0
+    let low = 0
+    for (let i = 0; i < size; i++) {
+      high = (high + Math.imul(hashes[2 * terms[i]], counts[i])) | 0
+      low = (low + Math.imul(hashes[2 * terms[i] + 1], counts[i])) | 0
+    }
+    return (high >>> 0) * 2 ** 16 + (low >>> 16)
+  }
+
   /** Keeps only the terms that make up more than this share of the words. */
   select(minWeight: number): this {
     if (minWeight === 0) return this

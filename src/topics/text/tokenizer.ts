@@ -3,7 +3,7 @@ import { withRoom } from '../../codec/column.js'
 import { hashBytes } from '../../codec/hash.js'
 import { Bag } from './bag.js'
 import type { Language } from './language.js'
-import { MAX_WORD_LENGTH, prepare } from './prepare.js'
+import { isCode, MAX_WORD_LENGTH, prepare } from './prepare.js'
 import { NO_TERM, Vocabulary } from './vocabulary.js'
 import { MISSING, WordTable } from './word-table.js'
 
@@ -21,7 +21,7 @@ const DIGIT = 2
 const SPECIAL = 4
 const KINDS = Uint8Array.from({ length: 256 }, (_, byte) => {
   const character = String.fromCharCode(byte)
-  if (byte >= 0x80 || character === "'") return SPECIAL
+  if (byte >= 0x80 || "'+#".includes(character)) return SPECIAL
   return /[a-z]/i.test(character) ? LETTER : /\d/.test(character) ? DIGIT : 0
 })
 const IN_CHUNK = KINDS.map((kind) => +(kind !== 0))
@@ -129,8 +129,9 @@ export class Tokenizer {
     let kinds = 0
     for (let at = start; at < end; at++) kinds |= KINDS[bytes[at]]
     if (kinds & SPECIAL) return this.entryOf(prepare(bytes.toString('utf8', start, end), this.language))
-    if (kinds === DIGIT || end - start > MAX_WORD_LENGTH) return 1 + NO_TERM
-    return 1 + this.numberOf(this.language.termOf(plainWord(bytes, start, end)))
+    if (kinds === DIGIT ? !isCode(end - start, this.language) : end - start > MAX_WORD_LENGTH) return 1 + NO_TERM
+    const word = plainWord(bytes, start, end)
+    return 1 + this.numberOf(kinds === DIGIT ? word : this.language.termOf(word))
   }
 
   private entryOf(terms: string[]): number {
@@ -169,7 +170,7 @@ function findEdges(bytes: Uint8Array, start: number, end: number, edges: Int32Ar
   return found
 }
 
-/** Sets the case bit of the ASCII bytes among four. Digits and the apostrophe have it already. */
+/** Sets the case bit of the ASCII bytes among four. Digits and the special ones have it already. */
 function lowerCase(word: number): number {
   return word | ((~word & 0x80808080) >>> 2)
 }

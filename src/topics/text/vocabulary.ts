@@ -19,6 +19,11 @@ export class Vocabulary {
     return this.terms.count
   }
 
+  /** The number of the term with this hash, or `NO_TERM` if it has not been met. */
+  find(low: number, high: number): number {
+    return this.numbers.get(low, high, 0)
+  }
+
   numberOfText(term: string): number {
     const { scratch } = this
     scratch.length = 0
@@ -30,9 +35,9 @@ export class Vocabulary {
     const next = this.size
     const hashes = (this.hashes = withRoom(this.hashes, 2 * next + 2))
     hashBytes(source.view, start, end, hashes, 2 * next)
-    const known = this.numbers.get(hashes[2 * next], hashes[2 * next + 1], end - start)
+    const known = this.find(hashes[2 * next], hashes[2 * next + 1])
     if (known !== MISSING) return known
-    this.numbers.set(hashes[2 * next], hashes[2 * next + 1], end - start, next)
+    this.numbers.set(hashes[2 * next], hashes[2 * next + 1], 0, next)
     this.terms.push(source, start, end)
     return next
   }

@@ -1,11 +1,16 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { gunzipSync } from 'node:zlib'
-import type { Document } from '../../../src/topics/document.js'
 import { repository, scratch } from '../cache.js'
 
 /** Holds `<name>.train.tsv.gz` and `<name>.test.tsv.gz`. Their licences keep them out of the repository. */
 export const corporaFolder = resolve(repository, process.env.LEARNED_LEVEL_DATA ?? '../shared', 'corpora')
+
+/** Each document of a corpus has one topic. */
+export interface Document {
+  topic: string
+  text: string
+}
 
 export const hasCorpora = existsSync(corporaFolder)
 

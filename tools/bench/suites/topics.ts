@@ -1,24 +1,19 @@
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { setTimeout as sleep } from 'node:timers/promises'
-import { Redis } from 'ioredis'
-import type { Document } from '../../../src/topics/document.js'
 import { Topics } from 'learned-level'
 import type { Bench, Contender, Contenders } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
-import { corporaFolder, corpus, hasCorpora, labelled, linesFile, tsv } from '../data/corpora.js'
+import { corporaFolder, corpus, type Document, hasCorpora, labelled, linesFile, tsv } from '../data/corpora.js'
 import { type Argv, learnedLevel, run } from '../programs.js'
-import { RedisServer } from '../redis-server.js'
 import { timeCall, timeCommand } from '../timing.js'
 import { measureAccuracy } from './topics-accuracy.js'
+import { measureLive } from './topics-live.js'
 
 export default async function (bench: Bench): Promise<void> {
   if (!hasCorpora) return console.log(`skipped: there are no corpora in ${corporaFolder} ($LEARNED_LEVEL_DATA/corpora)`)
   await measureAccuracy(bench)
   await measureCommands(bench, '20ng', 10)
   await measureCommands(bench, 'ag', 100)
-  await measureServing(bench)
+  await measureLive(bench)
 }
 
 /** Both programs get the same raw text. `copies` of the test set make the sustained input. */
@@ -79,7 +74,10 @@ async function measureCommands(bench: Bench, name: string, copies: number): Prom
     },
     { targets: targets(5) },
   )
-  await bench.race(`${name}: \`classify\` the test set, cold`, classifying(1, 1), { targets: targets(1), repeat: 3 })
+  const idle = { '`node -e 0`': () => timeCommand([process.execPath, '-e', '0'], (output) => assert.equal(output, '')) }
+  const [cold, within] =
+    name === 'ag' ? [{ ...classifying(1, 1), ...idle }, { '`node -e 0`': 3 }] : [classifying(1, 1), {}]
+  await bench.race(`${name}: \`classify\` the test set, cold`, cold, { targets: targets(1), within, repeat: 3 })
   const sustained = bench.scaled(copies)
   await bench.race(`${name}: \`classify\` it ${sustained} times over, one thread`, classifying(sustained, 1), {
     targets: targets(2),
@@ -113,40 +111,4 @@ async function timeLibrary(db: () => Promise<string>, test: Document[]): ReturnT
   )
   await topics.close()
   return timing
-}
-
-/** From the start of the process to the last result, with Redis writing its append-only file. */
-async function measureServing(bench: Bench): Promise<void> {
-  await bench.figure('ag: `serve`, one consumer', async () => {
-    const db = scratch('db')
-    await run([...learnedLevel, 'topics', 'learn', db, linesFile(corpus('ag', 'train'), tsv)])
-    const server = await RedisServer.start(scratch('redis'))
-    const redis = new Redis(server.url, { protocol: 2 })
-    try {
-      const test = corpus('ag', 'test')
-      const count = bench.scaled(100) * test.length
-      while ((await redis.xlen('in')) < count)
-        await redis.pipeline(test.map(({ text }) => ['xadd', 'in', '*', 'text', text])).exec()
-      const { seconds } = await timeCall(
-        async () => {
-          const flags = ['--redis', server.url, '--in', 'in', '--out', 'out']
-          const consumer = spawn(learnedLevel[0], [learnedLevel[1], 'topics', 'serve', db, ...flags], {
-            stdio: 'inherit',
-          })
-          while (consumer.exitCode === null && (await redis.xlen('out')) < count) await sleep(10)
-          return consumer
-        },
-        async (consumer) => {
-          if (consumer.kill()) await once(consumer, 'exit')
-          const results = await redis.xrange('out', '-', '+')
-          assert.equal(results.length, count)
-          assert.ok(results.filter(([, fields], at) => fields[3] === test[at % test.length].topic).length > 0.8 * count)
-        },
-      )
-      return { unit: 'texts a second', ours: count / seconds, atLeast: 20_000 }
-    } finally {
-      redis.disconnect()
-      await server.kill()
-    }
-  })
 }

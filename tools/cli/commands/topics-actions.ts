@@ -6,6 +6,7 @@ import {
   type ServeOptions,
   type TopicsOptions,
   UNCLASSIFIED,
+  type WordWeight,
 } from '../../../src/index.js'
 import { runJob } from '../job.js'
 import { withTopics } from '../open.js'
@@ -25,6 +26,11 @@ export async function learn(
   if (skipped > 0) warn(`${skipped} of ${documents + skipped} documents had no words to learn`)
 }
 
+export async function unlearn(db: string, ids: string[], { threads }: Flags): Promise<void> {
+  const { unknown } = await withTopics(db, 'write', { threads }, (topics) => topics.unlearn(ids))
+  for (const id of unknown) warn(`no document has the id ${JSON.stringify(id)}`)
+}
+
 export function classify(db: string, files: string[], flags: Flags<LineOptions>): Promise<void> {
   return withTopics(db, flags.selfTrain ? 'write' : 'read', { threads: flags.threads }, async (topics) => {
     const answer = async (signal?: AbortSignal): Promise<void> => {
@@ -41,8 +47,8 @@ export function lookup(db: string, words: string[], flags: Flags): Promise<void>
     for (const word of words) {
       const found = topics.lookup(word)
       const cell = word.replace(/\p{Cc}+/gu, ' ')
-      const rows = found.length > 0 ? found : [{ topic: UNCLASSIFIED, weight: 0 }]
-      const lines = rows.map(({ topic, weight }) => `${cell}\t${topic}\t${weight}\n`)
+      const rows: WordWeight[] = found.length > 0 ? found : [{ topic: UNCLASSIFIED, weight: 0 }]
+      const lines = rows.map(({ word = cell, topic, weight }) => `${word}\t${topic}\t${weight}\n`)
       await print(flags.json ? `${JSON.stringify({ word, topics: found })}\n` : lines.join(''))
     }
   })
@@ -58,11 +64,16 @@ export function test(db: string, file: string, flags: Flags<ClassifyOptions & La
       return [precision.toFixed(4), recall.toFixed(4), documents, topic]
     })
     await printTable(['precision', 'recall', 'documents', 'topic'], rows)
+    await print(`\ncalibration error ${result.calibrationError.toFixed(4)}\n\n`)
+    const thresholds = result.thresholds.map(({ minScore, coverage, precision }) => {
+      return [coverage.toFixed(4), precision.toFixed(4), minScore]
+    })
+    await printTable(['coverage', 'precision', '--min-score'], thresholds)
   })
 }
 
 export function serve(db: string, flags: Flags<ServeOptions & { in: string; out: string }>): Promise<void> {
-  return withTopics(db, 'read', {}, (topics) =>
+  return withTopics(db, flags.learn || flags.selfTrain ? 'write' : 'read', { threads: flags.threads }, (topics) =>
     runJob(({ signal }) => topics.serve({ ...flags, input: flags.in, output: flags.out, signal, onWarning: warn })),
   )
 }

@@ -18,7 +18,8 @@ export function addTopicCommands(program: Command): void {
 
   withColumns(command('learn', 'create or extend a store from labelled text'))
     .argument('<files...>', 'TSV, CSV, JSON, fastText lines, or folders that hold a folder a topic')
-    .option('--language <code>', 'such as en, uk or de, or none for no stemming (default: en, or as stored)')
+    .option('--id-column <column>', 'the column or field of ids: a document replaces any with the same id', column)
+    .option('--language <code>', 'such as en, uk or zh, or none for no stemming (default: en, or as stored)')
     .option(
       '--keep <n>',
       'documents of each topic to keep for retrain (default: 5000, or as stored)',
@@ -26,24 +27,29 @@ export function addTopicCommands(program: Command): void {
     )
     .addOption(minWeightOption())
 
-  withTextColumn(withRule(command('classify', 'print the topic and score of each line, or add them to each record')))
+  command('unlearn', 'take back the documents that were learned with these ids').argument(
+    '<ids...>',
+    'as in --id-column',
+  )
+
+  withTextColumn(withAnswers(command('classify', 'print the topic and score of each line, or add them to each record')))
     .argument('[files...]', 'a document a line, or with --text-column CSV, TSV or JSON (default: stdin)')
     .option('--lines', 'take each line for a document, even where the lines look like a table')
     .option('--json', "print every topic's score, an object a line")
-    .option('--self-train', 'learn from confident answers')
 
   command('lookup', "print each word's topics and weights, strongest first")
     .argument('<words...>', 'in any form: they are stemmed as texts are')
     .option('--json', 'print an object a word')
 
-  withColumns(withRule(command('test', 'measure accuracy, precision and recall on labelled text')))
+  withColumns(withRule(command('test', 'measure accuracy, precision, recall and calibration on labelled text')))
     .argument('<file>', 'in any format that learn reads')
     .option('--json', 'print JSON')
 
-  withRule(command('serve', 'answer a Redis stream, as a member of a consumer group'))
+  withAnswers(command('serve', 'answer a Redis stream, as a member of a consumer group'))
     .requiredOption('--redis <url>', 'such as redis://localhost:6379')
     .requiredOption('--in <stream>', 'entries with a text field')
     .requiredOption('--out <stream>', 'takes source, topic and score, or source and error')
+    .option('--learn', 'learn each entry that has a topic field, under its id field if it has one')
     .option('--group <name>', 'the consumer group (default: learned-level)')
     .option('--claim-after <ms>', "take over another consumer's entries after this long (default: 5000)", whole(1))
 
@@ -56,6 +62,13 @@ function withRule(command: Command): Command {
     .addOption(new Option('--rule <rule>', 'how to score; weighted is the default').choices(['weighted', 'paper']))
     .option('--min-score <score>', 'answer unclassified below this score, from 0 to 1', share)
     .addOption(minWeightOption())
+}
+
+function withAnswers(command: Command): Command {
+  return withRule(command)
+    .option('--top <n>', 'add the likeliest topics and their scores', whole(1))
+    .option('--explain', 'add the words that decided, strongest first')
+    .option('--self-train', 'learn from confident answers')
 }
 
 function minWeightOption(): Option {

@@ -1,0 +1,185 @@
+import { StoredCorrection, StoredDocument, StoredTrial } from '#proto/topics'
+import { ByteBuffer } from '../../codec/bytes.js'
+import { sumVarints } from '../../codec/varint.js'
+import type { Rows } from '../../engine/index.js'
+import { type Correction, Corrections } from '../model/corrections.js'
+import type { Example } from '../model/examples.js'
+import { TermTable } from '../model/term-table.js'
+import { type Trial, tryUnseen } from '../model/trials.js'
+import { Weigher } from '../model/weights.js'
+import type { Bag } from '../text/bag.js'
+import { Tokenizer } from '../text/tokenizer.js'
+import type { Vocabulary } from '../text/vocabulary.js'
+import { readBag } from './bags.js'
+import {
+  CORRECTION_KIND,
+  DOCUMENT_KIND,
+  FIELD_KINDS,
+  fromZigzag,
+  HASH_BYTES,
+  ID_KIND,
+  keyOf,
+  TRIAL_KIND,
+} from './layout.js'
+import type { Catalog, Topic, TopicTotals } from './topic.js'
+import type { TopicStore } from './topic-store.js'
+
+/** A document, as words. */
+export interface Lesson {
+  id?: string
+  bag: Bag
+  topics: string[]
+}
+
+/** Bounds the store, and the learner's memory and time, where there are many topics. */
+const MAX_KEPT = 200_000
+
+/** A model with less than this share of the documents did too much worse for its trials to count. */
+const MIN_TRIED_SHARE = 0.4
+
+/** A store's counts, held in memory, and the way to the rows that are not. An `Edit` changes both. */
+export class Contents {
+  readonly catalog: Catalog
+  /** By their numbers in `table`: in the order of their names, and then any that have been added. */
+  readonly topics: Topic[] = []
+  readonly table = new TermTable()
+  readonly weigher = new Weigher(this.table)
+  /** The filters share these, so they change only once an edit is committed. */
+  readonly corrections = new Corrections()
+  readonly tokenizer: Tokenizer
+  readonly vocabulary: Vocabulary
+  /** Room that one edit after another keeps its rows in. */
+  rows: Int32Array = new Int32Array()
+  /** False until a store of 0.1.0 is first changed. */
+  hasTotalsRows: boolean
+  private readonly numbers = new Map<string, number>()
+
+  constructor(readonly source: TopicStore) {
+    this.tokenizer = new Tokenizer(source.language)
+    this.vocabulary = this.tokenizer.vocabulary
+    const { listed, ...catalog } = source.readCatalog()
+    this.catalog = catalog
+    this.hasTotalsRows = listed.length === 0
+    for (const totals of source.readTopics()) this.readTopic(totals)
+    this.source.forEachRow(keyOf(CORRECTION_KIND, ''), ({ values }, row) => {
+      this.corrections.set(StoredCorrection.decode(values.copy(row)) as Correction)
+    })
+  }
+
+  get documents(): number {
+    return this.topics.reduce((sum, { documents }) => sum + documents, 0)
+  }
+
+  /** Labelled or self-trained. */
+  get texts(): number {
+    return this.topics.reduce((sum, { documents, selfTrained }) => sum + documents + selfTrained, 0)
+  }
+
+  get keptLimit(): number {
+    return Math.min(this.catalog.keep, Math.ceil(MAX_KEPT / this.topics.length))
+  }
+
+  /** By topic, about how many times over its documents were learned. Only different ones are kept. */
+  get copies(): number[] {
+    const { keptLimit } = this
+    return this.topics.map(
+      ({ documents, kept }) => (kept.length < keptLimit && Math.round(documents / kept.length)) || 1,
+    )
+  }
+
+  get isFitted(): boolean {
+    return this.topics.some(({ fittedDocuments }) => fittedDocuments > 0)
+  }
+
+  /** Whether no kept document can stand for an unseen one, so that documents must be tried as they are learned. */
+  get storesTrials(): boolean {
+    return this.catalog.keep === 0 || this.isFitted
+  }
+
+  numberOf(name: string): number | undefined {
+    return this.numbers.get(name)
+  }
+
+  addTopic(name: string): number {
+    this.topics.push({ name, documents: 0, selfTrained: 0, fittedDocuments: 0, kept: [] })
+    const topic = this.table.addTopic()
+    this.numbers.set(name, topic)
+    return topic
+  }
+
+  /** Tells the weigher of a change to a topic. */
+  update(topic: number): void {
+    const { fittedDocuments, documents } = this.topics[topic]
+    this.weigher.update(topic, fittedDocuments && Math.min(1, fittedDocuments / documents))
+  }
+
+  readLesson(id: string): Lesson | undefined {
+    const value = this.source.read(keyOf(ID_KIND, '', id))
+    return value && this.lessonOf(id, value)
+  }
+
+  /** Every document that has an id. */
+  forEachLesson(visit: (lesson: Lesson) => void): void {
+    const prefix = keyOf(ID_KIND, '')
+    this.source.forEachRow(prefix, ({ keys, values }, row) => {
+      visit(this.lessonOf(keys.copy(row).toString('utf8', prefix.length), values.copy(row)))
+    })
+  }
+
+  /** The kept documents. */
+  readExamples(): Example[] {
+    const examples: Example[] = []
+    this.topics.forEach(({ name }, topic) => {
+      this.source.forEachRow(keyOf(DOCUMENT_KIND, name), (rows, row) => {
+        const { data, starts } = rows.values
+        examples.push({
+          topic,
+          hash: hashIn(rows, row),
+          bag: readBag(data, starts[row], starts[row + 1], this.vocabulary),
+        })
+      })
+    })
+    return examples
+  }
+
+  /** How the model does on documents that it has not seen. */
+  trials(): Trial[] {
+    if (!this.storesTrials) return tryUnseen(this.weigher, this.readExamples(), this.documents, this.copies)
+    const trials: Trial[] = []
+    const least = MIN_TRIED_SHARE * this.documents
+    this.source.forEachRow(keyOf(TRIAL_KIND, ''), ({ values }, row) => {
+      const trial = StoredTrial.decode(values.copy(row))
+      if (trial.documents >= least) trials.push(trial as unknown as Trial)
+    })
+    return trials
+  }
+
+  private readTopic(totals: TopicTotals): void {
+    const { table, vocabulary } = this
+    const topic = this.addTopic(totals.name)
+    const { name, kept } = Object.assign(this.topics[topic], totals)
+    FIELD_KINDS.forEach((kind, field) => {
+      const prefix = keyOf(kind, name)
+      this.source.forEachRow(prefix, ({ keys, values }, row) => {
+        const term = vocabulary.numberOf(keys.data, keys.starts[row] + prefix.length, keys.starts[row + 1])
+        table.add(
+          term,
+          topic,
+          field,
+          fromZigzag(sumVarints(values.data.bytes, values.starts[row], values.starts[row + 1])),
+        )
+      })
+    })
+    this.source.forEachRow(keyOf(DOCUMENT_KIND, name), (rows, row) => kept.push(hashIn(rows, row)))
+    this.update(topic)
+  }
+
+  private lessonOf(id: string, value: Buffer): Lesson {
+    const { words, topics } = StoredDocument.decode(value)
+    return { id, bag: readBag(ByteBuffer.from(words), 0, words.length, this.vocabulary), topics }
+  }
+}
+
+function hashIn({ keys }: Rows, row: number): number {
+  return keys.data.bytes.readUIntBE(keys.starts[row + 1] - HASH_BYTES, HASH_BYTES)
+}
