@@ -23,7 +23,13 @@ route('The app keeps crashing')
 await topics.learn([{ topic: 'bugs', text: 'The app crashes with an error whenever I open the camera' }])
 route('The app keeps crashing')
 
-console.log(topics.lookup('address'))
+// An agent corrects a mistake. With its id, the ticket can be relabelled or taken back later.
+const ticket = 'The courier charged me for the parcel'
+route(ticket)
+await topics.learn({ id: 'T-1041', topic: 'billing', text: ticket })
+route(ticket)
+
+console.log(topics.explain('My card was charged twice').words)
 
 await topics.close()
 await rm(location, { recursive: true })

@@ -117,7 +117,14 @@ test('--self-train learns, or says what it waits for, and forget drops what it l
 test('the example runs', async (t) => {
   const { stdout, status } = await runProgram(process.execPath, ['examples/topics.js'])
   t.is(status, 0)
-  t.deepEqual(stdout.match(/(?<=-> )[a-z ]+(?= \()/g), ['billing', 'delivery', 'a person', 'bugs'])
+  t.deepEqual(stdout.match(/(?<=-> )[a-z ]+(?= \()/g), [
+    'billing',
+    'delivery',
+    'a person',
+    'bugs',
+    'delivery',
+    'billing',
+  ])
 })
 
 test("stats shows the topics, and the size of the classifier's filters", async (t) => {
