@@ -3,9 +3,9 @@
 import { setImmediate } from 'node:timers/promises'
 import { withRoom } from '../../../codec/column.js'
 import type { ClassEntry } from '../../../engine/index.js'
+import { asText } from '../../../io/spreadsheet.js'
 import { type Job, throwIfStopped } from '../../../runtime/job.js'
 import { lowestBit, wordsOfKey } from '../class-set.js'
-import { asText } from './report.js'
 import { percentOf, sum, type Tally } from './tally.js'
 
 /** It has settled when no class moves by this share of the reads in a round. */

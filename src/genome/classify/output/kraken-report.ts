@@ -1,6 +1,6 @@
 import { UNCLASSIFIED } from '../../../class-names.js'
+import { asText } from '../../../io/spreadsheet.js'
 import type { Taxon, Tree } from '../taxonomy/tree.js'
-import { asText } from './report.js'
 import { addTo, percentOf, readsIn, sum, type Tally } from './tally.js'
 
 const RANK_CODES = new Map([

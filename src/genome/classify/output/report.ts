@@ -1,5 +1,6 @@
 import { UNCLASSIFIED } from '../../../class-names.js'
 import type { ClassEntry, ClassList } from '../../../engine/index.js'
+import { asText } from '../../../io/spreadsheet.js'
 import { idsOfKey } from '../class-set.js'
 import type { Tree } from '../taxonomy/tree.js'
 import { MAX_REPORTED_TIE, percentOf, readsIn, sum, type Tally } from './tally.js'
@@ -47,9 +48,4 @@ function commonestFirst([a, aReads]: Count, [b, bReads]: Count): number {
 export function reportText(rows: ReportRow[]): string {
   const lines = rows.map((row) => `${asText(row.class)}\t${row.reads}\t${row.percent.toFixed(2)}\n`)
   return `class\treads\tpercent\n${lines.join('')}`
-}
-
-/** Names come from files. An apostrophe keeps a spreadsheet from taking one for a formula or a quotation. */
-export function asText(cell: string): string {
-  return /^\s*[=+\-@"]/.test(cell) ? `'${cell}` : cell
 }
