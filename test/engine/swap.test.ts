@@ -1,9 +1,9 @@
-import { cpSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs'
+import { cpSync, readdirSync, mkdirSync, readFileSync, realpathSync, renameSync, symlinkSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
 import test from 'ava'
 import * as imported from 'learned-level'
-import { cli } from '../support/cli.js'
+import { cli, MAIN, run } from '../support/cli.js'
 import { scratchPath } from '../support/scratch.js'
 import { failsWith, levelWith } from './upkeep/fixtures.js'
 
@@ -28,6 +28,19 @@ test('a LevelDB folder is refused, and left as it was', async (t) => {
   await t.throwsAsync(Level.repair(folder), { code: 'LEARNED_NOT_A_STORE' })
   await Level.destroy(folder)
   t.deepEqual(filesIn(folder), before)
+})
+
+test('the commands in that refusal bring the data in, whatever the folder is called', async (t) => {
+  const folder = scratchPath("ada's $data")
+  renameSync(await levelWith([ENTRY]), folder)
+  mkdirSync(`${folder}.leveldb`)
+  const db = new Level(folder)
+  const { cause } = await t.throwsAsync(db.open())
+  const commands = cause.message.split('run: ')[1].replace('npx learned-level', '"$0" "$1"')
+  t.like(await run('sh', ['-c', commands, process.execPath, MAIN]), { status: 0, stderr: '' })
+  await db.open()
+  t.is(await db.get('ada'), '1815')
+  await db.close()
 })
 
 test('import refuses a folder that another copy of classic-level has open, and leaves it locked', async (t) => {

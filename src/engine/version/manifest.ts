@@ -1,5 +1,5 @@
-import { statSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync, statSync } from 'node:fs'
+import { join, resolve } from 'node:path'
 import { Manifest } from '#proto/manifest'
 import { FORMAT_VERSION, seal, unseal } from '../../codec/sealed.js'
 import { corruption, StoreError } from '../../errors.js'
@@ -145,9 +145,22 @@ export function readManifest(folder: string): Stored | undefined {
   if (names.some((name) => name === MANIFEST_COPY || parseName(name))) throw corruption(path, 'it is missing')
   const foreign = foreignName(names)
   if (foreign === undefined) return undefined
-  const holds = names.includes('CURRENT') ? 'a plain LevelDB database' : `other files, such as ${foreign}`
-  const advice = 'use a new folder, and bring a LevelDB database in with `learned-level import`'
-  throw new StoreError('LEARNED_NOT_A_STORE', `${folder} is not a learned-level store, but holds ${holds}: ${advice}`)
+  const holds = names.includes('CURRENT')
+    ? `a plain LevelDB database. To bring it in, run: ${importCommands(resolve(folder))}`
+    : `other files, such as ${foreign}: use a new folder`
+  throw new StoreError('LEARNED_NOT_A_STORE', `${folder} is not a learned-level store, but holds ${holds}`)
+}
+
+/** They leave a store at the path that the application knows, and the old database under a name that is free. */
+function importCommands(folder: string): string {
+  let aside = `${folder}.leveldb`
+  for (let attempt = 2; existsSync(aside); attempt++) aside = `${folder}.leveldb-${attempt}`
+  const [store, source] = [folder, aside].map(shellWord)
+  return `mv ${store} ${source} && npx learned-level import ${store} ${source}`
+}
+
+function shellWord(path: string): string {
+  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`
 }
 
 /** One of a folder's names that stands in the way of a new store. */
