@@ -17,7 +17,7 @@ const { output } = await build({
   input: { index: 'dist/src/index.js', cli: 'dist/tools/cli/main.js', worker: 'dist/src/runtime/worker.js' },
   platform: 'node',
   // Packages that are ES modules only are development dependencies, so what is used of them is bundled.
-  external: Object.keys(dependencies).map((name) => new RegExp(`^${name}($|/)`)),
+  external: [...Object.keys(dependencies), 'classic-level'].map((name) => new RegExp(`^${name}($|/)`)),
   // Importing a name through an `index.js` must not load all else that it exports.
   treeshake: { moduleSideEffects: (file) => !/index\.js$|node_modules/.test(file) },
   optimization: { inlineConst: { mode: 'all' } },
@@ -28,6 +28,8 @@ const { output } = await build({
     dir: BUNDLE,
     format: 'cjs',
     strict: true,
+    // An application that overrides classic-level with this package must not override our journal too.
+    paths: { 'classic-level': 'real-classic-level' },
     dynamicImportInCjs: false,
     chunkFileNames: '[name].js',
     cleanDir: true,

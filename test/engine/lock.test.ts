@@ -48,8 +48,8 @@ function secondCopy({ withLockBinary = true } = {}) {
   const isCopied = (path) => withLockBinary || !path.endsWith('fs-native-extensions.node')
   for (const name of readdirSync(join(checkout, 'node_modules'))) {
     const [from, to] = [checkout, copy].map((root) => join(root, 'node_modules', name))
-    if (!['classic-level', 'fs-native-extensions'].includes(name)) symlinkSync(from, to)
-    else cpSync(from, to, { recursive: true, filter: isCopied })
+    if (!['real-classic-level', 'fs-native-extensions'].includes(name)) symlinkSync(from, to)
+    else cpSync(from, to, { recursive: true, dereference: true, filter: isCopied })
   }
   return import(pathToFileURL(join(copy, 'dist/bundle/index.js')).href)
 }
