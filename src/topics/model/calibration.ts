@@ -60,13 +60,13 @@ export function rivalsOf(evidence: Evidence, out: Float64Array): number {
   const sharpness = sharpnessOf(evidence)
   let total = sums.length === 1 ? 1 : 0
   for (let topic = 0; topic < sums.length; topic++) {
-    total += out[topic] = topic === first ? 0 : Math.exp(sharpness * (sums[topic] - next))
+    total += out[topic] = topic === first ? 0 : sums[topic] === next ? 1 : Math.exp(sharpness * (sums[topic] - next))
   }
   return total
 }
 
 export function featuresOf({ odds, lead, terms, strength, known }: Signs, out: Float64Array): Float64Array {
-  const short = 1 / (1 + (terms * terms) / MIDDLING_TERMS ** 2)
+  const short = 1 / (1 + (terms * terms) / (MIDDLING_TERMS * MIDDLING_TERMS))
   out[0] = 1
   out[1] = odds
   out[2] = lead
@@ -105,6 +105,6 @@ export function ceilingOf(excess: number, terms: number): number {
   if (excess < -1) return 1
   const share = terms / TELLING_TERMS
   const near = 1 - DOUBT / (1 + Math.exp(-12 * excess - 2.4))
-  const far = excess > 1 ? Math.exp(-0.03 * (excess - 1) ** 2) : 1
+  const far = excess > 1 ? Math.exp(-0.03 * (excess - 1) * (excess - 1)) : 1
   return 1 - Math.min(1, share * share * share * share) * (1 - near * far)
 }

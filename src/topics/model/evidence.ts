@@ -36,12 +36,11 @@ export class Evidence {
     this.known = this.common = this.mass = this.squares = 0
   }
 
-  /** Bit 0 of `familiarity` says that the term is known, and bit 1 that it is common. */
-  addTerm(times: number, familiarity: number): void {
-    this.known += familiarity & 1
-    this.common += familiarity >> 1
-    this.mass += times
-    this.squares += times * times
+  addTerms(known: number, common: number, mass: number, squares: number): void {
+    this.known += known
+    this.common += common
+    this.mass += mass
+    this.squares += squares
   }
 
   /** Gives a topic a lead, of this share of the highest sum. */
@@ -53,13 +52,18 @@ export class Evidence {
   rank(): this {
     const { sums } = this
     let first = 0
+    let highest = sums.length > 0 ? sums[0] : 0
     let next = sums.length > 1 ? -Infinity : 0
     for (let topic = 1; topic < sums.length; topic++) {
-      next = Math.max(next, Math.min(sums[topic], sums[first]))
-      if (sums[topic] > sums[first]) first = topic
+      const sum = sums[topic]
+      if (sum > highest) {
+        next = highest
+        highest = sum
+        first = topic
+      } else if (sum > next) next = sum
     }
     this.first = first
-    this.highest = sums.length > 0 ? sums[first] : 0
+    this.highest = highest
     this.next = next
     return this
   }

@@ -16,6 +16,7 @@ const MAX_ENTRIES = 1 << 24
 export class Scorer {
   private readonly evidence: Evidence
   private readonly tiers: Tier[]
+  private readonly weights = SLOT_WEIGHTS
   private readonly isWeighted: boolean
   /** By term: the place in `rows` of `entries << 2 | familiarity`, which the entries follow. 0 until it is needed. */
   private places: Int32Array = new Int32Array(1024)
@@ -37,8 +38,6 @@ export class Scorer {
 
   /** The result is overwritten by the next call. */
   score({ terms, counts, size }: Bag): Evidence {
-    const { evidence, isWeighted } = this
-    const { sums } = evidence
     const { hashes } = this.vocabulary
     const places = (this.places = withRoom(this.places, hashes.length >> 1))
     this.dropStaleRows()
@@ -46,17 +45,31 @@ export class Scorer {
       const term = terms[i]
       if (places[term] === 0) places[term] = this.addRow(hashes[2 * term], hashes[2 * term + 1])
     }
-    const { rows } = this
+    return this.sumRows(terms, counts, size).rank()
+  }
+
+  private sumRows(terms: Int32Array, counts: Int32Array, size: number): Evidence {
+    const { evidence, isWeighted, rows, places, weights } = this
+    const { sums } = evidence
+    let known = 0
+    let common = 0
+    let mass = 0
+    let squares = 0
     evidence.clear(size)
     for (let i = 0; i < size; i++) {
       const times = isWeighted ? damped(counts[i]) : counts[i]
       const place = places[terms[i]]
-      evidence.addTerm(times, rows[place] & 3)
-      for (let at = place + (rows[place] >> 2); at > place; at--) {
-        sums[rows[at] >> TOPIC_SHIFT] += times * SLOT_WEIGHTS[rows[at] & SLOT_MASK]
+      const head = rows[place]
+      known += head & 1
+      common += (head >> 1) & 1
+      mass += times
+      squares += times * times
+      for (let at = place + (head >> 2); at > place; at--) {
+        sums[rows[at] >> TOPIC_SHIFT] += times * weights[rows[at] & SLOT_MASK]
       }
     }
-    return evidence.rank()
+    evidence.addTerms(known, common, mass, squares)
+    return evidence
   }
 
   private dropStaleRows(): void {

@@ -163,7 +163,8 @@ export class Weigher {
         if ((row[at] & SLOT_MASK) === NO_SLOT) break
         sums[row[at] >> TOPIC_SHIFT] += times * SLOT_WEIGHTS[row[at] & SLOT_MASK]
       }
-      evidence.addTerm(times, familiarityOf(flags))
+      const familiarity = familiarityOf(flags)
+      evidence.addTerms(familiarity & 1, familiarity >> 1, times, times * times)
     }
     return evidence.rank()
   }
