@@ -2,10 +2,10 @@
 import type {
   AbstractChainedBatch,
   AbstractChainedBatchPutOptions,
+  AbstractDatabaseHooks,
   AbstractHasOptions,
   AbstractIterator,
   AbstractKeyIterator,
-  AbstractLevel,
   AbstractSublevelOptions,
   AbstractValueIterator,
 } from 'abstract-level'
@@ -26,7 +26,6 @@ import type { JobOptions } from '../runtime/job.js'
 import { ignore } from '../runtime/serial.js'
 import { appendAsBatch, checkedBatch } from './append.js'
 import { EncodingBatch } from './chained-batch.js'
-import type { Data } from './codec.js'
 import type { EntryLineOptions, KeyLists } from './entry-lines.js'
 import { LevelBase } from './level-base.js'
 import type {
@@ -91,7 +90,8 @@ export interface LearnedLevel<K, V> {
 /** An abstract-level database for any keys, which stands in for `Level` on Node. */
 export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
   // As inherited, its type is invariant in `this`, and no function that takes an AbstractLevel would accept this class.
-  declare hooks: AbstractLevel<Data, K, V>['hooks']
+  // oxlint-disable-next-line no-explicit-any -- TypeScript 5 takes nothing narrower for the hooks of a `Level`
+  declare hooks: AbstractDatabaseHooks<any>
 
   readonly #shortcut: Shortcut = new Shortcut(this as never, LearnedLevel.prototype, this.destination)
 
