@@ -9,6 +9,8 @@ import { constantBindings, importedPeers } from './commonjs.js'
 
 const BUNDLE = 'dist/bundle'
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+// Every thread needs protobufjs, whose many small files take long to load. It stays a dependency for its types.
+const installed = [...Object.keys(dependencies).filter((name) => name !== 'protobufjs'), 'classic-level']
 const under = (pattern) => (file) => pattern.test(relative('dist', file).replaceAll(sep, '/'))
 const NOT_CORE =
   /index\.js$|level|worker\.js$|compaction|(table|run|leaf|catalog|bases)-writer\.js$|filter-builder\.js$|models\/(?!training\/options)/
@@ -16,8 +18,8 @@ const NOT_CORE =
 const { output } = await build({
   input: { index: 'dist/src/index.js', cli: 'dist/tools/cli/main.js', worker: 'dist/src/runtime/worker.js' },
   platform: 'node',
-  // Packages that are ES modules only are development dependencies, so what is used of them is bundled.
-  external: [...Object.keys(dependencies), 'classic-level'].map((name) => new RegExp(`^${name}($|/)`)),
+  // What is used of a development dependency is bundled: those that are ES modules only, and commander, for its start-up.
+  external: installed.map((name) => new RegExp(`^${name}($|/)`)),
   // Importing a name through an `index.js` must not load all else that it exports.
   treeshake: { moduleSideEffects: (file) => !/index\.js$|node_modules/.test(file) },
   optimization: { inlineConst: { mode: 'all' } },
