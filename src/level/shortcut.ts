@@ -16,8 +16,13 @@ export interface Destination {
 
 type Database = Pick<
   AbstractLevel<Data, unknown, unknown>,
-  'status' | 'hooks' | 'listenerCount' | 'keyEncoding' | 'valueEncoding' | 'prefixKey'
->
+  'status' | 'listenerCount' | 'keyEncoding' | 'valueEncoding' | 'prefixKey'
+> & { hooks: { prewrite: Hook<never> } }
+
+interface Hook<Fn> {
+  add: (fn: Fn) => void
+  delete: (fn: Fn) => void
+}
 
 interface GivenOperation extends AppendExtras {
   type?: unknown
@@ -127,7 +132,7 @@ function isMissing(data: unknown): boolean {
 }
 
 /** The functions in a hook, from now on. abstract-level has no public way to ask. */
-function functionsOf<Fn>(hook: { add: (fn: Fn) => void; delete: (fn: Fn) => void }): ReadonlySet<Fn> {
+function functionsOf<Fn>(hook: Hook<Fn>): ReadonlySet<Fn> {
   const functions = new Set<Fn>()
   for (const name of ['add', 'delete'] as const) {
     const change = hook[name].bind(hook)

@@ -1,4 +1,4 @@
-import { StoreError, wholeNumber } from '../errors.js'
+import { badInput, StoreError, wholeNumber } from '../errors.js'
 import type { ClassifyOptions } from './classifier.js'
 
 export function checked<Options extends ClassifyOptions>(options: Options): Options {
@@ -19,7 +19,7 @@ export function checkShare(name: string, value: unknown = 0): void {
 
 export function checkText(text: string): string {
   if (typeof text === 'string') return text
-  throw new StoreError('LEARNED_BAD_INPUT', `a text must be a string, not ${typeof text}`)
+  throw badInput(`a text must be a string, not ${typeof text}`)
 }
 
 export function notOpen(): StoreError {

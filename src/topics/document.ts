@@ -1,5 +1,5 @@
 import { checkClassName } from '../class-names.js'
-import { StoreError } from '../errors.js'
+import { badInput } from '../errors.js'
 import { normalized } from './text/normalize.js'
 
 export type DocumentId = string | number | bigint
@@ -27,7 +27,7 @@ export function checkedName(label: string, place: string): string {
   try {
     return checkClassName(name)
   } catch (error) {
-    throw new StoreError('LEARNED_BAD_INPUT', `${place}: ${name ? (error as Error).message : 'the label is empty'}`)
+    throw badInput(`${place}: ${name ? (error as Error).message : 'the label is empty'}`)
   }
 }
 
@@ -35,12 +35,9 @@ export function checkedName(label: string, place: string): string {
 export function checkedTopics(document: Document, number: number): string[] {
   const place = `document ${number}`
   const labels: unknown[] = Array.isArray(document?.topic) ? document.topic : [document?.topic]
-  if (labels.length === 0) throw new StoreError('LEARNED_BAD_INPUT', `${place}: the list of topics is empty`)
+  if (labels.length === 0) throw badInput(`${place}: the list of topics is empty`)
   if (!labels.every((label) => typeof label === 'string') || typeof document.text !== 'string') {
-    throw new StoreError(
-      'LEARNED_BAD_INPUT',
-      `${place}: expected { topic, text }: a string or a list of them, and a string`,
-    )
+    throw badInput(`${place}: expected { topic, text }: a string or a list of them, and a string`)
   }
   return [...new Set(labels.map((label) => checkedName(label, place)))]
 }
@@ -49,8 +46,5 @@ export function checkedTopics(document: Document, number: number): string[] {
 export function checkedId(id: unknown, place: string): string {
   const text = typeof id === 'string' || typeof id === 'bigint' || Number.isSafeInteger(id) ? String(id) : ''
   if (text !== '' && text.length <= MAX_ID_LENGTH && !/\p{Surrogate}/u.test(text)) return text
-  throw new StoreError(
-    'LEARNED_BAD_INPUT',
-    `${place}: an id is a whole number, or text of 1 to ${MAX_ID_LENGTH} characters`,
-  )
+  throw badInput(`${place}: an id is a whole number, or text of 1 to ${MAX_ID_LENGTH} characters`)
 }

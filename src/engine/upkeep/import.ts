@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { ClassicLevel } from 'classic-level'
-import { checkLocation, corruption, hasCode, StoreError } from '../../errors.js'
+import { badInput, checkLocation, corruption, hasCode, StoreError } from '../../errors.js'
 import { unlessAborted } from '../../runtime/abortable.js'
 import { mapConcurrently } from '../../runtime/concurrency.js'
 import { type Job, throwIfStopped } from '../../runtime/job.js'
@@ -98,7 +98,7 @@ async function* chunksOf(
 async function openChecked(folder: string, job: Job): Promise<ClassicLevel> {
   // LevelDB would leave files of its own in any folder that it was asked to open.
   if (!disk.list(folder)?.includes('CURRENT')) {
-    throw new StoreError('LEARNED_BAD_INPUT', `${folder} is not a LevelDB database: it has no CURRENT file`)
+    throw badInput(`${folder} is not a LevelDB database: it has no CURRENT file`)
   }
   await checkFolder(folder, job)
   throwIfStopped(job.stop)

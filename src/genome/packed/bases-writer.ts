@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises'
 import { BasesSummary } from '#proto/genome'
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { Attachment, AttachmentWriter, ClassList } from '../../engine/index.js'
-import { BREAK } from '../sequence/bases.js'
+import { nextBreak } from '../sequence/bases.js'
 import { type Extent, extentsIn, pagesIn } from './extents.js'
 import { PackedPage, PAGE_BASES, PAGE_OVERLAP } from './page.js'
 
@@ -103,15 +103,14 @@ export class BasesWriter {
   }
 
   private stretches(): number[] {
-    const codes = this.codes.contents()
+    const { view, length } = this.codes
     const stretches: number[] = []
     let at = 0
-    let nextBreak = -1
-    for (const end of [...this.ends, codes.length]) {
-      for (; at < end; at = Math.min(end, nextBreak + 1)) {
-        if (nextBreak < at) nextBreak = codes[at] === BREAK ? at : codes.indexOf(BREAK, at)
-        if (nextBreak < 0) nextBreak = codes.length
-        if (nextBreak > at) stretches.push(at, Math.min(end, nextBreak))
+    for (const end of [...this.ends, length]) {
+      while (at < end) {
+        const stretchEnd = nextBreak(view, at, end)
+        if (stretchEnd > at) stretches.push(at, stretchEnd)
+        at = Math.min(end, stretchEnd + 1)
       }
     }
     return stretches

@@ -1,9 +1,9 @@
 import { ByteBuffer, copyBytes } from '../../codec/bytes.js'
+import { LETTERS } from '../sequence/bases.js'
 import { Strands } from '../sequence/strands.js'
 import { CHUNK_BYTES, NEWLINE, SPACE, writeNumber } from './lines.js'
 import type { RecordNames } from './record-names.js'
 
-const LETTERS = Buffer.from('ACGT')
 /** So many windows, with their letters on both strands, stay in the L1 cache. */
 const SLICE_WINDOWS = 1 << 11
 

@@ -4,15 +4,14 @@ import type { Parts, Selection, Snapshot } from '../../engine/index.js'
 import type { KmerCodec } from '../index/kmer-codec.js'
 import type { PackedReader } from '../packed/packed-reader.js'
 import type { MatchSink } from '../packed/seed-matcher.js'
-import { spellKey, Strands } from '../sequence/strands.js'
+import { LETTERS } from '../sequence/bases.js'
+import { BASES_PER_WORD, spellKey, Strands } from '../sequence/strands.js'
 
 export interface Neighbors {
   next: string[]
   previous: string[]
 }
 
-const LETTERS = Buffer.from('ACGT')
-const BASES_PER_WORD = 16
 /** The window of a flanked k-mer that is the next one. Window 0 is the previous. */
 const NEXT_WINDOW = 2
 /** Neighbour `base` is a previous one, and neighbour `NEXT + base` a next. */

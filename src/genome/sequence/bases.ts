@@ -1,8 +1,12 @@
 import { isUint8Array } from 'node:util/types'
 import { badInput } from '../../errors.js'
+import { bitsOfSixteen } from './strands.js'
 
 /** The code of whatever breaks a window: N and the other IUPAC codes, gaps, masked bases, the end of a record. */
 export const BREAK = 4
+
+/** The letter of each base's code. */
+export const LETTERS = Buffer.from('ACGT')
 
 /** What `CODES` gives for bytes that are no part of a sequence. Each has a bit above those of the codes. */
 export const BLANK = 8
@@ -96,6 +100,7 @@ const FOUR_BREAKS = BREAK * 0x01010101
 
 /** The first `BREAK` in a range of codes, or its end. */
 export function nextBreak(codes: DataView, at: number, end: number): number {
+  while (at + 16 <= end && (bitsOfSixteen(codes, at) & FOUR_BREAKS) === 0) at += 16
   while (at + 4 <= end && (codes.getInt32(at, true) & FOUR_BREAKS) === 0) at += 4
   while (at < end && codes.getUint8(at) !== BREAK) at++
   return at

@@ -3,11 +3,11 @@ import { withRoom } from '../../codec/column.js'
 
 export const MAX_K = 255
 export const HEAD_BITS = 16
-const BASES_PER_WORD = 16
+export const BASES_PER_WORD = 16
 /** So many bases make a small integer. */
 const ROLLED_BASES = 15
 /** The bits that bases use in a word of four codes. */
-export const CODE_BITS = 0x03030303
+const CODE_BITS = 0x03030303
 
 /** The code of each UTF-16 unit that is a base. Any other has a bit above those of the codes. */
 const TEXT_CODES = new Uint8Array(1 << 16).fill(4)

@@ -1,10 +1,9 @@
 import { BIN_BITS } from '../../index/records.js'
-import type { Strands } from '../../sequence/strands.js'
+import { BASES_PER_WORD, type Strands } from '../../sequence/strands.js'
 import { copyRecord, distribute } from '../sort/distribute.js'
 import { type Spill, type SpilledBlock, writeBlock } from '../sort/spill.js'
 import type { WordRange } from '../sort/word-range.js'
 import type { CountFormat } from './count-rows.js'
-import { BASES_PER_WORD } from './stretches.js'
 import { fold } from './tally.js'
 
 /** Where counted k-mers go. */

@@ -3,11 +3,12 @@ import type { FileSpace } from '../../../engine/index.js'
 import { type StopFlag, throwIfStopped } from '../../../runtime/job.js'
 import { task } from '../../../runtime/task.js'
 import { keptStrands } from '../../sequence/chunks.js'
+import { BASES_PER_WORD } from '../../sequence/strands.js'
 import { distribute } from '../sort/distribute.js'
 import { workspace } from '../sort/workspace.js'
 import { type Bucket, BucketFiles, fillBuckets, readBucket } from './buckets.js'
 import { type Counted, CountedKmers, type KmerOutput } from './counted-kmers.js'
-import { BASES_PER_WORD, type StretchFormat, WINDOW_BITS, WINDOW_MASK } from './stretches.js'
+import { type StretchFormat, WINDOW_BITS, WINDOW_MASK } from './stretches.js'
 import { fold } from './tally.js'
 
 const HASH_BITS = 32 - WINDOW_BITS

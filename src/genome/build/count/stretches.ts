@@ -6,14 +6,13 @@
 import { task } from '../../../runtime/task.js'
 import { keptStrands } from '../../sequence/chunks.js'
 import { Minimizers } from '../../sequence/minimizers.js'
-import { Strands } from '../../sequence/strands.js'
+import { BASES_PER_WORD, Strands } from '../../sequence/strands.js'
 import { workspace } from '../sort/workspace.js'
 import { type Buckets, addToBucket } from './buckets.js'
 import { addRuns, type ClassedChunk, type RunSink } from './window-runs.js'
 
 export const WINDOW_BITS = 5
 export const WINDOW_MASK = (1 << WINDOW_BITS) - 1
-export const BASES_PER_WORD = 16
 
 /** Shorter minimizers make longer stretches, but crowd a large genome's k-mers under too few hashes. */
 const BEST_SEED_BASES = 12

@@ -1,6 +1,6 @@
 import { withRoom } from '../../../codec/column.js'
 import { nextBreak } from '../../sequence/bases.js'
-import { bitsOfSixteen, CODE_BITS, type Strands } from '../../sequence/strands.js'
+import type { Strands } from '../../sequence/strands.js'
 import { ClassSet } from '../class-set.js'
 
 /** What the evidence says of a read. */
@@ -49,9 +49,7 @@ export class ReadGroup {
     const end = this.at + length
     let piece = this.firstPieces[this.count]
     for (let start = this.at; start < end;) {
-      let stop = start
-      while (stop + 16 <= end && (bitsOfSixteen(codes, stop) & ~CODE_BITS) === 0) stop += 16
-      stop = nextBreak(codes, stop, end)
+      const stop = nextBreak(codes, start, end)
       if (stop - start >= this.strands.k) {
         this.starts = withRoom(this.starts, piece + 1)
         this.ends = withRoom(this.ends, piece + 1)
