@@ -6,11 +6,14 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileS
 import { dirname, join, posix, relative, sep } from 'node:path'
 import { build } from 'rolldown'
 import { constantBindings, importedPeers } from './commonjs.js'
+import { copyTensorFlow, TENSORFLOW_PATHS, tensorFlowLicense } from './tensorflow.js'
 
 const BUNDLE = 'dist/bundle'
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 // Every thread needs protobufjs, whose many small files take long to load. It stays a dependency for its types.
-const installed = [...Object.keys(dependencies).filter((name) => name !== 'protobufjs'), 'classic-level']
+const installed = Object.keys(dependencies).filter((name) => name !== 'protobufjs')
+// An application that overrides classic-level with this package must not override our journal too.
+const paths = { 'classic-level': 'real-classic-level', ...TENSORFLOW_PATHS }
 const under = (pattern) => (file) => pattern.test(relative('dist', file).replaceAll(sep, '/'))
 const NOT_CORE =
   /index\.js$|level|worker\.js$|compaction|(table|run|leaf|catalog|bases)-writer\.js$|filter-builder\.js$|models\/(?!training\/options)/
@@ -19,7 +22,7 @@ const { output } = await build({
   input: { index: 'dist/src/index.js', cli: 'dist/tools/cli/main.js', worker: 'dist/src/runtime/worker.js' },
   platform: 'node',
   // What is used of a development dependency is bundled: those that are ES modules only, and commander, for its start-up.
-  external: installed.map((name) => new RegExp(`^${name}($|/)`)),
+  external: [...installed, ...Object.keys(paths)].map((name) => new RegExp(`^${name}($|/)`)),
   // Importing a name through an `index.js` must not load all else that it exports.
   treeshake: { moduleSideEffects: (file) => !/index\.js$|node_modules/.test(file) },
   optimization: { inlineConst: { mode: 'all' } },
@@ -30,8 +33,7 @@ const { output } = await build({
     dir: BUNDLE,
     format: 'cjs',
     strict: true,
-    // An application that overrides classic-level with this package must not override our journal too.
-    paths: { 'classic-level': 'real-classic-level' },
+    paths,
     dynamicImportInCjs: false,
     chunkFileNames: '[name].js',
     cleanDir: true,
@@ -50,18 +52,18 @@ const { output } = await build({
 })
 chmodSync(join(BUNDLE, 'cli.js'), 0o755)
 writeFileSync(join(BUNDLE, 'package.json'), '{ "type": "commonjs" }\n')
-writeFileSync(join(BUNDLE, 'LICENSES.txt'), licensesOf(output.flatMap((chunk) => chunk.moduleIds ?? [])))
+copyTensorFlow(BUNDLE)
+const licenses = licensesOf(output.flatMap((chunk) => chunk.moduleIds ?? []))
+writeFileSync(join(BUNDLE, 'LICENSES.txt'), [...licenses, tensorFlowLicense()].join('\n'))
 copyTypes('src/index')
 
 /** The notices of the packages that these files belong to. */
 function licensesOf(files) {
   const packages = files.flatMap((file) => /.*node_modules.(@[^\\/]+.)?[^\\/]+/.exec(file)?.[0] ?? [])
-  return [...new Set(packages)]
-    .map((folder) => {
-      const license = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
-      return `# ${folder.split(/node_modules./).at(-1)}\n\n${readFileSync(join(folder, license), 'utf8')}`
-    })
-    .join('\n')
+  return [...new Set(packages)].map((folder) => {
+    const license = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
+    return `# ${folder.split(/node_modules./).at(-1)}\n\n${readFileSync(join(folder, license), 'utf8')}`
+  })
 }
 
 /** Copies a module's declarations, and all that they refer to, to where TypeScript takes them for CommonJS too. */

@@ -1,3 +1,4 @@
+import Module, { createRequire } from 'node:module'
 import util from 'node:util'
 import * as tf from '@tensorflow/tfjs-core'
 import { hasCode, StoreError } from '../../errors.js'
@@ -7,7 +8,8 @@ import type { Backend, Device } from './options.js'
 interface Driver {
   /** The backend's name in TensorFlow.js. */
   name: string
-  install: string
+  /** The packages to install, unless it ships with this one. */
+  install?: string
   /** Registers the backend. */
   load: () => Promise<unknown>
   describe: () => Omit<Device, 'backend'>
@@ -32,7 +34,7 @@ const DRIVERS: Record<Backend, Driver> = {
       await loadOnce('webgpu').catch(() => {})
       // The binding calls two functions that Node 23 removed.
       Object.assign(util, { isArray: Array.isArray, isNullOrUndefined: (value: unknown) => (value ?? null) === null })
-      await importPeer('@tensorflow/tfjs-node-gpu')
+      requireBackend('@tensorflow/tfjs-node-gpu')
     },
     describe() {
       const gpu = (tf.backend() as unknown as { isUsingGpuDevice: boolean }).isUsingGpuDevice
@@ -49,7 +51,7 @@ const DRIVERS: Record<Backend, Driver> = {
       if (!adapter) throw new Error('it found no adapter')
       Object.assign(globalThis, dawn.globals)
       Object.defineProperty(globalThis, 'navigator', { value: { gpu }, configurable: true })
-      await importPeer('@tensorflow/tfjs-backend-webgpu')
+      requireBackend('@tensorflow/tfjs-backend-webgpu')
     },
     describe() {
       const { device, description, isFallbackAdapter } = adapter!.info
@@ -58,7 +60,6 @@ const DRIVERS: Record<Backend, Driver> = {
   },
   wasm: {
     name: 'wasm',
-    install: '@tensorflow/tfjs-backend-wasm@4.22.0',
     load: () => import('@tensorflow/tfjs-backend-wasm'),
     describe: () => ({ device: 'CPU (WebAssembly)', gpu: false }),
   },
@@ -82,9 +83,11 @@ async function start(backend: Backend): Promise<Device> {
     await loadOnce(backend)
     if (!(await tf.setBackend(name))) throw new Error('TensorFlow.js refused it')
   } catch (error) {
-    const problem = hasCode(error, 'ERR_MODULE_NOT_FOUND')
-      ? `is not installed. Install it with: npm install ${install}`
-      : `could not start: ${(error as Error).message.split('\n')[0]}`
+    const missing = hasCode(error, 'MODULE_NOT_FOUND') || hasCode(error, 'ERR_MODULE_NOT_FOUND')
+    const problem =
+      install && missing
+        ? `is not installed. Install it with: npm install ${install}`
+        : `could not start: ${(error as Error).message.split('\n')[0]}`
     throw new StoreError('LEVEL_NOT_SUPPORTED', `The ${backend} backend ${problem}`, error)
   }
   registerGradients()
@@ -94,6 +97,15 @@ async function start(backend: Backend): Promise<Device> {
 function loadOnce(backend: Backend): Promise<unknown> {
   if (!loaded.has(backend)) loaded.set(backend, DRIVERS[backend].load())
   return loaded.get(backend)!
+}
+
+/** Loads an optional backend, and gives it the tfjs-core that ships here in place of the copy that npm installed for it. */
+function requireBackend(name: string): void {
+  const path = createRequire(import.meta.url).resolve(name)
+  const requireBeside = createRequire(path)
+  const core = requireBeside.resolve('@tensorflow/tfjs-core')
+  requireBeside.cache[core] ??= Object.assign(new Module(core), { exports: tf, loaded: true })
+  requireBeside(path)
 }
 
 /** Imports an optional peer, which the compiler must not look for. */
