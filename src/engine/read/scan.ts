@@ -38,6 +38,8 @@ export interface ScanOptions {
    * - `streamed`: a huge key's rows span batches.
    */
   values?: 'whole' | 'abridged' | 'none' | 'streamed'
+  /** After about a millisecond's work a batch may be given empty, so that the reader can let the event loop go round. */
+  mayPause?: boolean
 }
 
 /**
