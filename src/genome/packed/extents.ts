@@ -2,7 +2,7 @@ import { BasesSummary } from '#proto/genome'
 import type { Attachment, ClassList, LayerContents } from '../../engine/index.js'
 import { lastAtMost } from '../index/catalog.js'
 import { settingsOf } from '../index/settings.js'
-import { BASES, PackedPage, PAGE_BASES } from './page.js'
+import { BASES, PAGE_BASES } from './page.js'
 
 /** A range of coordinates whose sequence is stored, and belongs to one class. */
 export interface Extent {
@@ -65,15 +65,5 @@ export class Extents {
     return extent !== undefined && position >= extent.start && position < extent.start + extent.length
       ? extent
       : undefined
-  }
-}
-
-/** Reads each page in turn, past the cache. `start` is the coordinate of its first base. */
-export function* pagesOf(extents: readonly Extent[]): Generator<{ page: PackedPage; start: number; extent: Extent }> {
-  for (const extent of extents) {
-    for (let number = 0; number < pagesIn(extent); number++) {
-      const page = new PackedPage(extent.attachment.readPage(extent.firstPage + number))
-      yield { page, start: extent.start + number * PAGE_BASES, extent }
-    }
   }
 }

@@ -29,6 +29,7 @@ export class PackedScan implements RowStream {
   private readonly merged = new Rows()
   private readonly reversed = new Rows()
   private slab: Slab | undefined = undefined
+  private filling: Generator<void, Slab> | undefined = undefined
   /** Batches start small, so that a seek sorts little. */
   private wanted = 1
   /** The heads that are left. */
@@ -48,31 +49,40 @@ export class PackedScan implements RowStream {
       : HEADS
   }
 
+  /** A batch may be empty: a slab is filled a page at a time, and a range of heads may have no row to show. */
   next(): boolean {
-    for (this.from = this.to = 0; this.from === this.to && this.firstHead < this.endHead;) {
-      const [from, to] = this.takeHeads()
-      this.derived.clear()
-      this.kmers.addRows(this.slab!, from, to, this.derived)
-      this.rows = this.snapshot.isEmpty
-        ? this.derived
-        : this.withWritten({ from: boundOfHead(from), to: boundOfHead(to) })
-      this.from = this.range.from ? firstRowFrom(this.rows, this.range.from) : 0
-      this.to = Math.max(this.from, this.range.to ? firstRowFrom(this.rows, this.range.to) : this.rows.count)
-    }
+    this.from = this.to = 0
+    if (this.firstHead >= this.endHead) return false
+    const head = this.options.reverse ? this.endHead - 1 : this.firstHead
+    const slab = this.slabWith(head)
+    if (slab === undefined) return true
+    const [from, to] = this.takeHeads(slab, head)
+    this.derived.clear()
+    this.kmers.addRows(slab, from, to, this.derived)
+    this.rows = this.snapshot.isEmpty
+      ? this.derived
+      : this.withWritten({ from: boundOfHead(from), to: boundOfHead(to) })
+    this.from = this.range.from ? firstRowFrom(this.rows, this.range.from) : 0
+    this.to = Math.max(this.from, this.range.to ? firstRowFrom(this.rows, this.range.to) : this.rows.count)
     if (this.options.reverse) this.reverse()
-    return this.from < this.to
+    return true
   }
 
   close(): void {
-    this.slab = undefined
+    this.slab = this.filling = undefined
   }
 
-  /** The next range of heads in the order of travel, which is all in `slab`. */
-  private takeHeads(): [from: number, to: number] {
+  /** Undefined until the slab is full. */
+  private slabWith(head: number): Slab | undefined {
+    if (this.slab && hasHead(this.slab, head)) return this.slab
+    const { done, value } = (this.filling ??= this.kmers.slabWith(head, this.snapshot.memory)).next()
+    if (done) this.filling = undefined
+    return (this.slab = done ? value : undefined)
+  }
+
+  /** The next range of heads in the order of travel, which begins at `head` and is all in the slab. */
+  private takeHeads({ firstHead, starts }: Slab, head: number): [from: number, to: number] {
     const { reverse } = this.options
-    const head = reverse ? this.endHead - 1 : this.firstHead
-    if (!this.slab || !hasHead(this.slab, head)) this.slab = this.kmers.slabWith(head, this.snapshot.memory)
-    const { firstHead, starts } = this.slab
     const low = Math.max(this.firstHead, firstHead)
     const high = Math.min(this.endHead, firstHead + starts.length - 1)
     const most = this.snapshot.isEmpty ? HEADS : MAX_WRITTEN_HEADS

@@ -8,8 +8,9 @@ import { BIN_BITS, Records, RecordWriter } from '../index/records.js'
 import { classRangesOf, RowBuilder, type RowFormat } from '../index/row-builder.js'
 import { type Settings, settingsOf } from '../index/settings.js'
 import { HEAD_BITS, Strands } from '../sequence/strands.js'
-import { type Extent, Extents, pagesOf } from './extents.js'
+import { type Extent, Extents } from './extents.js'
 import { PAGE_BASES } from './page.js'
+import { PagePass, type StretchVisitor } from './page-pass.js'
 
 export const HEADS = 1 << HEAD_BITS
 
@@ -54,7 +55,10 @@ const sortedKmers = new WeakMap<Extents, Map<number, SortedKmers>>()
 export class SortedKmers {
   private readonly strands: Strands
   private readonly format: RowFormat
+  private counting: PagePass<Float64Array> | undefined
   private plans: SlabPlan[] | undefined
+  /** Scans that wait for the same slab fill it together. */
+  private readonly fillings = new Map<SlabPlan, WeakRef<PagePass<Slab>>>()
   /** Kept for the next seek, if memory allows. */
   private lastSlab: WeakRef<Slab> | undefined
   private readonly sorter = new Sorter()
@@ -90,17 +94,9 @@ export class SortedKmers {
   }
 
   /** Consecutive slabs that cover all heads. One head is never divided, however many k-mers it has. */
-  planSlabs(memory: number): SlabPlan[] {
-    if (this.plans) return this.plans
-    const counts = new Float64Array(HEADS)
-    this.forEachStretch((from, to) => countHeads(this.strands, from, to, counts))
-    const useful = Math.max(MIN_USEFUL_RECORDS, counts.reduce((sum, count) => sum + count) / USUAL_SLABS)
-    const affordable =
-      Math.min(MAX_SLAB_BYTES, Math.max(MIN_SLAB_BYTES, memory * SLAB_SHARE)) / (4 * (this.strands.keyWords + 1))
-    const bounds = divideHeads(counts, Math.min(useful, affordable))
-    return (this.plans = bounds
-      .slice(1)
-      .map((end, i) => ({ firstHead: bounds[i], counts: counts.slice(bounds[i], end) })))
+  *planSlabs(memory: number): Generator<void, SlabPlan[]> {
+    const counts = yield* (this.counting ??= this.startCounting()).steps()
+    return (this.plans ??= this.divide(counts, memory))
   }
 
   bytesFor({ counts }: SlabPlan): number {
@@ -108,16 +104,15 @@ export class SortedKmers {
     return 4 * (this.strands.keyWords + 1) * counts.reduce((sum, count) => sum + count, 0) + 4
   }
 
-  fill(plan: SlabPlan, memory: ArrayBufferLike = new ArrayBuffer(this.bytesFor(plan))): Slab {
+  startFilling(plan: SlabPlan, memory: ArrayBufferLike = new ArrayBuffer(this.bytesFor(plan))): PagePass<Slab> {
+    const { extents, strands, format } = this
     const { firstHead, counts } = plan
     const starts = new Int32Array(counts.length + 1)
     for (let i = 0; i < counts.length; i++) starts[i + 1] = starts[i] + counts[i]
     const words = new Int32Array(memory)
     const next = { firstHead, starts: starts.slice(0, -1), words }
-    this.forEachStretch((from, to, start) =>
-      addRecords(this.strands, from, to, start - this.format.firstPosition, next),
-    )
-    return { firstHead, starts, words }
+    const add: StretchVisitor = (from, to, start) => addRecords(strands, from, to, start - format.firstPosition, next)
+    return new PagePass(extents, strands, add, { firstHead, starts, words })
   }
 
   /** Makes a slab that another thread has filled the one to use. The caller keeps it alive. */
@@ -125,10 +120,14 @@ export class SortedKmers {
     this.lastSlab = new WeakRef(slab)
   }
 
-  slabWith(head: number, memory: number): Slab {
+  /** Pauses after each page that it has to read. */
+  *slabWith(head: number, memory: number): Generator<void, Slab> {
     const last = this.lastSlab?.deref()
     if (last && hasHead(last, head)) return last
-    const slab = this.fill(this.planSlabs(memory).findLast(({ firstHead }) => firstHead <= head)!)
+    const plan = (yield* this.planSlabs(memory)).findLast(({ firstHead }) => firstHead <= head)!
+    const filling = this.fillings.get(plan)?.deref() ?? this.startFilling(plan)
+    this.fillings.set(plan, new WeakRef(filling))
+    const slab = yield* filling.steps()
     this.adopt(slab)
     return slab
   }
@@ -150,15 +149,18 @@ export class SortedKmers {
     builder.flush()
   }
 
-  /** Calls `visit` with the windows of each stretch, which are then in `strands`, and the coordinate of window 0. */
-  private forEachStretch(visit: (from: number, to: number, start: number) => void): void {
-    const { strands } = this
-    for (const { page, start } of pagesOf(this.extents)) {
-      const { stretches } = page
-      page.loadInto(strands)
-      for (let i = 0; i < stretches.length; i += 2)
-        visit(stretches[i], Math.min(PAGE_BASES, stretches[i + 1] - strands.k + 1), start)
-    }
+  private startCounting(): PagePass<Float64Array> {
+    const { extents, strands } = this
+    const counts = new Float64Array(HEADS)
+    return new PagePass(extents, strands, (from, to) => countHeads(strands, from, to, counts), counts)
+  }
+
+  private divide(counts: Float64Array, memory: number): SlabPlan[] {
+    const useful = Math.max(MIN_USEFUL_RECORDS, counts.reduce((sum, count) => sum + count) / USUAL_SLABS)
+    const affordable =
+      Math.min(MAX_SLAB_BYTES, Math.max(MIN_SLAB_BYTES, memory * SLAB_SHARE)) / (4 * (this.strands.keyWords + 1))
+    const bounds = divideHeads(counts, Math.min(useful, affordable))
+    return bounds.slice(1).map((end, i) => ({ firstHead: bounds[i], counts: counts.slice(bounds[i], end) }))
   }
 }
 

@@ -1,9 +1,10 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { type Snapshot, type Store, streamOf } from '../../engine/index.js'
+import type { Snapshot, Store } from '../../engine/index.js'
 import { badOption, StoreError } from '../../errors.js'
 import type { InputOptions } from '../../io/input.js'
 import type { ClassOption } from '../../level/options.js'
 import type { JobOptions } from '../../runtime/job.js'
+import { streamInTurns } from '../report/in-turns.js'
 import { CHUNK_BYTES, NEWLINE, takeChunk, type TextOptions } from '../report/lines.js'
 import { Regions } from './regions.js'
 import { parseRegion, readBed, type Request } from './requests.js'
@@ -21,7 +22,7 @@ const LINE_BASES = 60
 const PIECE_BASES = LINE_BASES << 12
 
 export function extract(store: Store, source: ExtractSource, options: ExtractOptions): AsyncGenerator<Uint8Array> {
-  return streamOf(store, options, (snapshot, job) => fastaOf(snapshot, source, { ...options, ...job }))
+  return streamInTurns(store, options, (snapshot, job) => fastaOf(snapshot, source, { ...options, ...job }))
 }
 
 async function* fastaOf(

@@ -1,14 +1,15 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { type Snapshot, type Store, streamOf } from '../../engine/index.js'
+import type { Snapshot, Store } from '../../engine/index.js'
 import { badOption, wholeNumber } from '../../errors.js'
 import type { InputOptions } from '../../io/input.js'
 import type { ClassOption } from '../../level/options.js'
 import { inOrder } from '../../runtime/concurrency.js'
-import { type Job, type JobOptions, throwIfStopped } from '../../runtime/job.js'
+import type { Job, JobOptions } from '../../runtime/job.js'
 import { Catalog } from '../index/catalog.js'
 import { type Extent, Extents, pagesIn } from '../packed/extents.js'
 import { PAGE_BASES } from '../packed/page.js'
 import { StoredBases } from '../packed/stored-bases.js'
+import { streamInTurns } from '../report/in-turns.js'
 import { takeChunk, type TextOptions } from '../report/lines.js'
 import { MAX_MISMATCHES, type SearchedPage, searchTask } from './page-search.js'
 import { MASKS, type Pattern, type PatternSource, readPatterns, reversedMasks } from './patterns.js'
@@ -42,13 +43,13 @@ export interface Match {
 const TASK_TRIES = 64
 /** So many bases are searched for one probe in the time that workers would take to start and warm up. */
 const SMALL_SEARCH_BASES = 1 << 28
-const MATCHES_AT_ONCE = 1 << 12
+const MATCHES_AT_ONCE = 1 << 10
 
 const N = 'N'.charCodeAt(0)
 
 /** Lists of matches, in the order of their coordinates. */
 export function search(store: Store, patterns: PatternSources, options: SearchOptions): AsyncGenerator<Match[]> {
-  return streamOf(store, options, async function* (snapshot, job) {
+  return streamInTurns(store, options, async function* (snapshot, job) {
     const settings = { ...options, ...job }
     requireSequence(snapshot)
     yield* new Search(snapshot, await readPatterns(patterns, settings), settings).run(store)
@@ -88,6 +89,7 @@ class Search {
     for (const sequence of this.catalog.sequences(options.class)) this.bases.require(sequence)
   }
 
+  /** A list may be empty. */
   async *run({ pool }: Store): AsyncGenerator<Match[]> {
     const { snapshot, options, mismatches } = this
     const probes = this.patterns.flatMap(({ masks }) => [masks, reversedMasks(masks)])
@@ -104,21 +106,20 @@ class Search {
     }))
     let done = 0
     for await (const { pages, found } of searched) {
-      throwIfStopped(options.stop)
       for (const [place, { start, length }] of pages.entries()) {
         yield* this.confirmed(start, found[place], probes.length)
         done += length
       }
       options.onProgress?.({ stage: 'searching', done, total })
+      yield []
     }
   }
 
   private *confirmed(pageStart: number, candidates: Float64Array, probes: number): Generator<Match[]> {
     for (let from = 0; from < candidates.length; from += MATCHES_AT_ONCE) {
-      const matches = Array.from(candidates.subarray(from, from + MATCHES_AT_ONCE)).flatMap(
+      yield Array.from(candidates.subarray(from, from + MATCHES_AT_ONCE)).flatMap(
         (candidate) => this.matchAt(pageStart + Math.floor(candidate / probes), candidate % probes) ?? [],
       )
-      if (matches.length > 0) yield matches
     }
   }
 

@@ -1,12 +1,13 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { borrowSnapshot, type Snapshot, type Store, streamOf } from '../../engine/index.js'
+import { borrowSnapshot, type Snapshot, type Store } from '../../engine/index.js'
 import { inOrder } from '../../runtime/concurrency.js'
 import type { Job, JobOptions } from '../../runtime/job.js'
 import { task } from '../../runtime/task.js'
 import { requirePositions, settingsOf } from '../index/settings.js'
 import { BedWriter } from './bed.js'
 import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
-import { NEWLINE, type TextOptions, writeCount } from './lines.js'
+import { NO_TEXT, streamInTurns } from './in-turns.js'
+import { CHUNK_BYTES, NEWLINE, type TextOptions, writeCount } from './lines.js'
 import { type HeldPiece, isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
 
 export interface DumpOptions extends JobOptions, KmerFilter, TextOptions {}
@@ -15,7 +16,7 @@ export interface DumpOptions extends JobOptions, KmerFilter, TextOptions {}
 const TASK_BUFFER_BYTES = 32 << 20
 
 export function dump(store: Store, options: DumpOptions): AsyncGenerator<Uint8Array> {
-  return streamOf(store, options, (snapshot, job) => {
+  return streamInTurns(store, options, (snapshot, job) => {
     const criteria = criteriaOf(options, snapshot.classes)
     return options.positions
       ? dumpPositions(snapshot, criteria, options)
@@ -44,9 +45,17 @@ async function* dumpCounts(
     threads + 1,
     dumpOne,
   )) {
-    if (text.length > 0) yield options.reuseChunks ? text : Buffer.from(new Uint8Array(text).buffer)
+    yield* options.reuseChunks ? [text] : copiesOf(text)
     spare.push(memory)
     options.onProgress?.(progressAfter('writing', piece))
+  }
+}
+
+/** Each ends with a line. */
+function* copiesOf(text: Uint8Array): Generator<Uint8Array> {
+  for (let start = 0, end = 0; start < text.length; start = end) {
+    end = text.indexOf(NEWLINE, start + CHUNK_BYTES) + 1 || text.length
+    yield Buffer.from(text.subarray(start, end))
   }
 }
 
@@ -90,6 +99,7 @@ function* dumpPositions(snapshot: Snapshot, criteria: Criteria, options: DumpOpt
       if (i === counted.size - 1 && counted.lastIsAbridged) yield* bed.writeLongKey(keys.copy(first))
       else for (bed.take(rows, first, rows.keyEnd(first, to)); bed.fillChunk();) yield bed.takeChunk()
     }
+    yield NO_TEXT
   }
   yield* bed.finish()
 }

@@ -1,7 +1,7 @@
 import type { Rows, RowStream } from '../../engine/index.js'
 import type { KmerCodec } from '../index/kmer-codec.js'
 
-/** The k-mers of a stream that have at least `minCount`. Each batch is a range of one of its batches. */
+/** The k-mers of a stream that have at least `minCount`. Each batch is a range of one of its batches, and may be empty. */
 export class FrequentKmers implements RowStream {
   from = 0
   to = 0
@@ -23,12 +23,10 @@ export class FrequentKmers implements RowStream {
 
   next(): boolean {
     const { stream } = this
-    do {
-      this.from = this.skip(stream.from, false)
-      this.to = stream.from = this.skip(this.from, true)
-      if (this.from < this.to) return true
-    } while (stream.next())
-    return false
+    if (stream.from === stream.to && !stream.next()) return false
+    this.from = this.skip(stream.from, false)
+    this.to = stream.from = this.skip(this.from, true)
+    return true
   }
 
   close(): void {

@@ -13,6 +13,7 @@ import { ignore } from '../../runtime/serial.js'
 import { task } from '../../runtime/task.js'
 import { Extents } from '../packed/extents.js'
 import { boundOfHead, divideHeads, headOfBound, HEADS, type Slab, type SlabPlan, SortedKmers } from '../packed/slabs.js'
+import { finishInTurns } from './in-turns.js'
 
 /** A range of k-mers for one task. In the sequence layout it comes with the slab that holds it. */
 export interface KeyPiece {
@@ -47,7 +48,7 @@ export async function* piecesOf(
   const fill = store.pool.bind(fillingTask, snapshot.handle, job)
   const small = isSmallReport(snapshot, rowsEach)
   const kmers = SortedKmers.of(snapshot)
-  const plans = kmers.planSlabs(store.memory.total)
+  const plans = await finishInTurns(kmers.planSlabs(store.memory.total), job)
   const rowCuts = rowRanges.flatMap(({ from }) => (from ? [from] : []))
   // Shared memory is freed only once every thread has collected it, which may be never, so it is used again.
   const spare: SharedArrayBuffer[] = []
@@ -82,7 +83,7 @@ interface Filling {
 
 async function startFilling(handle: SnapshotHandle): Promise<(filling: Filling) => Slab> {
   const kmers = SortedKmers.of(await borrowSnapshot(handle))
-  return ({ plan, memory }) => kmers.fill(plan, memory)
+  return ({ plan, memory }) => kmers.startFilling(plan, memory).finish()
 }
 
 const fillingTask = task(import.meta.url, startFilling)

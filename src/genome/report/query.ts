@@ -1,5 +1,5 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { borrowSnapshot, type Snapshot, type SnapshotHandle, type Store, streamOf } from '../../engine/index.js'
+import { borrowSnapshot, type Snapshot, type SnapshotHandle, type Store } from '../../engine/index.js'
 import { badInput, badOption, StoreError } from '../../errors.js'
 import type { ClassOption } from '../../level/options.js'
 import { untilAborted } from '../../runtime/abortable.js'
@@ -7,6 +7,7 @@ import { inOrder } from '../../runtime/concurrency.js'
 import type { Job, JobOptions } from '../../runtime/job.js'
 import type { BoundTask } from '../../runtime/pool.js'
 import { task } from '../../runtime/task.js'
+import { turnIfDue } from '../../runtime/turns.js'
 import { KmerCodec } from '../index/kmer-codec.js'
 import { requirePositions, settingsOf } from '../index/settings.js'
 import { WindowLookup } from './window-lookup.js'
@@ -15,6 +16,7 @@ import type { KmerList } from '../sequence/kmer-lists.js'
 import type { ReadOptions, SequenceSources } from '../sequence/read-sequences.js'
 import { BedWriter } from './bed.js'
 import { CountLines } from './count-lines.js'
+import { NO_TEXT, streamInTurns } from './in-turns.js'
 import { TAB, takeChunk, type TextOptions } from './lines.js'
 import { RecordNames } from './record-names.js'
 import { UnansweredRecords } from './unanswered.js'
@@ -53,9 +55,13 @@ const PACKED_BLOCKS_EACH = 3
 const SPARE_COUNT_BYTES = 1 << 12
 /** The working memory of one window, besides two copies of its key. */
 const WINDOW_BYTES = 48
+/** So many take about a millisecond on the calling thread. */
+const KMERS_AT_ONCE = 1024
 
 export function query(store: Store, source: QuerySource, options: QueryOptions): AsyncGenerator<Uint8Array> {
-  return streamOf(store, options, (snapshot, job) => new Query(store, snapshot, { ...options, ...job }).answer(source))
+  return streamInTurns(store, options, (snapshot, job) =>
+    new Query(store, snapshot, { ...options, ...job }).answer(source),
+  )
 }
 
 class Query {
@@ -134,6 +140,7 @@ class Query {
       for (const [place, kmer] of kmers.entries()) {
         this.checkKmer(kmers, place)
         encodeBases(kmer, codes.subarray(place * (k + 1)))
+        if (place % KMERS_AT_ONCE === KMERS_AT_ONCE - 1) await turnIfDue()
       }
       yield { codes }
     }
@@ -158,7 +165,7 @@ class Query {
     for (const source of listSources(sources)) {
       const size = sizeOf(source)
       if (size > MIN_PREPARED_BYTES && size < Infinity && !positions) this.store.pool.prepare(countTask, this.width)
-      const evenShare = Math.max(SMALL_BLOCK_BASES, size / blocks)
+      const evenShare = Math.max(SMALL_BLOCK_BASES, positions ? 0 : size / blocks)
       const blockBases = Math.ceil(Math.min(this.maxBlockBases, evenShare))
       for await (const { block, chunk } of readChunks(source, k, { blockBases, signal, onWarning })) {
         onProgress?.({ stage: 'querying', done: block.consumed, total: block.size })
@@ -190,6 +197,7 @@ class Query {
     const asked = new ByteBuffer()
     const windows = strands.loadCodes(codes, codes.length)
     for (let window = 0; window < windows; window++) {
+      if (window % KMERS_AT_ONCE === KMERS_AT_ONCE - 1) yield NO_TEXT
       const origin = strands.origins[window]
       key.length = asked.length = 0
       strands.writeKey(origin, key)

@@ -1,4 +1,5 @@
 import { untilAborted } from '../../runtime/abortable.js'
+import { turnIfDue } from '../../runtime/turns.js'
 import { DamagedInput } from '../../io/gzip.js'
 import { Input, type InputOptions, warn } from '../../io/input.js'
 import { aborted, badOption } from '../../errors.js'
@@ -41,6 +42,7 @@ export async function* readSequences(source: SequenceSource, options: ReadOption
       if (signal?.aborted) throw aborted()
       parsed += chunk.length
       for (const block of parser.push(chunk)) yield withProgress(block)
+      await turnIfDue()
     }
   } catch (error) {
     throw error instanceof DamagedInput ? parser.error(error.problem, error) : error
