@@ -5,9 +5,8 @@ import { scratchPath } from '../support/scratch.js'
 process.env.LEARNED_LEVEL_BENCH = scratchPath('bench')
 const { Bench } = await import('../../tools/bench/bench.js')
 const { cached } = await import('../../tools/bench/cache.js')
-const { withFigures } = await import('../../tools/bench/docs.js')
 const { run } = await import('../../tools/bench/programs.js')
-const { markdown } = await import('../../tools/bench/report.js')
+const { describe, ranked } = await import('../../tools/bench/report.js')
 const { loadResults, saveResults } = await import('../../tools/bench/results.js')
 const { timeCall } = await import('../../tools/bench/timing.js')
 
@@ -22,7 +21,7 @@ function taking(...seconds) {
 }
 
 function resultsOf(...rows) {
-  return { date: '2027-01-01', hardware: 'a laptop', threads: 2, rows }
+  return { hardware: 'a laptop', threads: 2, rows }
 }
 
 function figure(name, ours) {
@@ -66,7 +65,7 @@ test('rows that are not picked do no work', async (t) => {
   t.is(bench.rows.length, 1)
 })
 
-test('tables put the worst ratio to the best peer first, and leave baselines out of it', async (t) => {
+test('the terminal ranks by the ratio to the best peer, leaves baselines out of it, and judges the targets', async (t) => {
   const { bench } = quietBench()
   await bench.race(
     'win',
@@ -74,17 +73,10 @@ test('tables put the worst ratio to the best peer first, and leave baselines out
     { targets: { a: 3 }, within: { floor: 2 } },
   )
   await bench.race('loss', { ours: taking(0.002), a: taking(0.008), b: taking(0.001) }, { targets: { b: 1 } })
-  t.deepEqual(markdown(bench.rows).split('\n').slice(2), [
-    '| loss | 2 ms | a 8 ms; b 1 ms | 0.5x | 1x b: **missed** (0.5x) |',
-    '| win | 1 s | a 3 s; floor 250 ms | 3x | 3x a: met (3x); at most 2x the time of floor: **missed** (4x) |',
+  t.deepEqual(ranked(bench.rows).map(describe), [
+    'loss: 2 ms | a 8 ms; b 1 ms | 0.5x | 1x b: MISSED (0.5x)',
+    'win: 1 s | a 3 s; floor 250 ms | 3x | 3x a: met (3x); at most 2x the time of floor: MISSED (4x)',
   ])
-})
-
-test("figures replace what stands between their suite's markers, and nothing else", (t) => {
-  const first = withFigures('# Speed\n', 'sizes', 'Sizes', resultsOf(figure('old', 1)))
-  const second = withFigures(`${first}\nProse.\n`, 'sizes', 'Sizes', resultsOf(figure('new', 2)))
-  t.is(second, `${first.replace('| old | 1 bytes', '| new | 2 bytes')}\nProse.\n`)
-  t.true(second.includes('`npm run bench -- sizes --threads 2` on 2027-01-01; a laptop.'))
 })
 
 test('a partial run updates its rows, and a whole run drops those that are gone', (t) => {

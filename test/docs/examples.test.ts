@@ -5,7 +5,7 @@ import test from 'ava'
 import { MAIN, run } from '../support/cli.js'
 import { randomBases } from '../support/dna.js'
 import { scratchPath } from '../support/scratch.js'
-import { examplesOf, linksOf, PAGES } from './pages.js'
+import { anchorsOf, examplesOf, linksOf, PAGES } from './pages.js'
 
 const GENOMES = [
   'ecoli.fa.gz',
@@ -23,8 +23,6 @@ const READS = ['reads.fq.gz', 'reads_1.fq.gz', 'reads_2.fq.gz']
 /** The stores that a page takes for granted. */
 const GIVEN = {
   'docs/level.md': `node -e "new (require('${resolve('node_modules/level')}').Level)('data.leveldb').put('ada', '1815')"`,
-  'docs/genomes.md': 'learned-level index strains.db outbreak.fa k12.fa o157.fa',
-  'docs/models.md': 'learned-level index genome.db ecoli.fa.gz',
 }
 
 /** A project that has the package, the examples, and small stand-ins for the files that the pages name. */
@@ -48,9 +46,12 @@ function shell(folder, script) {
 }
 
 for (const page of PAGES) {
-  test(`${page}: its links lead to files`, (t) => {
-    const missing = linksOf(page).filter((target) => !existsSync(join(dirname(page), target)))
-    t.deepEqual(missing, [])
+  test(`${page}: its links lead to files, and to headings`, (t) => {
+    const leads = ({ file, anchor }) => existsSync(file) && (!anchor || anchorsOf(file).includes(anchor))
+    t.deepEqual(
+      linksOf(page).filter((link) => !leads(link)),
+      [],
+    )
   })
 
   const examples = examplesOf(page)

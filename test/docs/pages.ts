@@ -3,9 +3,13 @@
 // A `js` block is a whole program, in which a line that ends in `// => value` asserts that value. Of an `sh` block, the
 // commands that call learned-level are run, and a `text` block straight after it is their output.
 import { readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { anchorOf } from '../../tools/bench/summary.js'
 
 export const PAGES = [
   'README.md',
+  'CHANGELOG.md',
+  'CONTRIBUTING.md',
   ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ]
 
@@ -34,7 +38,12 @@ function commandsIn(code) {
     .map((command) => command.replaceAll('npx ', ''))
 }
 
-/** The files that a page's relative links point to. */
+/** The files and headings that a page's relative links point to. */
 export function linksOf(page) {
-  return [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target)
+  const links = [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)/g)]
+  return links.map(([, path, anchor]) => ({ file: path ? join(dirname(page), path) : page, anchor }))
+}
+
+export function anchorsOf(page) {
+  return [...readFileSync(page, 'utf8').matchAll(/^#+ (.+)/gm)].map(([, heading]) => anchorOf(heading))
 }

@@ -1,64 +1,85 @@
 // Rewrites the figures in the docs from the saved results, and leaves the prose alone.
-import { readFileSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { barChart, toSvg } from '../../src/plot/charts.js'
+import { Bench, type Suite } from './bench.js'
 import { repository } from './cache.js'
-import { markdown, ranked, times } from './report.js'
-import { loadResults, type Results } from './results.js'
+import { DEFAULTS, loadResults, type Results } from './results.js'
+import { sectionsOf, summaryChart, summaryTable } from './summary.js'
+import { markdown } from './tables.js'
 
-const PAGE = join(repository, 'docs/performance.md')
-/** The figures of the `models` suite open a page of their own. */
-const MODELS_PAGE = join(repository, 'docs/models.md')
-const CHART = join(repository, 'docs/performance.svg')
-/** As in `; 2x lmdb: met (2.4x)`. */
-const VERDICT = /[|;] ([\d.]+)x ([^:|;]+): \S+ \(([\d.,]+)x\)/g
+const PERFORMANCE = 'docs/performance.md'
 
-export function writeDocs(suites: Record<string, { about: string }>): void {
-  for (const [suite, { about }] of Object.entries(suites)) {
-    const results = loadResults(suite)
-    const page = suite === 'models' ? MODELS_PAGE : PAGE
-    if (results !== undefined) writeFileSync(page, withFigures(readFileSync(page, 'utf8'), suite, about, results))
+const read = (path: string): string => readFileSync(join(repository, path), 'utf8')
+const write = (path: string, text: string): void => writeFileSync(join(repository, path), text)
+
+/** Takes the names of a suite's rows, and measures nothing. */
+class Listing extends Bench {
+  readonly names: string[] = []
+  override race = (name: string): Promise<void> => this.figure(name)
+  override table = (name: string): Promise<void> => this.figure(name)
+  override figure = async (name: string): Promise<void> => void this.names.push(name)
+}
+
+/** Writes a suite's tables into the page that has its markers, and says which rows need measuring. */
+export async function writeFigures(name: string, title: string, suite: Suite): Promise<void> {
+  const listing = new Listing({ ...DEFAULTS, scale: 1 }, console.log)
+  await suite(listing)
+  const results = loadResults(name)
+  for (const row of listing.names) {
+    const saved = results?.rows.find((other) => other.name === row)
+    if (saved === undefined) console.log(`${name}: no saved result: ${row}`)
+    else if (saved.kind === 'race' && saved.rounds < DEFAULTS.rounds) console.log(`${name}: too few rounds: ${row}`)
   }
-  writeFileSync(CHART, chart(readFileSync(PAGE, 'utf8')))
+  const pages = readdirSync(join(repository, 'docs')).map((file) => `docs/${file}`)
+  const path = pages.find((page) => between(read(page), name) !== undefined) ?? PERFORMANCE
+  const page = results && withFigures(read(path), { name, title, rows: listing.names }, results)
+  if (page === undefined) console.log(`${name}: its tables in ${path} are left as they were`)
+  else write(path, page)
 }
 
-/** Draws every ratio that has a target, met or not. They come from the page, which outlasts the saved results. */
-function chart(page: string): string {
-  const bars = page
-    .split('\n')
-    .flatMap((line) =>
-      Array.from(line.matchAll(VERDICT), ([, target, peer, speedup]) => ({
-        name: line.split('|')[1].trim(),
-        peer,
-        target: Number(target),
-        speedup: Number(speedup.replaceAll(',', '')),
-      })),
-    )
-    .sort((a, b) => b.speedup - a.speedup)
-  return toSvg(
-    barChart({
-      title: 'Speed beside the peer, for all work that has a target',
-      x: { label: 'times as fast as the peer' },
-      categories: bars.map(({ name, peer }) => `${name} / ${peer}`.replaceAll('`', '')),
-      series: [
-        { name: 'measured', values: bars.map(({ speedup }) => speedup) },
-        { name: 'target', values: bars.map(({ target }) => target) },
-      ],
-      format: times,
-    }),
-  )
+export function writeSummaries(): void {
+  const sections = sectionsOf(read(PERFORMANCE))
+  write('docs/performance.svg', summaryChart(sections))
+  write('README.md', withBetween(read('README.md'), 'summary', summaryTable(sections, PERFORMANCE)))
 }
 
-/** Replaces what stands between a suite's markers. A suite that has none gets a new section at the end. */
-export function withFigures(page: string, suite: string, title: string, results: Results): string {
-  const [open, close] = [`<!-- ${suite} -->`, `<!-- /${suite} -->`]
-  const marked = page.includes(open) ? page : `${page}\n## ${title}\n\n${open}\n${close}\n`
-  const before = marked.slice(0, marked.indexOf(open) + open.length)
-  return [before, method(suite, results), markdown(results.rows), marked.slice(marked.indexOf(close))].join('\n\n')
+interface Outline {
+  name: string
+  title: string
+  /** The names of the rows that the suite has now, in its order. Saved rows of other names are left out. */
+  rows: string[]
 }
 
-function method(suite: string, { date, hardware, threads, rows }: Results): string {
-  const rounds = Math.min(...ranked(rows).map((race) => race.rounds))
-  const flag = Number.isFinite(rounds) ? ` --rounds ${rounds}` : ''
-  return `\`npm run bench -- ${suite} --threads ${threads}${flag}\` on ${date}; ${hardware}.`
+/** The page with a suite's tables made again, or undefined if that would lose a row. A new suite goes at the end. */
+export function withFigures(page: string, { name, title, rows: names }: Outline, results: Results): string | undefined {
+  const rows = names.flatMap((row) => results.rows.filter((saved) => saved.name === row))
+  const shown = between(page, name)
+  const unsaved = names.filter((row) => !rows.some((saved) => saved.name === row))
+  // In a grid, the two parts of a row's name stand apart.
+  const isShown = (row: string): boolean => row.split(': ').every((part) => shown?.includes(part))
+  if (rows.length === 0 || unsaved.some(isShown)) return undefined
+  const withMarkers = shown === undefined ? `${page}\n## ${title}\n\n<!-- ${name} -->\n<!-- /${name} -->\n` : page
+  return withBetween(withMarkers, name, `${markdown(rows)}\n\n${method(name, { ...results, rows }, page)}`)
+}
+
+/** The command, and the hardware unless the page's prose names it. */
+function method(suite: string, { hardware, threads, rows }: Results, page: string): string {
+  const rounds = Math.min(DEFAULTS.rounds, ...rows.flatMap((row) => (row.kind === 'race' ? row.rounds : [])))
+  const command = ['npm run bench --', suite]
+  if (threads !== DEFAULTS.threads) command.push(`--threads ${threads}`)
+  if (rounds !== DEFAULTS.rounds) command.push(`--rounds ${rounds}`)
+  const prose = page.replace(/<!-- (\S+) -->.*?<!-- \/\1 -->/gs, '')
+  return `From \`${command.join(' ')}\`${prose.includes(hardware) ? '' : `, on ${hardware}`}.`
+}
+
+function marked(name: string): RegExp {
+  return new RegExp(`(?<=<!-- ${name} -->).*(?=<!-- /${name} -->)`, 's')
+}
+
+function between(page: string, name: string): string | undefined {
+  return marked(name).exec(page)?.[0]
+}
+
+function withBetween(page: string, name: string, text: string): string {
+  return page.replace(marked(name), () => `\n\n${text}\n\n`)
 }

@@ -4,9 +4,9 @@ import { share, whole } from '../cli/options.js'
 import { fail } from '../cli/output.js'
 import { Bench, type Settings, type Suite } from './bench.js'
 import { cacheFolder } from './cache.js'
-import { writeDocs } from './docs.js'
+import { writeFigures, writeSummaries } from './docs.js'
 import { describe, ranked } from './report.js'
-import { loadResults, saveResults } from './results.js'
+import { DEFAULTS, loadResults, saveResults } from './results.js'
 
 /** Each suite is the default export of `suites/<name>.ts`, loaded only when it runs. */
 const SUITES: Record<string, { about: string }> = {
@@ -42,17 +42,20 @@ interface Flags extends Settings {
   docs?: boolean
 }
 
+async function loadSuite(name: string): Promise<Suite> {
+  return ((await import(`./suites/${name}.js`)) as { default: Suite }).default
+}
+
 async function measure(name: string, settings: Settings): Promise<void> {
   console.log(`\n# ${name}: ${SUITES[name].about}`)
-  const { default: suite } = (await import(`./suites/${name}.js`)) as { default: Suite }
+  const suite = await loadSuite(name)
   const bench = new Bench(settings, console.log)
   await suite(bench)
   if (bench.failures.length > 0) process.exitCode = 1
   if (settings.scale < 1 || bench.rows.length === 0) return
-  const date = new Date().toISOString().slice(0, 10)
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`
   const hardware = `${cpus()[0].model}, ${availableParallelism()} cores, ${memory}, Node ${process.versions.node}`
-  saveResults(name, { date, hardware, threads: settings.threads, rows: bench.rows }, settings.rows !== undefined)
+  saveResults(name, { hardware, threads: settings.threads, rows: bench.rows }, settings.rows !== undefined)
 }
 
 async function main(picked: string[], flags: Flags): Promise<void> {
@@ -62,7 +65,8 @@ async function main(picked: string[], flags: Flags): Promise<void> {
   } else if (flags.rank) {
     for (const race of ranked(names.flatMap((name) => loadResults(name)?.rows ?? []))) console.log(describe(race))
   } else if (flags.docs) {
-    writeDocs(SUITES)
+    for (const name of names) await writeFigures(name, SUITES[name].about, await loadSuite(name))
+    writeSummaries()
   } else {
     for (const name of names) await measure(name, flags)
   }
@@ -77,12 +81,12 @@ await new Command('npm run bench --')
   )
   .addArgument(new Argument('[suites...]', 'default: all').choices(Object.keys(SUITES)))
   .option('--rows <pattern>', 'only rows whose name matches', (pattern) => new RegExp(pattern, 'i'))
-  .option('--rounds <n>', 'times to run each contender', whole(1), 3)
-  .option('-t, --threads <n>', 'threads for us and for each peer', whole(1), 2)
+  .option('--rounds <n>', 'times to run each contender', whole(1), DEFAULTS.rounds)
+  .option('-t, --threads <n>', 'threads for us and for each peer', whole(1), DEFAULTS.threads)
   .option('--scale <share>', 'shrink the inputs to try a suite out; nothing is saved', share, 1)
   .option('--list', 'list the suites')
   .option('--rank', 'print the saved times, our worst first')
-  .option('--docs', 'rewrite docs/performance.md and its chart from the saved results')
+  .option('--docs', 'rewrite the figures in the docs and the README from the saved results')
   .action(main)
   .parseAsync()
   .catch(fail)

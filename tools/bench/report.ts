@@ -1,4 +1,4 @@
-// Results as text: a line a row for the terminal, and Markdown tables for the docs.
+// Results as text for the terminal: a line for each row, with the verdict on its targets.
 import type { Figure, Finish, Race, Row } from './results.js'
 
 const digits = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 })
@@ -11,9 +11,14 @@ export function duration(seconds: number): string {
 }
 
 /** Our speed over the fastest peer's; undefined for a race with no peer. */
-function lead({ others, within = {} }: Race): number | undefined {
-  const peers = Object.entries(others).filter(([who]) => !(who in within))
-  return peers.length === 0 ? undefined : Math.min(...peers.map(([, { speedup }]) => speedup))
+function lead(race: Race): number | undefined {
+  const peers = peersOf(race)
+  return peers.length === 0 ? undefined : Math.min(...peers.map((who) => race.others[who].speedup))
+}
+
+/** The rivals in a race, without its baselines. */
+export function peersOf({ others, within = {} }: Race): string[] {
+  return Object.keys(others).filter((who) => !(who in within))
 }
 
 /** The races among the rows, from our worst showing to our best, and then those with no peer. */
@@ -25,19 +30,7 @@ export function ranked(rows: Row[]): Race[] {
 export function describe(row: Row): string {
   if (row.kind === 'table') return `${row.name}\n${markdownTable(row.cells)}`
   const [name, ...rest] = row.kind === 'race' ? raceCells(row) : figureCells(row)
-  return `${name}: ${rest.filter(Boolean).join(' | ').replaceAll('**', '')}`
-}
-
-export function markdown(rows: Row[]): string {
-  const figures = rows.filter((row) => row.kind === 'figure')
-  const tables = [
-    [['work', 'ours', 'others', 'speed over the best peer', 'targets'], ...ranked(rows).map(raceCells)],
-    [['quantity', 'ours', 'others', 'target'], ...figures.map(figureCells)],
-  ]
-  return [
-    ...tables.filter((cells) => cells.length > 1).map(markdownTable),
-    ...rows.filter((row) => row.kind === 'table').map(({ name, cells }) => `${name}\n\n${markdownTable(cells)}`),
-  ].join('\n\n')
+  return `${name}: ${rest.filter(Boolean).join(' | ')}`
 }
 
 function raceCells(race: Race): string[] {
@@ -84,22 +77,22 @@ function verdict(
 }
 
 function outcome(met: boolean): string {
-  return met ? 'met' : '**missed**'
+  return met ? 'met' : 'MISSED'
 }
 
-function cost({ seconds, peakBytes }: Finish): string {
+export function cost({ seconds, peakBytes }: Finish): string {
   return peakBytes === undefined ? duration(seconds) : `${duration(seconds)}, ${megabytes(peakBytes)}`
 }
 
-export function times(ratio: number): string {
+function times(ratio: number): string {
   return `${digits.format(ratio)}x`
 }
 
-function megabytes(bytes: number): string {
+export function megabytes(bytes: number): string {
   return `${digits.format(bytes / 1e6)} MB`
 }
 
-function markdownTable([header, ...body]: string[][]): string {
+export function markdownTable([header, ...body]: string[][]): string {
   const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`
   return [header, header.map(() => '---'), ...body].map(line).join('\n')
 }

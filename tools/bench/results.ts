@@ -50,11 +50,13 @@ export interface Table {
 export type Row = Race | Figure | Table
 
 export interface Results {
-  date: string
   hardware: string
   threads: number
   rows: Row[]
 }
+
+/** The conditions that the docs take for granted. */
+export const DEFAULTS = { rounds: 3, threads: 2 }
 
 const folder = join(cacheFolder, 'results')
 

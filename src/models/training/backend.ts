@@ -43,7 +43,7 @@ const DRIVERS: Record<Backend, Driver> = {
   },
   webgpu: {
     name: 'webgpu',
-    install: '@tensorflow/tfjs-backend-webgpu@4.22.0 webgpu',
+    install: '@tensorflow/tfjs-backend-webgpu@4.22.0 webgpu @tensorflow/tfjs-core@4.22.0',
     async load() {
       const dawn = await importPeer<{ create: (flags: string[]) => Gpu; globals: object }>('webgpu')
       const gpu = dawn.create([])
