@@ -43,8 +43,8 @@ export class ByteKeys implements SortableKeys {
     return longest
   }
 
-  /** The keys of a group that ties are scattered. Fetching them in a bare loop lets their cache misses overlap. */
-  private touch(items: Int32Array, from: number, to: number, depth: number): void {
+  /** Keys that are neighbours in order are scattered in memory. Fetching them in a bare loop lets their cache misses overlap. */
+  touch(items: Int32Array, from: number, to: number, depth: number): void {
     const { view, starts, ends } = this
     let touched = 0
     for (let i = from; i < to; i++) touched ^= starts[items[i]] ^ ends[items[i]]

@@ -64,6 +64,13 @@ export class Column {
     this.count += to - from
   }
 
+  /** A view of up to `count` items, from `first` on. */
+  slice(first: number, count: number): Column {
+    const part = new Column(this.data, this.starts.subarray(first))
+    part.count = Math.min(count, this.count - first)
+    return part
+  }
+
   width(item: number): number {
     return this.starts[item + 1] - this.starts[item]
   }

@@ -2,7 +2,7 @@
 
 // Opening
 export { Store, type StoreOptions } from './store.js'
-export { type LayerContents, PLAIN_SCHEMA, type RowFilter, type Schema, type Stamps } from './version/layer.js'
+export { isPlain, type LayerContents, PLAIN_SCHEMA, type RowFilter, type Schema, type Stamps } from './version/layer.js'
 export { manifestStamp } from './version/manifest.js'
 export type { MergeOperator } from './rows/merge-operator.js'
 

@@ -8,6 +8,7 @@ import { ignore, Serial } from '../runtime/serial.js'
 import { Lookup } from './read/lookup.js'
 import { Snapshot } from './read/snapshot.js'
 import { openReadOnly } from './recovery/read-only.js'
+import type { KeyRange } from './rows/key-range.js'
 import type { WriteBatch } from './rows/write-batch.js'
 import { Cache } from './table/cache.js'
 import type { DestroyOptions } from './upkeep/destroy.js'
@@ -35,6 +36,8 @@ export interface StoreOptions {
   memory?: number
   /** Bytes of writes that are gathered before a flush. Default: 32 MiB, or a sixteenth of `memory` if less. */
   writeBufferSize?: number
+  /** Compress the tables of a plain store, where that gains. Default: true. */
+  compression?: boolean
   createIfMissing?: boolean
   errorIfExists?: boolean
 }
@@ -80,12 +83,12 @@ export class Store {
 
     const requested = options.writeBufferSize ?? Math.min(DEFAULT_WRITE_BUFFER, Math.floor(memory / 16))
     const writeBufferSize = Math.min(wholeNumber('writeBufferSize', requested, 1), MAX_WRITE_BUFFER)
-    const { createIfMissing = true, errorIfExists = false } = options
+    const { createIfMissing = true, errorIfExists = false, compression = true } = options
     const { Writer } = await import('./write/writer.js')
     try {
       const writer = await Writer.open(
         folder,
-        { createIfMissing, errorIfExists, writeBufferSize, newSchema },
+        { createIfMissing, errorIfExists, writeBufferSize, compression, newSchema },
         cache,
         pool,
       )
@@ -209,8 +212,8 @@ export class Store {
     )
   }
 
-  compact(options: JobOptions): Promise<void> {
-    return this.job(options, (job) => this.writer.compact(job))
+  compact(options: JobOptions, range?: KeyRange): Promise<void> {
+    return this.job(options, (job) => this.writer.compact(job, range))
   }
 
   backup(location: string, options: JobOptions): Promise<void> {

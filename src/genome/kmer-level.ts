@@ -9,7 +9,6 @@ import type {
 import { ByteBuffer } from '../codec/bytes.js'
 import {
   type Reader,
-  type RowStream,
   type Schema,
   type Snapshot,
   type Store,
@@ -299,12 +298,9 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
 
   protected override sourceOf(snapshot: Snapshot, options: IteratorOptions & CountOption): Pick<Reader, 'scan'> {
     const minCount = minCountOf(options)
-    if (minCount === 0) return { scan: (scan) => withoutEmptyBatches(snapshot.reader.scan(scan)) }
+    if (minCount === 0) return snapshot.reader
     const values = options.values ? 'whole' : 'abridged'
-    return {
-      scan: (scan) =>
-        withoutEmptyBatches(new FrequentKmers(snapshot.reader.scan({ ...scan, values }), this.codec, minCount)),
-    }
+    return { scan: (scan) => new FrequentKmers(snapshot.reader.scan({ ...scan, values }), this.codec, minCount) }
   }
 
   protected override _sublevel(): never {
@@ -313,16 +309,6 @@ export class KmerLevel extends LearnedLevel<string, number[]> {
       'every key of a KmerLevel is a k-mer, so it has classes and no sublevels',
     )
   }
-}
-
-/** For a reader that takes every batch to have rows. */
-function withoutEmptyBatches(stream: RowStream): RowStream {
-  const next = stream.next.bind(stream)
-  stream.next = () => {
-    while (next()) if (stream.from < stream.to) return true
-    return false
-  }
-  return stream
 }
 
 function minCountOf(options: CountOption | undefined): number {

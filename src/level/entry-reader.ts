@@ -9,6 +9,7 @@ import {
   successor,
   withinShard,
 } from '../engine/index.js'
+import { isTurnDue } from '../runtime/turns.js'
 import type { Codec } from './codec.js'
 import { boundOf, rangeOf, type RangeOptions } from './range.js'
 
@@ -25,6 +26,8 @@ const MAX_EXPECTED_KEYS = 100
 export class EntryReader {
   /** The size of the values so far. */
   bytesRead = 0
+  /** Whether the last `next()` gave no entry only because the event loop is due a turn. */
+  hasPaused = false
   private readonly selection: Selection
   private readonly range: KeyRange
   /** What is left to scan when no scan is open. Undefined after a seek out of range. */
@@ -45,7 +48,7 @@ export class EntryReader {
     snapshot.hold()
   }
 
-  /** Returns whether there is another entry. */
+  /** Returns whether it has stepped to another entry. */
   next(): boolean {
     const scan = this.scan ?? this.startScan()
     if (scan === undefined || (scan.from === scan.to && !this.nextBatch(scan))) return false
@@ -88,8 +91,13 @@ export class EntryReader {
   /** A scan that has failed would skip what it could not read, so every later step fails too, until a seek. */
   private nextBatch(scan: RowStream): boolean {
     if (this.failure !== undefined) throw this.failure
+    // After a pause it always reads, so that it gets on however many others share its turns.
+    this.hasPaused = !this.hasPaused && isTurnDue()
+    if (this.hasPaused) return false
     try {
-      return scan.next()
+      if (!scan.next()) return false
+      this.hasPaused = scan.from === scan.to
+      return !this.hasPaused
     } catch (error) {
       scan.from = scan.to
       throw (this.failure = error)
@@ -104,6 +112,7 @@ export class EntryReader {
       reverse,
       selection: this.selection,
       values: this.options.values ? ('whole' as const) : ('none' as const),
+      mayPause: true,
       expectedKeys: Math.min(limit, MAX_EXPECTED_KEYS),
     }
     return (this.scan = this.source.scan(options))
@@ -112,5 +121,6 @@ export class EntryReader {
   private endScan(): void {
     this.scan?.close()
     this.scan = this.failure = undefined
+    this.hasPaused = false
   }
 }

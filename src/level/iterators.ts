@@ -1,7 +1,7 @@
 import { AbstractIterator, AbstractKeyIterator, AbstractValueIterator } from 'abstract-level'
 import { aborted } from '../errors.js'
+import { turnIfDue } from '../runtime/turns.js'
 import { EntryReader, type IteratorOptions } from './entry-reader.js'
-import { paced } from './pace.js'
 
 /** One `nextv` returns early once its values come to this, so that large values never pile up. */
 const MAX_PAGE_BYTES = 4 << 20
@@ -23,15 +23,13 @@ function iteratorClass(Base: unknown, itemOf: (reader: EntryReader) => unknown):
 
     _next(): unknown {
       const reader = this.#usableReader()
-      return this.#deliver(reader.next() ? itemOf(reader) : undefined, 1)
+      if (reader.next()) return this.#deliver(itemOf(reader))
+      return reader.hasPaused ? this.#afterTurn(() => this._next()) : this.#deliver(undefined)
     }
 
     _nextv(size: number): unknown {
       const reader = this.#usableReader()
-      const items: unknown[] = []
-      const byteLimit = reader.bytesRead + MAX_PAGE_BYTES
-      while (items.length < size && reader.bytesRead < byteLimit && reader.next()) items.push(itemOf(reader))
-      return this.#deliver(items, items.length)
+      return this.#fillPage(reader, [], size, reader.bytesRead + MAX_PAGE_BYTES)
     }
 
     _seek(target: unknown): void {
@@ -47,11 +45,23 @@ function iteratorClass(Base: unknown, itemOf: (reader: EntryReader) => unknown):
       throw this.#reader
     }
 
+    #fillPage(reader: EntryReader, items: unknown[], size: number, byteLimit: number): unknown {
+      while (items.length < size && reader.bytesRead < byteLimit && reader.next()) items.push(itemOf(reader))
+      if (!reader.hasPaused) return this.#deliver(items)
+      return this.#afterTurn(() => this.#fillPage(reader, items, size, byteLimit))
+    }
+
+    async #afterTurn(goOn: () => unknown): Promise<unknown> {
+      await turnIfDue()
+      if (this.#signal?.aborted) throw aborted()
+      return goOn()
+    }
+
     /** A signal that aborts just after a read was started must still reject it. */
-    #deliver(result: unknown, rows: number): unknown {
+    #deliver(result: unknown): unknown {
       const signal = this.#signal
-      if (!signal) return paced(result, rows)
-      return Promise.resolve(paced(result, rows)).then((value) => (signal.aborted ? Promise.reject(aborted()) : value))
+      if (!signal) return result
+      return Promise.resolve(result).then((value) => (signal.aborted ? Promise.reject(aborted()) : value))
     }
   }
 }

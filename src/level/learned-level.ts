@@ -12,7 +12,7 @@ import type {
 import {
   classOf,
   type ImportSource,
-  PLAIN_SCHEMA,
+  isPlain,
   type Retraining,
   type RetrainOptions,
   Store,
@@ -42,7 +42,7 @@ import type {
   ValueIteratorOptions,
 } from './level-types.js'
 import type { AppendExtras, AppendOptions, BatchOperation, SyncOption, WriteOptions } from './options.js'
-import { rangeOf } from './range.js'
+import { isGiven, rangeOf } from './range.js'
 import { Shortcut } from './shortcut.js'
 import { createSublevel, type Sublevel } from './sublevel.js'
 
@@ -213,9 +213,15 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     return ''
   }
 
-  /** As in classic-level. Runs are merged whole, so this is `compact()`, which covers any range. */
-  compactRange<Key = K>(_start: Key, _end: Key, _options?: StartEndOptions<Key>): Promise<void> {
-    return arguments.length < 2 ? Promise.reject(missingBounds()) : this.compact()
+  /** As `compact()`, for the keys from `start` to `end`, both included. */
+  async compactRange<Key = K>(start: Key, end: Key, options?: StartEndOptions<Key>): Promise<void> {
+    if (arguments.length < 2) throw missingBounds()
+    return this.whenOpen((store) => {
+      // A layer derives rows and pages from more than its keys, so its store is compacted whole.
+      if (!isPlain(store.latest.schema)) return store.compact({})
+      const [gte, lte] = [start, end].map((key) => (isGiven(key) ? this.#encodeKey(key, options) : undefined))
+      return store.compact({}, rangeOf(this.codec, { gte, lte }))
+    })
   }
 
   /** About how many bytes of tables the keys from `start` up to `end` take. */
@@ -252,11 +258,11 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
 
   #whenPlain<T>(name: string, call: (store: Store) => Promise<T>): Promise<T> {
     return this.whenOpen((store) => {
-      const { layer } = store.latest.schema
-      if (layer === PLAIN_SCHEMA.layer) return call(store)
+      const { schema } = store.latest
+      if (isPlain(schema)) return call(store)
       throw new StoreError(
         'LEVEL_NOT_SUPPORTED',
-        `${store.folder} holds ${layer}, and ${name} needs a store of plain keys`,
+        `${store.folder} holds ${schema.layer}, and ${name} needs a store of plain keys`,
       )
     })
   }

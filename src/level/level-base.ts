@@ -16,13 +16,14 @@ import {
   WriteBatch,
 } from '../engine/index.js'
 import { checkLocation, hasCode, StoreError } from '../errors.js'
+import { afterTurnIfDue } from '../runtime/turns.js'
 import { addOperation, type Operation, refuseAppendOptions } from './append.js'
 import { type Codec, type Data, PLAIN_CODEC } from './codec.js'
 import { EntryReader, type IteratorOptions } from './entry-reader.js'
 import { EntryIterator, KeyIterator, ValueIterator } from './iterators.js'
+import { type ManyKeys, ManyReads } from './many-reads.js'
 import { explainingFailure, withOpenFailure } from './open-failure.js'
 import type { AppendExtras, ClassOption, DatabaseOptions, SyncOption } from './options.js'
-import { paced } from './pace.js'
 import { type EncodedReadOptions, rangeOf, type RangeOptions } from './range.js'
 import type { Destination } from './shortcut.js'
 import { ExplicitSnapshot } from './snapshot.js'
@@ -59,6 +60,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   }
   #store: Store | undefined = undefined
   #runningDeferred = false
+  #manyReads = new ManyReads()
   #batch = new WriteBatch()
   readonly #key = new ByteBuffer()
 
@@ -136,6 +138,7 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
         throw error
       }
       this.#store = store
+      this.#manyReads = new ManyReads()
       this.#runningDeferred = true
       this.prependOnceListener('open', () => (this.#runningDeferred = false))
     })
@@ -160,19 +163,21 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   }
 
   protected _get(key: unknown, options: EncodedReadOptions): unknown {
-    return paced(this._getSync(key, options))
+    if (!this.store.latest.prepareLookups()) return this._getMany([key], options).then(([value]) => value)
+    return afterTurnIfDue(this._getSync(key, options))
   }
 
   protected _has(key: unknown, options: EncodedReadOptions): unknown {
-    return paced(this.find(key, options, 0) !== undefined)
+    if (!this.store.latest.prepareLookups()) return this._hasMany([key], options).then(([has]) => has)
+    return afterTurnIfDue(this.find(key, options, 0) !== undefined)
   }
 
-  protected _getMany(keys: unknown[], options: EncodedReadOptions): unknown {
-    return this.#findMany(keys, options, WHOLE, undefined, (parts) => this.#valueOf(parts, options))
+  protected _getMany(keys: unknown[], options: EncodedReadOptions): Promise<unknown[]> {
+    return this.#readMany(keys, options, (parts) => this.#valueOf(parts, options))
   }
 
-  protected _hasMany(keys: unknown[], options: EncodedReadOptions): unknown {
-    return this.#findMany(keys, options, 0, false, () => true)
+  protected _hasMany(keys: unknown[], options: EncodedReadOptions): Promise<unknown[]> {
+    return this.#readMany(keys, options)
   }
 
   protected _put(key: unknown, value: unknown, options: SyncOption & AppendExtras): Promise<void> {
@@ -248,27 +253,14 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
     return this.codec.readValue(data, 0, data.length, valueEncoding)
   }
 
-  #findMany(
-    keys: unknown[],
-    scope: ReadScope,
-    keepBytes: number,
-    absent: unknown,
-    present: (parts: Parts) => unknown,
-  ): unknown {
-    const snapshot = this.snapshotOf(scope)
+  #readMany(keys: unknown[], scope: ReadScope, valueOf?: ManyKeys['valueOf']): Promise<unknown[]> {
+    const snapshot = scope.snapshot ? this.snapshotOf(scope) : this.store.now()
     const column = new Column()
     column.reserve(keys.length, keys.length * TYPICAL_KEY_BYTES)
     for (const key of keys) {
       this.codec.writeKey(key, column.data)
       column.endItem()
     }
-    const results = new Array<unknown>(keys.length).fill(absent)
-    snapshot.reader.findMany(
-      column,
-      snapshot.classes.select(scope.class),
-      keepBytes,
-      (item, parts) => (results[item] = present(parts)),
-    )
-    return paced(results, keys.length)
+    return this.#manyReads.read(snapshot, { keys: column, selection: snapshot.classes.select(scope.class), valueOf })
   }
 }

@@ -12,7 +12,6 @@ export interface ClassicTuning {
   blockRestartInterval?: number
   blockSize?: number
   cacheSize?: number
-  compression?: boolean
   maxFileSize?: number
   maxOpenFiles?: number
   multithreading?: boolean

@@ -39,6 +39,6 @@ export function rangeOf(codec: Codec, { gt, gte, lt, lte }: Pick<RangeOptions, '
   return range
 }
 
-function isGiven(bound: unknown): boolean {
+export function isGiven(bound: unknown): boolean {
   return bound !== undefined && bound !== null
 }

@@ -15,7 +15,10 @@ export abstract class RefCounted {
 }
 
 /** Holds something until `work` ends. */
-export async function holding<Held extends RefCounted, T>(held: Held, work: (held: Held) => Promise<T>): Promise<T> {
+export async function holding<Held extends Pick<RefCounted, 'release'> & { hold(): unknown }, T>(
+  held: Held,
+  work: (held: Held) => Promise<T>,
+): Promise<T> {
   held.hold()
   try {
     return await work(held)

@@ -5,14 +5,27 @@ import { setImmediate } from 'node:timers'
 const SLICE_MILLISECONDS = 1
 
 let sliceEnd = 0
+/** All who wait share one turn, and so one slice. */
+let turn: Promise<void> | undefined
 
-/** Lets the event loop go round, if it may not have for a while. Undefined if there is no need. */
+/** Whether the event loop may not have gone round for a while. */
+export function isTurnDue(): boolean {
+  return performance.now() > sliceEnd
+}
+
+/** Lets the event loop go round, if that is due. Undefined if there is no need. */
 export function turnIfDue(): Promise<void> | undefined {
-  return performance.now() > sliceEnd ? giveTurn() : undefined
+  return isTurnDue() ? (turn ??= giveTurn()) : undefined
+}
+
+/** Holds back the result of work that never waited, if a turn is due: a loop of such calls would starve timers and sockets. */
+export function afterTurnIfDue<T>(result: T): T | Promise<T> {
+  return turnIfDue()?.then(() => result) ?? result
 }
 
 async function giveTurn(): Promise<void> {
   await new Promise((resolve) => setImmediate(resolve))
+  turn = undefined
   sliceEnd = performance.now() + SLICE_MILLISECONDS
 }
 

@@ -1,6 +1,7 @@
 import test from 'ava'
 import { isCleanTable, pickRuns, planMerge } from '../../src/engine/compaction/plan.js'
 import { ClassList } from '../../src/engine/rows/classes.js'
+import { spanning } from '../../src/engine/rows/key-range.js'
 import { Run } from '../../src/engine/table/run.js'
 
 const MIB = 1 << 20
@@ -19,27 +20,33 @@ test('runs are merged when four or more neighbours are alike, or when there are 
 })
 
 function table(first, last, bytes, footer = {}) {
-  const entry = { firstKey: Buffer.from(first), lastKey: Buffer.from(last), bytes, rows: 10 }
-  return { entry, footer: { formatVersion: 2, deletes: 0, classIds: [0], ...footer } }
+  const entry = { firstKey: Buffer.from(first), lastKey: Buffer.from(last), bytes, savedBytes: 0, rows: 10 }
+  return {
+    entry,
+    span: spanning(entry.firstKey, entry.lastKey),
+    footer: { formatVersion: 2, deletes: 0, classIds: [0], ...footer },
+  }
 }
 
 function steps(runs, keepDeletes = false) {
   const plan = planMerge(
-    runs.map((tables) => new Run(tables)),
+    { runs: runs.map((tables) => new Run(tables)), range: {} },
     (table) => isCleanTable(table, new ClassList([]), keepDeletes),
     1,
   )
-  return plan.map(({ keep, range }) => (keep ? `keep ${keep.entry.firstKey}` : `${range.from}..${range.to ?? ''}`))
+  return plan.map(({ keep, range }) =>
+    keep ? `keep ${keep.entry.firstKey}` : `${range.from ?? ''}..${range.to ?? ''}`,
+  )
 }
 
 test('a large, clean table that overlaps nothing is kept, and the rest are merged', (t) => {
   const older = [table('a', 'c', MIB), table('h', 'k', 8 * MIB), table('x', 'y', MIB)]
-  t.deepEqual(steps([older, [table('b', 'd', MIB), table('z', 'z', MIB)]]), ['a..h', 'keep h', 'x..'])
+  t.deepEqual(steps([older, [table('b', 'd', MIB), table('z', 'z', MIB)]]), ['..h', 'keep h', 'k\0..'])
 })
 
 test('a table is rewritten for its deletes, a removed class, or its format', (t) => {
   t.deepEqual(steps([[table('a', 'c', MIB)]]), ['keep a'])
   t.deepEqual(steps([[table('a', 'c', MIB, { deletes: 1 })]], true), ['keep a'])
   for (const footer of [{ deletes: 1 }, { classIds: [0, 7] }, { formatVersion: 1 }])
-    t.deepEqual(steps([[table('a', 'c', MIB, footer)]]), ['a..'])
+    t.deepEqual(steps([[table('a', 'c', MIB, footer)]]), ['..'])
 })

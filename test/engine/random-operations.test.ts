@@ -41,6 +41,7 @@ const change = fc.oneof(
   step(1, 'removeClass', { name: fc.constantFrom(...CLASSES) }),
   step(3, 'flush'),
   step(1, 'compact'),
+  step(2, 'compactRange', { start: key, end: key }),
 )
 const operation = fc.oneof(
   step(10, 'together', { changes: fc.array(change, { minLength: 1, maxLength: 5 }) }),
@@ -72,6 +73,7 @@ class Pair {
 
   start({ type, ...change }) {
     if (type === 'flush' || type === 'compact') return { ours: this.ours[type]() }
+    if (type === 'compactRange') return { ours: this.ours.compactRange(change.start, change.end) }
     if (type === 'clear')
       return { ours: this.ours.clear(change.range), reference: () => this.reference.clear(change.range) }
     if (type === 'removeClass') {
@@ -202,7 +204,7 @@ function flood({ family, count, seed }) {
   const random = seededRandom(seed)
   const below = (limit) => Math.floor(random() * limit)
   const spread = [3, 1500, 1500][seed % 3]
-  const kinds = [['put'], ['append'], ['put', 'append', 'del']][below(3)]
+  const kinds = [['put'], ['append'], ['put', 'append', 'del'], ['del']][below(4)]
   const oddShare = [0, 0.05, 0.9][below(3)]
   return Array.from({ length: count }, () => ({
     kind: kinds[below(kinds.length)],

@@ -151,7 +151,7 @@ test.serial('bad options, a missing backend and a read-only store are refused', 
     await t.throwsAsync(db.retrain(options), { code: 'LEARNED_BAD_OPTION' })
   }
   await t.throwsAsync(db.retrain({ backend: 'cuda' }), { message: /npm install @tensorflow\/tfjs-node-gpu/ })
-  await t.throwsAsync(db.retrain({ backend: 'webgpu' }), { message: /npm install \S+webgpu\S* webgpu$/ })
+  await t.throwsAsync(db.retrain({ backend: 'webgpu' }), { message: /npm install \S+webgpu\S* webgpu / })
   const reader = await openStore(db.location, { readOnly: true })
   await t.throwsAsync(reader.retrain(), { code: 'LEVEL_READONLY' })
   await Promise.all([db.close(), reader.close()])

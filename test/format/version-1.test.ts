@@ -84,7 +84,7 @@ test('each takes new writes and loads, and compact rewrites all its files in the
     await db.compact()
     t.is(await textOf(db.dump()), before)
     const { runs, attachments } = readManifest(db.location)
-    t.true([...runs.flat(), ...attachments].every(({ id }) => id !== 0))
+    t.true([...runs.flatMap(({ tables }) => tables), ...attachments].every(({ id }) => id !== 0))
     await db.close()
 
     const mixed = new KmerLevel(copyOf(join(FIXTURES, name)))

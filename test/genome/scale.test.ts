@@ -76,7 +76,7 @@ for (const edge of [2 ** 30, 2 ** 31, 2 ** 32, MAX_LOAD_BASES - 200]) {
     const snapshot = await borrowSnapshot({
       schema,
       classes: [1, 2].map((id) => ({ id, name: `${id}`, ingested: true })),
-      runs: [[Table.open(space.folder, entry).handle]],
+      runs: [{ tables: [Table.open(space.folder, entry).handle], cleared: [] }],
       attachments: [],
       logs: [],
     })
@@ -113,13 +113,17 @@ test('counts past 2^32 are exact in every report', async (t) => {
 
 test('sizes and offsets past 2^32 survive the leaf index and the manifest', async (t) => {
   const fences = Column.of([1, 2, 3, 4].map((byte) => Uint8Array.of(byte)))
-  const stored = ByteBuffer.from(LeafIndex.encode(fences, [2 ** 31 - 1, 2 ** 31 - 1, 7, 9]))
-  t.deepEqual([...new LeafIndex(stored, 4).offsets], [0, 2 ** 31 - 1, 2 ** 32 - 2, 2 ** 32 + 5, 2 ** 32 + 14])
+  const stored = ByteBuffer.from(LeafIndex.encode(fences, [2 ** 31 - 1, 2 ** 31 - 1, 7, 9], [], []))
+  t.deepEqual(
+    [...new LeafIndex(stored, { leaves: 4, hasPacks: false, bulkyLeaves: 0 }).offsets],
+    [0, 2 ** 31 - 1, 2 ** 32 - 2, 2 ** 32 + 5, 2 ** 32 + 14],
+  )
 
   const [folder, key, huge] = [newFolder(), Uint8Array.of(1), 2 ** 40 + 1]
   const table = {
     file: 1,
     bytes: huge,
+    savedBytes: huge,
     rows: huge,
     firstKey: key,
     lastKey: key,
@@ -129,9 +133,13 @@ test('sizes and offsets past 2^32 survive the leaf index and the manifest', asyn
     keyspace: 2,
   }
   const attachment = { file: 2, id: 8, name: 'pages', pageEnds: [huge], summary: key, owners: [] }
-  await writeManifest(folder, { ...emptyStore(), runs: [[table]], attachments: [attachment] })
+  await writeManifest(folder, {
+    ...emptyStore(),
+    runs: [{ tables: [table], cleared: [key] }],
+    attachments: [attachment],
+  })
   const { runs, attachments } = decodeManifest(disk.readFile(`${folder}/manifest.pb`), folder)
-  t.deepEqual([runs, attachments], [[[table]], [attachment]])
+  t.deepEqual([runs, attachments], [[{ tables: [table], cleared: [key] }], [attachment]])
 })
 
 test('a filter of more than 2^32 bits uses all of them', (t) => {

@@ -1,8 +1,8 @@
 import { FORMAT_VERSION } from '../../codec/sealed.js'
 import type { ClassList } from '../rows/classes.js'
-import { cut, type KeyRange } from '../rows/key-range.js'
+import { contains, cut, type KeyRange } from '../rows/key-range.js'
 import { APPEND } from '../rows/rows.js'
-import { type Run, splitKeys } from '../table/run.js'
+import { byKey, bytesOf, extentOf, type Run, splitKeys } from '../table/run.js'
 import { TABLE_BYTES, TABLE_ROWS } from '../table/run-writer.js'
 import type { Table } from '../table/table.js'
 
@@ -25,11 +25,11 @@ export function pickRuns<T extends { bytes: number }>(runs: readonly T[], busy: 
     if (window.some((run) => busy.has(run))) continue
     let start = end - 1
     while (start > 0 && !busy.has(runs[start - 1])) {
-      if (runs[start - 1].bytes > SIZE_RATIO * bytesOf(runs.slice(start, end))) break
+      if (runs[start - 1].bytes > SIZE_RATIO * sizeOf(runs.slice(start, end))) break
       start--
     }
     if (end - start >= MIN_MERGE) return runs.slice(start, end)
-    if (!cheapest || bytesOf(window) < bytesOf(cheapest)) cheapest = window
+    if (!cheapest || sizeOf(window) < sizeOf(cheapest)) cheapest = window
   }
   return runs.length > MAX_RUNS ? cheapest : undefined
 }
@@ -50,31 +50,58 @@ export function isCleanTable({ footer }: Table, classes: ClassList, keepDeletes:
   return footer.formatVersion === FORMAT_VERSION && (keepDeletes || footer.deletes === 0) && allLive
 }
 
+/** The rows that some runs, neighbours in age, have in a range. The range cuts no table of the oldest. */
+export interface Merge {
+  runs: readonly Run[]
+  range: KeyRange
+}
+
+/** The merge of a range, widened to whole tables of the oldest run. */
+export function mergeOf(runs: readonly Run[], { from, to }: KeyRange): Merge {
+  const tables = runs[0].tablesIn({ from, to })
+  if (tables.length === 0) return { runs, range: { from, to } }
+  const [first, last] = [tables[0].span.from!, tables.at(-1)!.span.to!]
+  const range = {
+    from: from && (Buffer.compare(first, from) < 0 ? first : from),
+    to: to && (Buffer.compare(last, to) > 0 ? last : to),
+  }
+  return { runs, range }
+}
+
 /** Divides a merge into steps, in key order. Each is about a table's worth, and there are some for all `threads`. */
-export function planMerge(runs: readonly Run[], isClean: (table: Table) => boolean, threads: number): Step[] {
-  const keptBytes = Math.max(MIN_KEPT_BYTES, Math.min(TABLE_BYTES / 4, bytesOf(runs) / MAX_KEPT_TABLES))
+export function planMerge({ runs, range }: Merge, isClean: (table: Table) => boolean, threads: number): Step[] {
+  const tables = runs.flatMap((run) => run.tablesIn(range)).sort(byKey)
+  const partlyCleared = new Set(runs.flatMap((run) => run.partlyCleared))
+  const canKeep = (table: Table): boolean =>
+    contains(range, table.entry.firstKey) &&
+    contains(range, table.entry.lastKey) &&
+    !partlyCleared.has(table) &&
+    isClean(table)
+  const keptBytes = Math.max(MIN_KEPT_BYTES, Math.min(TABLE_BYTES / 4, bytesOf(tables) / MAX_KEPT_TABLES))
   const steps: Step[] = []
   let pending: Table[] = []
-  const mergePending = (to?: Uint8Array): void => {
-    if (pending.length === 1 && isClean(pending[0])) steps.push({ keep: pending[0] })
-    else if (pending.length > 0) steps.push(...divide(runs, pending, { from: pending[0].entry.firstKey, to }, threads))
+  let { from } = range
+  const mergePending = (to: Uint8Array | undefined): void => {
+    if (pending.length === 1 && canKeep(pending[0])) steps.push({ keep: pending[0] })
+    else if (pending.length > 0) steps.push(...divide(runs, { from, to }, threads))
     pending = []
   }
-  for (const cluster of overlappingClusters(runs)) {
+  for (const cluster of overlappingClusters(tables)) {
     const [table] = cluster
-    if (cluster.length === 1 && table.entry.bytes >= keptBytes && isClean(table)) {
+    if (cluster.length === 1 && bytesOf(cluster) >= keptBytes && canKeep(table)) {
       mergePending(table.entry.firstKey)
       steps.push({ keep: table })
+      from = table.span.to
     } else {
       pending.push(...cluster)
     }
   }
-  mergePending()
+  mergePending(range.to)
   return steps
 }
 
-function overlappingClusters(runs: readonly Run[]): Table[][] {
-  const tables = runs.flatMap((run) => run.tables).sort((a, b) => Buffer.compare(a.entry.firstKey, b.entry.firstKey))
+/** The tables are in the order of their first keys. */
+function overlappingClusters(tables: Table[]): Table[][] {
   const clusters: Table[][] = []
   let reach: Uint8Array | undefined
   for (const table of tables) {
@@ -86,17 +113,18 @@ function overlappingClusters(runs: readonly Run[]): Table[][] {
   return clusters
 }
 
-function divide(runs: readonly Run[], tables: Table[], range: KeyRange, threads: number): Step[] {
-  const entries = tables.map(({ entry }) => entry)
-  const rows = entries.reduce((sum, entry) => sum + entry.rows, 0)
-  const bytes = bytesOf(entries)
+function divide(runs: readonly Run[], range: KeyRange, threads: number): Step[] {
+  const { rows, bytes } = extentOf(runs, range)
   const parts = Math.max(rows / TABLE_ROWS, bytes / TABLE_BYTES, Math.min(threads, bytes / (4 * MIN_KEPT_BYTES)))
-  const shares = runs.map((run) => run.tablesIn(range))
-  const sizes = shares.map((share) => bytesOf(share.map(({ entry }) => entry)))
-  const ranges = cut(range, splitKeys(shares[sizes.indexOf(Math.max(...sizes))], Math.ceil(parts)))
+  const largest = runs.map((run) => run.tablesIn(range)).reduce((a, b) => (bytesOf(b) > bytesOf(a) ? b : a))
+  const keys = parts > 1 ? splitKeys(largest, Math.ceil(parts)) : []
+  const ranges = cut(
+    range,
+    keys.filter((key) => contains(range, key)),
+  )
   return ranges.map((piece) => ({ range: piece, rows: Math.ceil(rows / ranges.length), bytes: bytes / ranges.length }))
 }
 
-function bytesOf(parts: readonly { bytes: number }[]): number {
+function sizeOf(parts: readonly { bytes: number }[]): number {
   return parts.reduce((sum, { bytes }) => sum + bytes, 0)
 }

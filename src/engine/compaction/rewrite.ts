@@ -23,8 +23,9 @@ export interface RewriteSetup {
 
 async function flushLog({ space, version: handle, keepDeletes }: RewriteSetup): Promise<TableEntry[]> {
   const version = await Version.borrow(handle)
-  const expectedRows = version.memtables[0].listEntries()
-  return writeTables(space, { expectedRows }, (add) => rewrite(version, { keepDeletes }, add))
+  const [{ entries }] = version.memtables
+  entries.list()
+  return writeTables(space, { expectedRows: entries.count }, (add) => rewrite(version, { keepDeletes }, add))
 }
 
 async function startMerging(setup: RewriteSetup & { stop: StopFlag }): Promise<(step: MergeStep) => TableEntry[]> {
@@ -44,25 +45,26 @@ async function startMerging(setup: RewriteSetup & { stop: StopFlag }): Promise<(
 export const flushTask = task(import.meta.url, flushLog)
 export const mergeTask = task(import.meta.url, startMerging)
 
-interface RewriteOptions extends Pick<ScanOptions, 'range' | 'keepDeletes'> {
+interface RewriteOptions extends Pick<ScanOptions, 'range' | 'keepDeletes' | 'mayPause'> {
   stop?: StopFlag
 }
 
 /** Gives `add` the rows of a version that still matter, with neighbouring parts of one class joined. */
 export function rewrite(version: Version, options: RewriteOptions, add: (rows: Rows) => void): void {
-  for (const rows of rewritten(version, options)) add(rows)
+  for (const rows of rewritten(version, options)) if (rows) add(rows)
 }
 
-/** The same rows, in batches that are each valid until the next. */
+/** The same rows, in batches that are each valid until the next. A pause is an undefined. */
 export function* rewritten(
   version: Version,
-  { range, keepDeletes, stop }: RewriteOptions,
+  { range, keepDeletes, mayPause, stop }: RewriteOptions,
   batchRows = BATCH_ROWS,
-): Generator<Rows> {
-  const scan = new Scan(version, LATEST, { range, keepDeletes, values: 'streamed' })
+): Generator<Rows | undefined> {
+  const scan = new Scan(version, LATEST, { range, keepDeletes, mayPause, values: 'streamed' })
   const out = new Rows()
   while (scan.next()) {
     const { rows, to } = scan
+    if (to === 0) yield undefined
     for (let { from } = scan; (from = fill(out, batchRows, rows, from, to, version.operator)) < to;) {
       if (stop) throwIfStopped(stop)
       yield out

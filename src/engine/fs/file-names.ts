@@ -51,6 +51,8 @@ export function isAside(name: string): boolean {
 export interface FileSpace {
   folder: string
   nextFile: Int32Array
+  /** Whether tables are compressed where that gains. */
+  compresses?: boolean
 }
 
 export function takeFileNumber(space: FileSpace): number {

@@ -1,13 +1,10 @@
-import { ByteKeys } from '../../codec/byte-keys.js'
 import { type ByteBuffer, compareBytes } from '../../codec/bytes.js'
 import { withRoom } from '../../codec/column.js'
 import { hashBytes } from '../../codec/hash.js'
-import { Sorter } from '../../codec/sort.js'
 import { RefCounted } from '../../runtime/ref-counted.js'
-import { keyEndAt, ROW_HEADER, rowEndAt } from '../rows/row-log.js'
+import { Entries, ENTRIES_A_STEP } from './entries.js'
+import { EntryOrder } from './entry-order.js'
 
-/** A sorted segment absorbs newer ones until it is this many times their size. */
-const SEGMENT_RATIO = 4
 /** Keys are hashed this many at a time before any is inserted, so that the table's cache misses overlap. */
 const HASH_BATCH = 256
 /** A hash's top bits pick a part of the table. Parts grow one by one, where the whole would hold a call for 60 ms. */
@@ -19,19 +16,14 @@ const PARTS = 2 ** (32 - PART_SHIFT)
  * Its two indexes, by hash and by order, catch up when a read needs them. Writes alone pay for neither.
  */
 export class Memtable extends RefCounted {
-  /** Entry `i` has its key from `keyStarts[i]` to `keyEnds[i]` of the log. */
-  keyStarts: Int32Array = new Int32Array(16)
-  keyEnds: Int32Array = new Int32Array(16)
+  readonly entries: Entries
+  readonly order: EntryOrder
   /** The previous entry with the same key, or -1. */
   older: Int32Array = new Int32Array(16)
-  private entries = 0
-  private listedBytes = 0
   /** Open addressing: pairs of a hash and its key's newest entry plus one. */
   private readonly parts = Array.from({ length: PARTS }, (): Int32Array => new Int32Array(16))
   private readonly keysInPart = new Int32Array(PARTS)
   private hashedEntries = 0
-  private segments: Int32Array[] = []
-  private sortedEntries = 0
   private readonly recycle: ((log: ByteBuffer) => void) | undefined
 
   constructor(
@@ -39,69 +31,43 @@ export class Memtable extends RefCounted {
     recycle?: (log: ByteBuffer) => void,
   ) {
     super()
+    this.entries = new Entries(log)
+    this.order = new EntryOrder(this.entries)
     this.recycle = recycle
   }
 
   /** The newest entry of the key, or -1. `hash` is the first word of its `hashBytes`. */
   newest(hash: number, key: DataView, start: number, end: number): number {
-    if (this.listedBytes < this.log.length || this.hashedEntries < this.entries) this.hashNewEntries()
+    if (!this.isHashed) this.hashNewEntries(Infinity)
     const slots = this.parts[hash >>> PART_SHIFT]
     return slots[this.slotOf(slots, hash, key, start, end) + 1] - 1
   }
 
-  /** All entries, as lists that are each in key order and that run from oldest to newest. They never change. */
-  sortedSegments(): readonly Int32Array[] {
-    this.listEntries()
-    let count = this.entries - this.sortedEntries
-    if (count === 0) return this.segments
-    const segments = [...this.segments]
-    while (segments.length > 0 && segments.at(-1)!.length < SEGMENT_RATIO * count) count += segments.pop()!.length
-    this.sortedEntries = this.entries
-    return (this.segments = [...segments, this.inKeyOrder(this.entries - count, this.entries)])
-  }
-
-  /** Sorts the new entries as a segment that absorbs no other. */
-  addSegment(): void {
-    if (this.listEntries() === this.sortedEntries) return
-    this.segments = [...this.segments, this.inKeyOrder(this.sortedEntries, this.entries)]
-    this.sortedEntries = this.entries
-  }
-
-  /** Sorts a range of the listed entries. */
-  inKeyOrder(from: number, to: number): Int32Array {
-    const segment = new Int32Array(to - from)
-    for (let i = 0; i < segment.length; i++) segment[i] = from + i
-    new Sorter().sort(new ByteKeys(this.log.view, this.keyStarts, this.keyEnds), segment, segment.length)
-    return segment
-  }
-
-  /** Finds where each new entry begins, and returns how many there are in all. */
-  listEntries(): number {
-    const { view, length } = this.log
-    let row = this.listedBytes
-    for (; row < length; row = rowEndAt(view, row)) {
-      if (this.entries === this.keyStarts.length) {
-        this.keyStarts = withRoom(this.keyStarts, this.entries + 1)
-        this.keyEnds = withRoom(this.keyEnds, this.entries + 1)
-      }
-      this.keyStarts[this.entries] = row + ROW_HEADER
-      this.keyEnds[this.entries++] = keyEndAt(view, row)
-    }
-    this.listedBytes = row
-    return this.entries
+  /** Does a step of what `newest` would have to. Returns whether it has caught up. */
+  hashSome(): boolean {
+    if (!this.isHashed) this.hashNewEntries(ENTRIES_A_STEP)
+    return this.isHashed
   }
 
   protected dispose(): void {
     this.recycle?.(this.log)
   }
 
-  private hashNewEntries(): void {
-    const entries = this.listEntries()
-    const { keyStarts, keyEnds, parts, keysInPart } = this
+  private get isHashed(): boolean {
+    const { entries } = this
+    return entries.listedBytes === this.log.length && this.hashedEntries === entries.count
+  }
+
+  private hashNewEntries(most: number): void {
+    // Listing is quick, and tells the table how far to grow.
+    this.entries.list(8 * most)
+    const { parts, keysInPart } = this
+    const { keyStarts, keyEnds, count: entries } = this.entries
+    const end = Math.min(entries, this.hashedEntries + most) | 0
     const { view } = this.log
     const older = (this.older = withRoom(this.older, entries))
-    for (let first = this.hashedEntries; first < entries; first += HASH_BATCH) {
-      const count = Math.min(HASH_BATCH, entries - first)
+    for (let first = this.hashedEntries; first < end; first += HASH_BATCH) {
+      const count = Math.min(HASH_BATCH, end - first)
       for (let i = 0; i < count; i++) hashBytes(view, keyStarts[first + i], keyEnds[first + i], hashes, 2 * i)
       for (let i = 0, entry = first; i < count; i++, entry++) {
         const hash = hashes[2 * i]
@@ -115,7 +81,7 @@ export class Memtable extends RefCounted {
         parts[part] = withRoomForKeys(slots, keysInPart[part] + (entries - entry) / PARTS)
       }
     }
-    this.hashedEntries = entries
+    this.hashedEntries = end
   }
 
   /** The slot that holds the key, or the empty one where it would go. */
@@ -125,7 +91,8 @@ export class Memtable extends RefCounted {
       const entry = slots[slot + 1] - 1
       if (entry < 0) return slot
       if (slots[slot] !== hash) continue
-      if (compareBytes(this.log.view, this.keyStarts[entry], this.keyEnds[entry], key, start, end) === 0) return slot
+      const { keyStarts, keyEnds } = this.entries
+      if (compareBytes(this.log.view, keyStarts[entry], keyEnds[entry], key, start, end) === 0) return slot
     }
   }
 }

@@ -15,17 +15,27 @@ export class Route {
   readonly batch = takeBatch()
 
   constructor(
-    { from, to }: KeyRange,
+    readonly range: KeyRange,
     readonly reverse: boolean,
     readonly withValues: boolean,
   ) {
+    const { from, to } = range
     this.origin = this.batch.keys
     this.limit = this.batch.values
     if (from) (reverse ? this.limit : this.origin).pushArray(from)
     if (to) (reverse ? this.origin : this.limit).pushArray(to)
   }
 
-  isPast(keys: Column, item: number): boolean {
+  /** Drops the rows that lie past the limit, and returns whether there were any. */
+  cutAtLimit(rows: Rows): boolean {
+    let { count } = rows
+    while (count > 0 && this.isPast(rows.keys, count - 1)) count--
+    if (count === rows.count) return false
+    rows.setCount(count)
+    return true
+  }
+
+  private isPast(keys: Column, item: number): boolean {
     return this.limit.count > 0 && keys.compare(item, this.limit, 0) >= 0 !== this.reverse
   }
 }
@@ -76,13 +86,8 @@ export class Cursor {
     if (this.ended) return false
     this.source.read(rows, this.batchRows)
     this.batchRows = Math.min(4 * this.batchRows, MAX_SCAN_ROWS)
-    let count = rows.count
-    while (count > 0 && route.isPast(rows.keys, count - 1)) count--
-    if (count < rows.count) {
-      rows.setCount(count)
-      this.ended = true
-    }
-    return count > 0
+    this.ended = route.cutAtLimit(rows)
+    return rows.count > 0
   }
 
   compare(other: Cursor): number {

@@ -3,11 +3,13 @@ import { hashBytes } from '../../codec/hash.js'
 import type { Memtable } from '../memtable/memtable.js'
 import type { Selection } from '../rows/classes.js'
 import { checkInShard } from '../rows/key-range.js'
+import { CONCATENATION } from '../rows/merge-operator.js'
 import { ROW_HEADER, rowEndAt, tagAt } from '../rows/row-log.js'
 import { resets } from '../rows/rows.js'
 import { Leaf } from '../table/leaf.js'
 import { fetchLeaf } from '../table/leaf-fetcher.js'
 import { LEAF_BYTES } from '../table/leaf-format.js'
+import type { BulkyLeaf } from '../table/leaf-index.js'
 import type { LeafSource } from '../table/leaf-source.js'
 import type { Run } from '../table/run.js'
 import type { Table } from '../table/table.js'
@@ -99,8 +101,18 @@ export class Lookup {
     const newerBytes = parts.values.data.length
     let streak = 0
     let reset = false
+    if (run.cleared?.has(key, start, end)) return false
     this.rowSearches++
     for (let number = first; ; number++) {
+      const bulky = table.index.bulky?.get(number)
+      if (bulky !== undefined) {
+        if (table.index.compareBulky(bulky, key, start, end) !== 0) break
+        if (this.omitsBulky(scope, bulky)) {
+          reset ||= resets(bulky.tag)
+          if (table.index.mayContinue(number, end - start)) continue
+          break
+        }
+      }
       source.load(table, number, leaf)
       let row = leaf.find(key, start, end)
       if (row < 0) break
@@ -116,6 +128,13 @@ export class Lookup {
     run.hitStreak = streak
     parts.endLayer()
     return reset
+  }
+
+  /** Abridges a bulky row without reading it, where its length is all that is wanted. Returns whether it did. */
+  private omitsBulky({ keepBytes, version, selection }: LookupScope, { tag, valueLength }: BulkyLeaf): boolean {
+    if (keepBytes > 0 || version.operator !== CONCATENATION) return false
+    if (selection.shows(tag)) this.parts.omit(tag, valueLength)
+    return true
   }
 
   /** Whether to search the next leaf too, after the key has ended this one. Otherwise what is left of it is omitted. */
@@ -151,10 +170,10 @@ export class Lookup {
   }
 
   private searchMemtable(scope: LookupScope, memtable: Memtable, horizon: number, keyHash: number): boolean {
-    const { log } = memtable
     let entry = memtable.newest(keyHash, this.key, this.start, this.end)
+    const { log, keyStarts, keyEnds } = memtable.entries
     for (let walked = 0; entry >= 0; entry = memtable.older[entry]) {
-      const row = memtable.keyStarts[entry] - ROW_HEADER
+      const row = keyStarts[entry] - ROW_HEADER
       if (row >= horizon) continue
       if (++walked > MAX_WALKED_ENTRIES && scope.keepBytes === 0) {
         const history = historyOf(scope.version.operator, memtable, entry)
@@ -163,7 +182,7 @@ export class Lookup {
         return history.resets
       }
       const tag = tagAt(log.view, row)
-      if (scope.selection.shows(tag)) this.addPart(scope, tag, log, memtable.keyEnds[entry], rowEndAt(log.view, row))
+      if (scope.selection.shows(tag)) this.addPart(scope, tag, log, keyEnds[entry], rowEndAt(log.view, row))
       this.parts.endLayer()
       if (resets(tag)) return true
     }

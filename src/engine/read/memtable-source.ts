@@ -1,5 +1,5 @@
 import { compareBytes } from '../../codec/bytes.js'
-import type { Memtable } from '../memtable/memtable.js'
+import type { Entries } from '../memtable/entries.js'
 import { ROW_HEADER, rowEndAt, tagAt } from '../rows/row-log.js'
 import { resets, type Rows } from '../rows/rows.js'
 import { MAX_SCAN_BYTES, type Route, type RowSource } from './cursor.js'
@@ -18,7 +18,7 @@ export class MemtableSource implements RowSource {
   touched = 0
 
   constructor(
-    private readonly memtable: Memtable,
+    private readonly entries: Entries,
     private readonly segment: Int32Array,
     private readonly horizon: number,
     { origin, reverse, withValues }: Route,
@@ -29,8 +29,7 @@ export class MemtableSource implements RowSource {
     for (let high = origin.count === 0 ? low : segment.length; low < high;) {
       const middle = (low + high) >> 1
       const entry = segment[middle]
-      if (origin.compareTo(0, memtable.log.view, memtable.keyStarts[entry], memtable.keyEnds[entry]) > 0)
-        low = middle + 1
+      if (origin.compareTo(0, entries.log.view, entries.keyStarts[entry], entries.keyEnds[entry]) > 0) low = middle + 1
       else high = middle
     }
     this.gap = this.touchedTo = low
@@ -40,18 +39,24 @@ export class MemtableSource implements RowSource {
     const { length } = this.segment
     while (out.count < count && out.bytes < MAX_SCAN_BYTES && this.gap !== (this.reverse ? 0 : length)) {
       if (this.reverse ? this.gap <= this.touchedTo : this.gap >= this.touchedTo) this.touchAhead(count - out.count)
-      let from = this.reverse ? this.gap - 1 : this.gap
-      let to = from + 1
-      if (this.reverse) while (from > 0 && this.sameKey(from - 1, from)) from--
-      else while (to < length && this.sameKey(to - 1, to)) to++
+      const from = this.reverse ? this.farEnd(this.gap - 1, -1) : this.gap
+      const to = this.reverse ? this.gap : this.farEnd(this.gap, 1) + 1
       this.gap = this.reverse ? from : to
       this.readKey(from, to, out)
     }
   }
 
+  /** The last place in a direction that has the key of this one. Steps double, as a busy key may fill the memtable. */
+  private farEnd(place: number, direction: number): number {
+    let stride = direction
+    for (; this.sameKey(place, place + stride); stride *= 2) place += stride
+    while ((stride = (stride / 2) | 0) !== 0) if (this.sameKey(place, place + stride)) place += stride
+    return place
+  }
+
   /** In key order the rows are scattered over the log. Fetching many in a bare loop lets their cache misses overlap. */
   private touchAhead(wanted: number): void {
-    const { log, keyStarts, keyEnds } = this.memtable
+    const { log, keyStarts, keyEnds } = this.entries
     const { segment, gap, reverse } = this
     const { bytes } = log
     const span = Math.min(wanted + 1, TOUCH_BATCH)
@@ -66,7 +71,7 @@ export class MemtableSource implements RowSource {
   }
 
   private readKey(from: number, to: number, out: Rows): void {
-    const { log, keyStarts, keyEnds } = this.memtable
+    const { log, keyStarts, keyEnds } = this.entries
     const { segment } = this
     while (to > from && keyStarts[segment[to - 1]] - ROW_HEADER >= this.horizon) to--
     if (to === from) return
@@ -82,7 +87,8 @@ export class MemtableSource implements RowSource {
   }
 
   private sameKey(a: number, b: number): boolean {
-    const { log, keyStarts, keyEnds } = this.memtable
+    if (b < 0 || b >= this.segment.length) return false
+    const { log, keyStarts, keyEnds } = this.entries
     const first = this.segment[a]
     const second = this.segment[b]
     return compareBytes(log.view, keyStarts[first], keyEnds[first], log.view, keyStarts[second], keyEnds[second]) === 0

@@ -58,7 +58,8 @@ const histories = new WeakMap<Memtable, Map<number, History>>()
 export function historyOf(operator: MergeOperator, memtable: Memtable, newest: number): History {
   if (!histories.has(memtable)) histories.set(memtable, new Map())
   const known = histories.get(memtable)!
-  const { log, keyStarts, keyEnds, older } = memtable
+  const { log, keyStarts, keyEnds } = memtable.entries
+  const { older } = memtable
   const history: History = { omitted: new Map(), resets: false }
   let entry = newest
   for (; entry >= 0 && !history.resets && !known.has(entry); entry = older[entry]) {

@@ -1,6 +1,7 @@
 import type { Rows } from '../rows/rows.js'
 import { Leaf } from '../table/leaf.js'
 import type { LeafCache } from '../table/leaf-cache.js'
+import type { BulkyLeaf } from '../table/leaf-index.js'
 import { ReadAhead } from '../table/read-ahead.js'
 import type { Run } from '../table/run.js'
 import type { Table } from '../table/table.js'
@@ -39,22 +40,43 @@ export class RunSource implements RowSource {
       this.enterTable(reverse ? this.table : Math.max(0, this.table))
     } else {
       this.leaf = leafNumber
-      cache.load(run.tables[this.table], leafNumber, leaf)
-      const row = leaf.find(view, 0, length)
-      this.gap = row < 0 ? ~row : row
+      this.gap = this.gapAt(run.tables[this.table], view, length)
     }
   }
 
   read(out: Rows, count: number): void {
-    const { reverse, tables } = this
+    const { reverse, tables, withValues } = this
     while (out.count < count && out.bytes < MAX_SCAN_BYTES && this.table >= 0 && this.table < tables.length) {
       const table = tables[this.table]
+      const bulky = table.index.bulky?.get(this.leaf)
+      if (bulky !== undefined && this.passBulky(table, bulky, out)) continue
       const useCache = this.leavesEntered < CACHED_LEAVES || (!this.readAhead && this.cache.holds(table, this.leaf))
-      const source = useCache ? this.cache : (this.readAhead ??= new ReadAhead(reverse))
+      const source = useCache ? this.cache : (this.readAhead ??= new ReadAhead(reverse, !withValues))
       source.load(table, this.leaf, leaf)
       if (reverse) this.readBackwards(out, count - out.count)
       else this.readForwards(out, count - out.count)
     }
+  }
+
+  /** The gap of the current leaf that comes before a key. */
+  private gapAt(table: Table, key: DataView, length: number): number {
+    const bulky = table.index.bulky?.get(this.leaf)
+    if (bulky !== undefined) return table.index.compareBulky(bulky, key, 0, length) < 0 ? 1 : 0
+    this.cache.load(table, this.leaf, leaf)
+    const row = leaf.find(key, 0, length)
+    return row < 0 ? ~row : row
+  }
+
+  /** Steps over a bulky leaf without reading it, unless its value is wanted. Returns whether it did. */
+  private passBulky({ index: { fences } }: Table, { tag, keyLength }: BulkyLeaf, out: Rows): boolean {
+    if (this.gap !== (this.reverse ? 0 : 1)) {
+      if (this.withValues) return false
+      out.keys.data.append(fences.data, fences.starts[this.leaf], fences.starts[this.leaf] + keyLength)
+      out.endRow(tag)
+      out.mayRepeat = true
+    }
+    this.step(this.reverse ? -1 : 1)
+    return true
   }
 
   private readForwards(out: Rows, count: number): void {

@@ -1,22 +1,14 @@
+import { isTurnDue } from '../../runtime/turns.js'
 import type { Selection } from '../rows/classes.js'
 import type { KeyRange } from '../rows/key-range.js'
 import type { MergeOperator } from '../rows/merge-operator.js'
 import { DELETE, resets, type Rows } from '../rows/rows.js'
-import { LATEST, type Version } from '../version/version.js'
-import {
-  Cursor,
-  FIRST_SCAN_ROWS,
-  MAX_SCAN_BYTES,
-  MAX_SCAN_ROWS,
-  returnBatch,
-  Route,
-  type RowSource,
-  takeBatch,
-} from './cursor.js'
-import { MemtableSource } from './memtable-source.js'
+import type { Version } from '../version/version.js'
+import { type Cursor, FIRST_SCAN_ROWS, MAX_SCAN_BYTES, MAX_SCAN_ROWS, returnBatch, Route, takeBatch } from './cursor.js'
+import { DEAD_STRIDE, DeadRows } from './dead-ranges.js'
 import { addWeight, type Omitted } from './omitted.js'
 import { checkJoinedSize } from './parts.js'
-import { RunSource } from './run-source.js'
+import { openCursors, sortMemtables } from './sources.js'
 
 /** A key that carries its batch past this size is huge. */
 const HUGE_BYTES = 2 * MAX_SCAN_BYTES
@@ -56,64 +48,113 @@ export class Scan {
   private readonly operator: MergeOperator
   private readonly merged = takeBatch()
   private readonly selection: Selection
-  private readonly route: Route
+  private readonly range: KeyRange
   private readonly reverse: boolean
   private readonly keepDeletes: boolean
+  private readonly mayPause: boolean
   private readonly values: ScanOptions['values']
-  private readonly opened: Cursor[] = []
+  private readonly horizon: number
+  /** Undefined unless a row that this scan passes over is dead to every reader. */
+  private readonly dead: DeadRows | undefined
+  private route: Route | undefined = undefined
+  private opened: Cursor[] = []
   /** The cursors that have rows left, with the one whose row comes next in front. */
   private readonly cursors: Cursor[] = []
   private batchRows: number
   /** Whether no row has been hidden yet. While so, a lone cursor's batches are passed on without a copy. */
   private transparent = true
+  private hasStarted = false
+  private hasGiven = false
+  private isPausing = false
+  /** How many rows have been passed over since the last that was given. */
+  private hidden = 0
 
-  constructor(version: Version, horizon: number, options: ScanOptions = {}) {
+  constructor(
+    private readonly version: Version,
+    horizon: number,
+    options: ScanOptions = {},
+  ) {
     this.rows = this.merged
     this.selection = options.selection ?? version.classes.all
+    this.range = options.range ?? {}
     this.reverse = options.reverse ?? false
     this.keepDeletes = options.keepDeletes ?? false
+    this.mayPause = options.mayPause ?? false
     this.values = options.values ?? 'whole'
+    this.horizon = Math.min(horizon, version.horizon)
     this.operator = version.operator
     this.batchRows = Math.min(MAX_SCAN_ROWS, Math.max(FIRST_SCAN_ROWS, (options.expectedKeys ?? 0) + 1)) | 0
-    const route = (this.route = new Route(options.range ?? {}, this.reverse, this.values !== 'none'))
-    const { opened } = this
-    const open = (source: RowSource): number => opened.push(new Cursor(source, route, opened.length, this.batchRows))
-    for (const run of version.runs) open(new RunSource(run, version.cache.leaves, route))
-    for (const memtable of version.memtables) {
-      const visibleBytes = memtable === version.memtables.at(-1) ? horizon : LATEST
-      for (const segment of memtable.sortedSegments()) open(new MemtableSource(memtable, segment, visibleBytes, route))
+    const seesAll = this.selection === version.classes.all && !this.keepDeletes
+    this.dead = seesAll ? new DeadRows(version, this.horizon, this.range, this.reverse) : undefined
+  }
+
+  /** Returns false at the end. */
+  next(): boolean {
+    if (!this.hasStarted && !this.start()) return true
+    const { merged, cursors } = this
+    this.omitted = undefined
+    if (cursors.length === 1 && this.transparent && this.passThrough(cursors[0])) return true
+    merged.clear()
+    this.from = this.to = 0
+    this.isPausing = false
+    while (cursors.length > 0 && !this.batchIsComplete()) {
+      const cursor = cursors[0]
+      if (merged.bytes >= HUGE_BYTES && !this.goesOnWithHugeKey(cursor)) break
+      if (this.isVisible(cursor)) {
+        merged.pushFrom(cursor.rows, cursor.at)
+        this.endHiddenRows()
+      } else if (++this.hidden % DEAD_STRIDE === 0 && this.leapsFrom(cursor)) {
+        continue
+      }
+      this.advance(0)
     }
-    for (const cursor of opened) {
+    this.batchRows = Math.min(4 * this.batchRows, MAX_SCAN_ROWS)
+    this.rows = merged
+    this.to = merged.count
+    return this.to > 0 || cursors.length > 0
+  }
+
+  /** Hands the buffers on to the next scan. */
+  close(): void {
+    this.endHiddenRows()
+    this.goTo(undefined)
+    returnBatch(this.merged)
+  }
+
+  /** Returns false if it has paused. */
+  private start(): boolean {
+    if (!sortMemtables(this.version, this.horizon, this.mayPause)) return false
+    this.goTo(this.dead ? this.dead.beyondDead(this.range) : this.range)
+    return (this.hasStarted = true)
+  }
+
+  /** Replaces the cursors with those of a range, or with none. */
+  private goTo(range: KeyRange | undefined): void {
+    for (const cursor of this.opened) returnBatch(cursor.rows)
+    if (this.route) returnBatch(this.route.batch)
+    this.opened = []
+    this.cursors.length = 0
+    this.route = range && new Route(range, this.reverse, this.values !== 'none')
+    if (this.route) this.opened = openCursors(this.version, this.horizon, this.route, this.batchRows)
+    for (const cursor of this.opened) {
       if (!cursor.refill()) continue
       this.cursors.unshift(cursor)
       this.settle(0)
     }
   }
 
-  /** Returns false at the end. */
-  next(): boolean {
-    this.omitted = undefined
-    if (this.cursors.length === 1 && this.transparent && this.passThrough(this.cursors[0])) return true
-    const { merged } = this
-    merged.clear()
-    this.from = this.to = 0
-    while (this.cursors.length > 0 && !this.batchIsComplete()) {
-      const cursor = this.cursors[0]
-      if (merged.bytes >= HUGE_BYTES && !this.goesOnWithHugeKey(cursor)) break
-      if (this.isVisible(cursor)) merged.pushFrom(cursor.rows, cursor.at)
-      this.advance(0)
-    }
-    this.batchRows = Math.min(4 * this.batchRows, MAX_SCAN_ROWS)
-    this.rows = merged
-    this.to = merged.count
-    return this.to > 0
+  /** For the end of a stride of hidden rows. Returns whether the cursors have leapt over some that are known to be dead. */
+  private leapsFrom({ rows, at }: Cursor): boolean {
+    this.isPausing = this.mayPause && isTurnDue()
+    const rest = this.dead?.pass(rows.keys, at, !this.hasGiven)
+    if (rest) this.goTo(this.dead!.beyondDead(rest))
+    return rest !== undefined
   }
 
-  /** Hands the buffers on to the next scan. */
-  close(): void {
-    returnBatch(this.merged)
-    returnBatch(this.route.batch)
-    for (const cursor of this.opened) returnBatch(cursor.rows)
+  private endHiddenRows(): void {
+    if (this.hidden >= DEAD_STRIDE) this.dead?.endStretch()
+    this.hidden = 0
+    this.hasGiven = true
   }
 
   /** Gives the cursor's own rows, but for those of its last key, which may go on in its next batch. */
@@ -124,6 +165,7 @@ export class Scan {
     for (let row = at, shown = -1; row < to; row++) {
       if (rows.tags[row] !== shown && !this.shows((shown = rows.tags[row]))) return (this.transparent = false)
     }
+    this.endHiddenRows()
     this.rows = rows
     this.from = at
     this.to = cursor.at = to
@@ -133,7 +175,8 @@ export class Scan {
   private batchIsComplete(): boolean {
     const { merged, cursors } = this
     const full = merged.count >= this.batchRows || merged.bytes >= MAX_SCAN_BYTES
-    if (!full && !(cursors.length === 1 && this.transparent && merged.count > 0)) return false
+    if (merged.count === 0) return this.isPausing
+    if (!full && !this.isPausing && !(cursors.length === 1 && this.transparent)) return false
     return merged.keys.compare(merged.count - 1, cursors[0].rows.keys, cursors[0].at) !== 0
   }
 

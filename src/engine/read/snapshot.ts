@@ -4,7 +4,7 @@ import type { Column } from '../../codec/column.js'
 import type { ClassList, Selection } from '../rows/classes.js'
 import { cut, type KeyRange } from '../rows/key-range.js'
 import { Cache } from '../table/cache.js'
-import { splitKeys } from '../table/run.js'
+import { extentOf, splitKeys } from '../table/run.js'
 import type { Attachment } from '../version/attachment.js'
 import { type Layer, layerOf, registerLayer, type Schema } from '../version/layer.js'
 import { LATEST, Version, type VersionHandle } from '../version/version.js'
@@ -84,6 +84,10 @@ export class Snapshot implements Reader {
     return this.version.cache.memory.total
   }
 
+  get holdsAllIndexes(): boolean {
+    return this.version.cache.holdsAllIndexes
+  }
+
   hold(): this {
     this.version.hold()
     return this
@@ -106,6 +110,12 @@ export class Snapshot implements Reader {
     lookupMany(this.lookup, this.scopeOf(selection, keepBytes), keys, visit)
   }
 
+  /** Does a step of the indexing that the next lookup would do all at once. Returns whether none is left. */
+  prepareLookups(): boolean {
+    for (const memtable of this.rows.memtables) if (!memtable.hashSome()) return false
+    return true
+  }
+
   scan(options?: ScanOptions): Scan {
     return new Scan(this.rows, this.horizon, options)
   }
@@ -126,7 +136,7 @@ export class Snapshot implements Reader {
 
   /** About how many bytes of tables the keys of a range take. */
   bytesIn(range: KeyRange): number {
-    return this.rows.runs.reduce((sum, run) => sum + run.bytesIn(range), 0)
+    return extentOf(this.rows.runs, range).fileBytes
   }
 
   get unflushedBytes(): number {
@@ -144,7 +154,7 @@ export class Snapshot implements Reader {
     return {
       filters: tables.reduce((sum, { file }) => sum + file.filterBytes, 0),
       indexes: Cache.budgetToIndex(tables),
-      leaves: tables.reduce((sum, { footer }) => sum + footer.leafBytes, 0),
+      leaves: tables.reduce((sum, { footer, entry }) => sum + footer.leafBytes + entry.savedBytes, 0),
     }
   }
 

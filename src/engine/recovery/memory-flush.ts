@@ -11,7 +11,7 @@ export function flushToMemory(folder: string, versions: VersionSet): void {
   const { contents, cache, tables, attachments } = versions.current
   if (contents.memtables.length === 0) return
   const pieces: Uint8Array[] = []
-  const writer = new TableWriter((bytes) => pieces.push(new Uint8Array(bytes)), 0)
+  const writer = new TableWriter((bytes) => pieces.push(new Uint8Array(bytes)), { expectedRows: 0 })
   const unflushed = new Version({ ...contents, runs: [], attachments: [] }, cache)
   rewrite(unflushed, { keepDeletes: tables.length > 0 }, (rows) => writer.add(rows))
   if (writer.rows === 0) return versions.install({ memtables: [] })

@@ -10,23 +10,25 @@ import { VersionSet } from '../version/version-set.js'
 import { ClassRegistry } from '../version/class-registry.js'
 import { Flusher } from '../compaction/flusher.js'
 import { Health } from '../version/health.js'
+import { isPlain } from '../version/layer.js'
 import { readJournals, soundRecords, unflushed } from '../journal/journal-reader.js'
 import { Publisher } from '../version/publisher.js'
 
 /** Opens the files of a locked store. The caller closes the result's `versions`. */
-export function openPublisher(folder: string, stored: Stored, cache: Cache): Publisher {
+export function openPublisher(folder: string, stored: Stored, cache: Cache, compression?: boolean): Publisher {
   const versions = new VersionSet(openVersion(folder, stored, cache))
   const classes = new ClassRegistry(stored.nextClass, stored.classes)
-  return new Publisher(fileSpaceOf(folder, stored), versions, classes, new Health())
+  return new Publisher(fileSpaceOf(folder, stored, compression), versions, classes, new Health())
 }
 
 /** Numbers new files from above both the manifest's count and any leftovers. */
-export function fileSpaceOf(folder: string, stored: Stored): FileSpace {
+export function fileSpaceOf(folder: string, stored: Stored, compression = true): FileSpace {
   const nextFile = new Int32Array(new SharedArrayBuffer(4)).fill(stored.nextFile)
   for (const file of (disk.list(folder) ?? []).map(parseName)) {
     if (file && file.kind !== 'journal') nextFile[0] = Math.max(nextFile[0], file.number + 1)
   }
-  return { folder, nextFile }
+  // A layer's rows are dense already.
+  return { folder, nextFile, compresses: compression && isPlain(stored.schema) }
 }
 
 /** Whether a locked store's manifest is still as an older release wrote it. */

@@ -15,6 +15,15 @@ export function contains({ from, to }: KeyRange, key: Uint8Array): boolean {
   return (!from || Buffer.compare(from, key) <= 0) && (!to || Buffer.compare(key, to) < 0)
 }
 
+export function isEmpty({ from, to }: KeyRange): boolean {
+  return to !== undefined && (from ? Buffer.compare(from, to) >= 0 : to.length === 0)
+}
+
+/** The keys from `first` to `last`, both included. */
+export function spanning(first: Uint8Array, last: Uint8Array): KeyRange {
+  return { from: first, to: successor(last) }
+}
+
 /** Whether any key from `first` to `last`, both included, is in the range. */
 export function overlaps({ from, to }: KeyRange, first: Uint8Array, last: Uint8Array): boolean {
   return (!from || Buffer.compare(from, last) <= 0) && (!to || Buffer.compare(first, to) < 0)

@@ -1,6 +1,7 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { StoreError } from '../../errors.js'
 import { ROW_HEADER, writeRowHeader } from './row-log.js'
+import { DELETE } from './rows.js'
 
 const MAX_KEY_BYTES = 1 << 20
 const MAX_VALUE_BYTES = 256 << 20
@@ -23,6 +24,8 @@ export class WriteBatch {
   /** The rows that name a class. A name gets its id, and the row its tag, when the batch is submitted. */
   readonly classRows: { row: number; name: string }[] = []
 
+  deletes = 0
+
   /** A delete has no value. If this throws, the batch is as it was. */
   add(encoder: Encoder, tag: number, key: unknown, value?: unknown, className?: string): void {
     const { rows } = this
@@ -37,6 +40,7 @@ export class WriteBatch {
       checkValueSize(rows.length - keyEnd)
       if (rows.length > MAX_WRITE_BYTES) throw new StoreError('LEVEL_INVALID_VALUE', 'a batch may hold at most 1 GiB')
       writeRowHeader(rows.view, row, tag, keyEnd - row - ROW_HEADER, rows.length - keyEnd)
+      if (tag === DELETE) this.deletes++
       if (className !== undefined) this.classRows.push({ row, name: className })
     } catch (error) {
       rows.length = row
@@ -45,7 +49,7 @@ export class WriteBatch {
   }
 
   clear(): void {
-    this.rows.length = 0
+    this.rows.length = this.deletes = 0
     if (this.classRows.length > 0) this.classRows.length = 0
   }
 }

@@ -46,27 +46,29 @@ export class LeafCache implements LeafSource {
 
   private read(table: Leaves, number: number, leaf: Leaf): void {
     const { index, file } = table
-    const length = index.lengthOf(number)
     this.reads++
-    if (length > MAX_SHORT_LEAF) return loadLongLeaf(table, number, leaf)
+    if (index.lengthOf(number) > MAX_SHORT_LEAF) return loadLongLeaf(table, number, leaf)
     // Once the cache has had to drop leaves, it has no room for any that nobody has asked for.
     const isBusy = ++index.misses > STRETCH_LEAVES + BUSY_SHARE * index.leaves && this.oldest === 1
-    if (isBusy && this.readStretch(table, number - (number % STRETCH_LEAVES), leaf)) {
-      return this.load(table, number, leaf)
+    if (!isBusy || !this.readStretch(table, number - (number % STRETCH_LEAVES), leaf)) {
+      const from = index.packStart(number)
+      const to = index.packEnd(number)
+      const segment = this.segmentWithRoom(index.offsets[to] - index.offsets[from])
+      file.readPack(index, from, segment, segment.length)
+      for (let each = from; each < to; each++) this.admit(index, each, segment, leaf)
     }
-    const segment = this.segmentWithRoom(length)
-    file.readLeaf(index, number, segment, segment.length)
-    this.admit(index, number, segment, leaf)
+    this.load(table, number, leaf)
   }
 
   /** One system call and one checksum serve them all. Returns false if they are too long, or any cannot be read. */
-  private readStretch({ index, file }: Leaves, from: number, leaf: Leaf): boolean {
-    const to = Math.min(index.leaves, from + STRETCH_LEAVES)
+  private readStretch({ index, file }: Leaves, first: number, leaf: Leaf): boolean {
+    const from = index.packStart(first)
+    const to = index.packEnd(Math.min(index.leaves, first + STRETCH_LEAVES) - 1)
     const length = index.offsets[to] - index.offsets[from]
     if (length > MAX_STRETCH_BYTES) return false
     const segment = this.segmentWithRoom(length)
     try {
-      if (!file.readLeaves(index.offsets[from], length, segment, segment.length)) return false
+      if (!file.readLeaves(index, from, to, segment, segment.length)) return false
     } catch {
       // A bad sector must fail only those who ask for its leaves.
       return false
@@ -75,7 +77,7 @@ export class LeafCache implements LeafSource {
     return true
   }
 
-  /** Takes in, and opens, the leaf that has been read to the end of the newest segment. */
+  /** Takes in the leaf that has been read to the end of the newest segment. */
   private admit(index: LeafIndex, number: number, segment: ByteBuffer, leaf: Leaf): void {
     const { entries } = index
     const entry = entryOf(number)

@@ -38,10 +38,15 @@ export const LISTED = 0xff
 
 export const CHECKSUM_BYTES = 4
 
+// A *pack* is some leaves compressed together: a zero where a leaf has `ROWS`, the pack's length, the compressed bytes
+// and a checksum. The leaves' own checksums are left blank.
+export const PACK_LENGTH = 1
+export const PACK_HEADER = 5
+
 const maskBytes = Buffer.alloc(CHECKSUM_BYTES)
 
 /**
- * The checksum of the leaves from `start` to `end` of the buffer, which lie at `position` of their table. It belongs in
+ * The checksum of the leaves and packs from `start` to `end` of the buffer, which lie at `position` of their table. It belongs in
  * their last four bytes.
  *
  * A leaf's checksum is masked by the place at which the leaf ends. CRC-32 over any bytes and their masked checksum

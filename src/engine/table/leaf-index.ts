@@ -1,4 +1,5 @@
-import { ByteBuffer } from '../../codec/bytes.js'
+import type { TableFooter } from '#proto/manifest'
+import { ByteBuffer, compareBytes } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
 
 // A leaf's *entry* has all that a lookup needs on its way from the root to the leaf, in a quarter of a cache line.
@@ -35,36 +36,55 @@ export function endIn(outline: number): number {
   return (outline >> 18) & 4092
 }
 
+/** A leaf of one row with a long value. Its fence begins with its key, so all but the value is known without reading it. */
+export interface BulkyLeaf {
+  leaf: number
+  tag: number
+  keyLength: number
+  valueLength: number
+}
+
+const BULKY_FIELDS = 4
+
+type Sections = Pick<TableFooter, 'leaves' | 'hasPacks' | 'bulkyLeaves'>
+
 /** Where a table's leaves are, and the key at which each begins. */
 export class LeafIndex {
   readonly fences: Column
-  /** Leaf `n` spans `offsets[n]` to `offsets[n + 1]` of the file. */
+  /** Leaf `n` spans `offsets[n]` to `offsets[n + 1]` of the leaves as they are read. */
   readonly offsets: Float64Array
+  /** The same in the file, where the first leaf of a pack spans the whole pack, and the others nothing. */
+  readonly positions: Float64Array
+  readonly bulky: Map<number, BulkyLeaf> | undefined
   readonly entries: Int32Array
   /** How many of its leaves the cache has had to read. */
   misses = 0
 
-  constructor(stored: ByteBuffer, leaves: number) {
+  constructor(stored: ByteBuffer, { leaves, hasPacks, bulkyLeaves }: Sections) {
     const { view } = stored
-    const starts = new Int32Array(leaves + 1)
-    const offsets = new Float64Array(leaves + 1)
-    this.offsets = offsets
+    const lengthsAt = stored.length - 8 * leaves
+    const storedLengthsAt = lengthsAt - (hasPacks ? 4 * leaves : 0)
+    this.offsets = sumsOf(view, lengthsAt, 8, new Float64Array(leaves + 1))
+    this.positions = hasPacks ? sumsOf(view, storedLengthsAt, 4, new Float64Array(leaves + 1)) : this.offsets
+    this.bulky = bulkyLeaves > 0 ? bulkyBefore(view, storedLengthsAt, bulkyLeaves) : undefined
     this.entries = new Int32Array(entryOf(leaves + SPARE_ENTRIES))
-    this.fences = new Column(stored, starts)
+    this.fences = new Column(stored, sumsOf(view, lengthsAt + 4, 8, new Int32Array(leaves + 1)))
     this.fences.count = leaves
-    for (let leaf = 0, at = stored.length - 8 * leaves; leaf < leaves; leaf++, at += 8) {
-      offsets[leaf + 1] = offsets[leaf] + view.getInt32(at, true)
-      starts[leaf + 1] = starts[leaf] + view.getInt32(at + 4, true)
-    }
   }
 
-  /** The stored form: the fences end to end, then the length of each leaf and of its fence. */
-  static encode(fences: Column, leafLengths: number[]): Buffer {
+  /** The stored form: the fences end to end, the bulky leaves, any lengths in the file, and those of each leaf and fence. */
+  static encode(fences: Column, lengths: number[], storedLengths: number[], bulky: BulkyLeaf[]): Buffer {
     const stored = ByteBuffer.from(fences.data.contents())
-    stored.reserve(8 * fences.count)
-    for (let leaf = 0; leaf < fences.count; leaf++, stored.length += 8) {
-      stored.view.setInt32(stored.length, leafLengths[leaf], true)
-      stored.view.setInt32(stored.length + 4, fences.width(leaf), true)
+    const append = (number: number): void => {
+      stored.view.setInt32(stored.length, number, true)
+      stored.length += 4
+    }
+    stored.reserve(4 * (BULKY_FIELDS * bulky.length + storedLengths.length + 2 * fences.count))
+    for (const { leaf, tag, keyLength, valueLength } of bulky) [leaf, tag, keyLength, valueLength].forEach(append)
+    storedLengths.forEach(append)
+    for (let leaf = 0; leaf < fences.count; leaf++) {
+      append(lengths[leaf])
+      append(fences.width(leaf))
     }
     return stored.contents()
   }
@@ -77,9 +97,43 @@ export class LeafIndex {
     return this.offsets[leaf + 1] - this.offsets[leaf]
   }
 
+  /** The first of the leaves that are read with this one: those of its pack, if it is in one. */
+  packStart(leaf: number): number {
+    while (this.positions[leaf + 1] === this.positions[leaf]) leaf--
+    return leaf
+  }
+
+  /** The leaf after them. */
+  packEnd(leaf: number): number {
+    do leaf++
+    while (leaf < this.leaves && this.positions[leaf + 1] === this.positions[leaf])
+    return leaf
+  }
+
+  /** Compares a bulky leaf's key with another. */
+  compareBulky({ leaf, keyLength }: BulkyLeaf, key: DataView, start: number, end: number): number {
+    const { data, starts } = this.fences
+    return compareBytes(data.view, starts[leaf], starts[leaf] + keyLength, key, start, end)
+  }
+
   /** Whether the rows of a key that ends `leaf` may go on in the next, whose fence is then the key's successor. */
   mayContinue(leaf: number, keyLength: number): boolean {
     const keys = this.fences
     return leaf + 1 < keys.count && keys.width(leaf + 1) > keyLength && keys.data.bytes[keys.starts[leaf + 2] - 1] === 0
   }
+}
+
+/** Fills `sums` with the running totals of the numbers that lie `step` bytes apart from `at` on. */
+function sumsOf<Sums extends Int32Array | Float64Array>(view: DataView, at: number, step: number, sums: Sums): Sums {
+  for (let i = 1; i < sums.length; i++, at += step) sums[i] = sums[i - 1] + view.getInt32(at, true)
+  return sums
+}
+
+function bulkyBefore(view: DataView, end: number, count: number): Map<number, BulkyLeaf> {
+  const bulky = new Map<number, BulkyLeaf>()
+  for (let at = end - 4 * BULKY_FIELDS * count; at < end; at += 4 * BULKY_FIELDS) {
+    const field = (place: number): number => view.getInt32(at + 4 * place, true)
+    bulky.set(field(0), { leaf: field(0), tag: field(1), keyLength: field(2), valueLength: field(3) })
+  }
+  return bulky
 }

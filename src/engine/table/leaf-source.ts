@@ -1,4 +1,4 @@
-import { ByteBuffer } from '../../codec/bytes.js'
+import { SpareBuffer } from '../../codec/spare-buffer.js'
 import type { Leaf } from './leaf.js'
 import type { LeafIndex } from './leaf-index.js'
 import type { TableFile } from './table-file.js'
@@ -17,13 +17,11 @@ export interface LeafSource {
 /** A longer leaf is one huge row, and is neither cached nor read ahead. */
 export const MAX_SHORT_LEAF = 1 << 20
 
-let spare: WeakRef<ByteBuffer> | undefined
+const spare = new SpareBuffer()
 
 /** All such leaves pass through one buffer, however many runs are being read. */
 export function loadLongLeaf({ file, index }: Leaves, number: number, leaf: Leaf): void {
-  const buffer = spare?.deref() ?? new ByteBuffer(0)
-  spare = new WeakRef(buffer)
-  buffer.reserve(index.lengthOf(number))
-  file.readLeaf(index, number, buffer, 0)
+  const buffer = spare.withRoom(index.lengthOf(number))
+  file.readPack(index, number, buffer, 0)
   leaf.open(buffer, 0)
 }

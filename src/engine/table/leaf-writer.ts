@@ -28,7 +28,7 @@ export function leafEnd(rows: Rows, from: number): number {
   return to
 }
 
-/** Appends rows `from` to `to` to `out`, as a leaf whose checksum is still to be filled in. */
+/** Appends rows `from` to `to` to `out`, as a leaf with a blank checksum. */
 export function writeLeaf(rows: Rows, from: number, to: number, out: ByteBuffer): void {
   const { keys, values } = rows
   const prefix = Math.min(keys.shared(from, keys, to - 1), format.MAX_PREFIX)
@@ -45,6 +45,7 @@ export function writeLeaf(rows: Rows, from: number, to: number, out: ByteBuffer)
   out.bytes[start + format.FLAGS] = tagWidth | (repeats ? format.REPEATS : 0)
   writeSuffixes(keys, from, to, prefix, out)
   out.append(values.data, values.starts[from], values.starts[to])
+  out.view.setInt32(out.length, 0)
   out.length += format.CHECKSUM_BYTES
 }
 

@@ -123,6 +123,17 @@ export class Leaf {
     this.tagsAt = at
   }
 
+  /** The row at which each bucket ends. */
+  get bucketEnds(): Uint8Array {
+    const at = this.start + format.HEADER_BYTES + this.prefixLength
+    return this.buffer.bytes.subarray(at, at + this.buffer.bytes[this.start + format.BUCKETS])
+  }
+
+  /** The offset in `buffer` at which the leaf ends. */
+  get end(): number {
+    return this.valueStart(this.rows) + format.CHECKSUM_BYTES
+  }
+
   /** The first row of the key or, if there is none, `~row` of the first row above it. */
   find(key: DataView, start: number, end: number): number {
     const { view } = this.buffer

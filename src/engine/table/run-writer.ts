@@ -80,7 +80,8 @@ export class RunWriter {
     numbers.push(takeFileNumber(space))
     const file = (this.file = disk.create(pathOf(space.folder, numbers.at(-1)!, 'table')))
     const expectedRows = Math.min(options.expectedRows, this.maxRows)
-    return new TableWriter((bytes, at) => disk.write(file, bytes, at), expectedRows, options.annotator?.())
+    const tableOptions = { expectedRows, compresses: space.compresses, annotator: options.annotator?.() }
+    return new TableWriter((bytes, at) => disk.write(file, bytes, at), tableOptions)
   }
 
   private finishTable(table: TableWriter): void {

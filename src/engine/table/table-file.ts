@@ -2,9 +2,11 @@ import { crc32 } from 'node:zlib'
 import { TableFooter } from '#proto/manifest'
 import { FilterBank } from '../../bloom/filter-bank.js'
 import { ByteBuffer } from '../../codec/bytes.js'
+import { expand } from '../../codec/snappy.js'
+import { SpareBuffer } from '../../codec/spare-buffer.js'
 import { corruption } from '../../errors.js'
 import { type ImmutableFile, readFrom } from '../fs/immutable-file.js'
-import { CHECKSUM_BYTES, checksumOf } from './leaf-format.js'
+import { CHECKSUM_BYTES, checksumOf, PACK_HEADER } from './leaf-format.js'
 import { LeafIndex } from './leaf-index.js'
 import { TableFilter } from './table-filter.js'
 
@@ -12,6 +14,7 @@ import { TableFilter } from './table-filter.js'
 export interface TableEntry {
   file: number
   bytes: number
+  savedBytes: number
   rows: number
   firstKey: Uint8Array
   lastKey: Uint8Array
@@ -20,6 +23,14 @@ export interface TableEntry {
   id: number
   keyspace: number
 }
+
+/** What a table would take without compression. The work of reading or merging it goes by this. */
+export function expandedBytes({ bytes, savedBytes }: TableEntry): number {
+  return bytes + savedBytes
+}
+
+/** Packs pass through here on their way to being expanded. */
+const packed = new SpareBuffer()
 
 /** Reads the parts of a table's file, and checks each. It keeps nothing but the footer. */
 export class TableFile {
@@ -46,7 +57,7 @@ export class TableFile {
     // One double in this field would slow every buffer of the thread.
     stored.length = length | 0
     this.readSection('index', stored.contents(), position, footer.indexChecksum)
-    return new LeafIndex(stored, footer.leaves)
+    return new LeafIndex(stored, footer)
   }
 
   readFilter(Memory: new (bytes: number) => ArrayBufferLike = ArrayBuffer): TableFilter {
@@ -56,16 +67,34 @@ export class TableFile {
     return filter
   }
 
-  /** Reads the leaves that fill these bytes of the file into `buffer` at `at`. Returns whether all are sound. */
-  readLeaves(position: number, length: number, buffer: ByteBuffer, at: number): boolean {
+  /** Reads the leaves and packs that fill these bytes of the file into `buffer` at `at`. Returns whether all are sound. */
+  readStored(position: number, length: number, buffer: ByteBuffer, at: number): boolean {
     const end = at + length
     readFrom(this.source, buffer.bytes, at, length, position)
     return buffer.view.getInt32(end - CHECKSUM_BYTES, true) === checksumOf(buffer, at, end, this.entry.id, position)
   }
 
-  readLeaf(index: LeafIndex, leaf: number, buffer: ByteBuffer, at: number): void {
-    if (this.readLeaves(index.offsets[leaf], index.lengthOf(leaf), buffer, at)) return
-    throw corruption(this.source.path, `the checksum of leaf ${leaf} does not match`)
+  /** The same for leaves `from` up to `to`, with packs expanded. The range must not cut a pack. */
+  readLeaves(index: LeafIndex, from: number, to: number, buffer: ByteBuffer, at: number): boolean {
+    const { offsets, positions } = index
+    const position = positions[from]
+    const length = positions[to] - position
+    if (length === offsets[to] - offsets[from]) return this.readStored(position, length, buffer, at)
+    const stored = packed.withRoom(length)
+    if (!this.readStored(position, length, stored, 0)) return false
+    for (let first = from, end = 0; first < to; first = end) {
+      end = index.packEnd(first)
+      const piece = stored.bytes.subarray(positions[first] - position, positions[end] - position)
+      const isPack = piece.length < offsets[end] - offsets[first]
+      buffer.bytes.set(isPack ? leavesOfPack(piece) : piece, at + offsets[first] - offsets[from])
+    }
+    return true
+  }
+
+  /** As `readLeaves`, for one pack, or one leaf that is in none. Damage throws. */
+  readPack(index: LeafIndex, first: number, buffer: ByteBuffer, at: number): void {
+    if (this.readLeaves(index, first, index.packEnd(first), buffer, at)) return
+    throw corruption(this.source.path, `the checksum of leaf ${first} does not match`)
   }
 
   private readFooter(): TableFooter {
@@ -79,4 +108,8 @@ export class TableFile {
     readFrom(this.source, into, 0, into.length, position)
     if (crc32(into) !== checksum) throw corruption(this.source.path, `the checksum of its ${name} does not match`)
   }
+}
+
+export function leavesOfPack(pack: Uint8Array): Buffer {
+  return expand(pack.subarray(PACK_HEADER, -CHECKSUM_BYTES))
 }

@@ -5,14 +5,16 @@ import { Column } from '../../codec/column.js'
 import { FORMAT_VERSION, newFileId } from '../../codec/sealed.js'
 import { fitModel } from '../../models/fit.js'
 import type { Model } from '../../models/snapshot.js'
-import type { Rows } from '../rows/rows.js'
+import { DELETE, type Rows } from '../rows/rows.js'
 import { FilterBuilder } from './filter-builder.js'
-import { CHECKSUM_BYTES, checksumOf } from './leaf-format.js'
-import { LeafIndex } from './leaf-index.js'
-import { leafEnd, writeLeaf } from './leaf-writer.js'
+import { LEAF_BYTES } from './leaf-format.js'
+import { type BulkyLeaf, LeafIndex } from './leaf-index.js'
+import { LeafOutput, type TableSink } from './leaf-output.js'
+import { leafEnd } from './leaf-writer.js'
 import type { TableEntry } from './table-file.js'
 
-const WRITE_BYTES = 1 << 19
+/** A bulky row's whole key is kept in memory, so its value must be this many times as long. */
+const BULKY_RATIO = 8
 
 /** The large buffers of the last writer on this thread: fresh memory costs more to touch than to fill. */
 let spare: WeakRef<Buffers> | undefined
@@ -29,8 +31,11 @@ export interface Annotator {
   finish(): Uint8Array
 }
 
-/** Takes a table's bytes, piece after piece. They are valid only during the call. */
-export type TableSink = (bytes: Uint8Array, position: number) => void
+export interface TableWriterOptions {
+  expectedRows: number
+  compresses?: boolean
+  annotator?: Annotator
+}
 
 /** Makes one table, and its model, from sorted rows. */
 export class TableWriter {
@@ -39,39 +44,37 @@ export class TableWriter {
   readonly lastKey = new Column()
   private readonly id = newFileId()
   private readonly buffers: Buffers
+  private readonly output: LeafOutput
+  private readonly annotator: Annotator | undefined
   private readonly fences = new Column()
-  private readonly leafLengths: number[] = []
-  private written = 0
+  private readonly bulky: BulkyLeaf[] = []
+  private firstDelete: Uint8Array | undefined = undefined
+  private lastDelete: Uint8Array | undefined = undefined
 
-  constructor(
-    private readonly sink: TableSink,
-    expectedRows: number,
-    private readonly annotator?: Annotator,
-  ) {
+  constructor(sink: TableSink, { expectedRows, compresses = false, annotator }: TableWriterOptions) {
     this.buffers = spare?.deref() ?? new Buffers()
     spare = undefined
     this.buffers.filter.reset(expectedRows)
-    this.buffers.output.length = 0
+    this.output = new LeafOutput(sink, this.id, this.buffers.output, compresses)
+    this.annotator = annotator
   }
 
+  /** As they would be without compression. */
   get bytes(): number {
-    return this.written + this.buffers.output.length
+    return this.output.bytes
   }
 
   /** `rows` must not be empty, nor begin below the last key added. */
   add(rows: Rows): void {
-    const { output, filter } = this.buffers
     for (let from = 0, to = 0; from < rows.count; from = to) {
-      const start = output.length
       to = leafEnd(rows, from)
-      this.addFence(rows.keys, from)
-      writeLeaf(rows, from, to, output)
-      const checksum = checksumOf(output, start, output.length, this.id, this.written + start)
-      output.view.setInt32(output.length - CHECKSUM_BYTES, checksum, true)
-      this.leafLengths.push(output.length - start)
-      if (output.length >= WRITE_BYTES) this.drain()
+      this.addFence(rows, from)
+      this.output.add(rows, from, to)
     }
+    const { filter } = this.buffers
+    const { deletes } = filter
     filter.add(rows)
+    if (filter.deletes > deletes) this.spanDeletes(rows)
     this.annotator?.add(rows, this.rows > 0 && this.lastKey.compare(0, rows.keys, 0) === 0)
     this.rows += rows.count
     this.lastKey.clear()
@@ -80,15 +83,18 @@ export class TableWriter {
 
   /** `file` is the table's number. */
   finish(file: number, keyspace = 0): TableEntry {
+    const { output, fences, bulky } = this
     const { filter } = this.buffers
-    this.drain()
-    const leafBytes = this.written
+    output.drain()
+    const { lengths, storedLengths, savedBytes, written: leafBytes } = output
     const { bits, shape } = filter.build()
-    const index = LeafIndex.encode(this.fences, this.leafLengths)
+    const index = LeafIndex.encode(fences, lengths, savedBytes > 0 ? storedLengths : [], bulky)
     const footer = TableFooter.encode({
       formatVersion: FORMAT_VERSION,
-      leaves: this.leafLengths.length,
+      leaves: lengths.length,
       leafBytes,
+      hasPacks: savedBytes > 0,
+      bulkyLeaves: bulky.length,
       filterBlocks: shape.blocks,
       filterProbes: shape.probes,
       filterGroupWidth: shape.groupWidth,
@@ -97,18 +103,21 @@ export class TableWriter {
       classIds: filter.classIds,
       classRows: filter.classRows,
       deletes: filter.deletes,
+      firstDelete: this.firstDelete,
+      lastDelete: this.lastDelete,
       note: this.annotator?.finish(),
       id: this.id,
     }).finish()
-    for (const section of [bits, index, footer]) this.write(section)
+    for (const section of [bits, index, footer]) output.write(section)
     spare = new WeakRef(this.buffers)
     return {
       file,
       id: this.id,
       keyspace,
-      bytes: this.written,
+      bytes: output.written,
+      savedBytes,
       rows: this.rows,
-      firstKey: new Uint8Array(this.fences.copy(0)),
+      firstKey: new Uint8Array(fences.copy(0)),
       lastKey: new Uint8Array(this.lastKey.copy(0)),
       footerBytes: footer.length,
       checksum: crc32(footer),
@@ -120,23 +129,26 @@ export class TableWriter {
     return fitModel(this.fences, inherited)
   }
 
-  /** A fence is the shortest key above the last row of the leaf before. The first is the table's first key. */
-  private addFence(keys: Column, row: number): void {
-    if (this.fences.count === 0) return this.fences.pushFrom(keys, row)
+  /**
+   * A fence is the shortest key above the last row of the leaf before. The first is the table's first key, and that of a
+   * bulky leaf has all of its key.
+   */
+  private addFence({ keys, values, tags }: Rows, row: number): void {
+    const { fences } = this
+    const keyLength = keys.width(row)
+    const valueLength = values.width(row)
+    const isBulky = valueLength > LEAF_BYTES && valueLength >= BULKY_RATIO * keyLength
+    if (isBulky) this.bulky.push({ leaf: fences.count, tag: tags[row], keyLength, valueLength })
+    if (fences.count === 0) return fences.pushFrom(keys, row)
     const shared = row === 0 ? keys.shared(0, this.lastKey, 0) : keys.shared(row, keys, row - 1)
     const start = keys.starts[row]
-    this.fences.data.append(keys.data, start, start + shared)
-    this.fences.data.appendByte(shared < keys.width(row) ? keys.data.bytes[start + shared] : 0)
-    this.fences.endItem()
+    fences.data.append(keys.data, start, start + (isBulky ? keyLength : Math.min(keyLength, shared + 1)))
+    if (shared === keyLength) fences.data.appendByte(0)
+    fences.endItem()
   }
 
-  private drain(): void {
-    this.write(this.buffers.output.contents())
-    this.buffers.output.length = 0
-  }
-
-  private write(bytes: Uint8Array): void {
-    this.sink(bytes, this.written)
-    this.written += bytes.length
+  private spanDeletes({ keys, tags, count }: Rows): void {
+    this.firstDelete ??= keys.copy(tags.indexOf(DELETE))
+    this.lastDelete = keys.copy(tags.lastIndexOf(DELETE, count - 1))
   }
 }

@@ -8,10 +8,11 @@ import { RefCounted } from '../../runtime/ref-counted.js'
 import { disk, removeGarbage } from '../fs/disk.js'
 import { pathOf } from '../fs/file-names.js'
 import { closeFile, type ImmutableFile, openListed } from '../fs/immutable-file.js'
+import { type KeyRange, spanning } from '../rows/key-range.js'
 import { Cache } from './cache.js'
 import { Fences } from './fences.js'
 import type { LeafIndex } from './leaf-index.js'
-import { type TableEntry, TableFile } from './table-file.js'
+import { expandedBytes, type TableEntry, TableFile } from './table-file.js'
 import { TableFilter } from './table-filter.js'
 
 /** An open table as it is sent to a worker. The sender keeps it open. */
@@ -45,7 +46,7 @@ export class Table extends RefCounted {
     super()
     this.entry = entry
     this.file = new TableFile(entry, source)
-    this.indexBytes = Math.ceil(Math.max(entry.rows * INDEX_BYTES_PER_ROW, entry.bytes * INDEX_SHARE))
+    this.indexBytes = Math.ceil(Math.max(entry.rows * INDEX_BYTES_PER_ROW, expandedBytes(entry) * INDEX_SHARE))
     this.folder = folder
     this.cache = cache
     cache.add(this)
@@ -60,6 +61,11 @@ export class Table extends RefCounted {
     const bits = this.loadedFilter?.bits.buffer
     const filter = isSharedArrayBuffer(bits) ? bits : undefined
     return { folder: this.folder, entry: this.entry, source: this.file.source, filter }
+  }
+
+  /** From its first key to its last. */
+  get span(): KeyRange {
+    return spanning(this.entry.firstKey, this.entry.lastKey)
   }
 
   get path(): string {

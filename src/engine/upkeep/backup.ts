@@ -7,6 +7,7 @@ import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
 import { disk, makeDurableFolder, syncFile } from '../fs/disk.js'
 import { pathOf } from '../fs/file-names.js'
 import { withLock } from '../fs/lock.js'
+import { expandedBytes } from '../table/table-file.js'
 import { type AttachmentEntry, writeCopy } from '../version/attachment.js'
 import { foreignName, storedForm, writeManifest } from '../version/manifest.js'
 import type { Version } from '../version/version.js'
@@ -34,7 +35,7 @@ async function copy(version: Version, to: string, pool: Pool, job: Job): Promise
   const copies: AttachmentEntry[] = []
   for (const attachment of attachments) copies.push(await writeCopy(to, attachment.entry, attachment.pages()))
   await mapStage(job, 'copying', tables, pool.width + 1, async ({ handle, entry }) => {
-    await pool.run(copyTask, { handle, to, stop: job.stop }, entry.bytes < SMALL_TASK_BYTES)
+    await pool.run(copyTask, { handle, to, stop: job.stop }, expandedBytes(entry) < SMALL_TASK_BYTES)
     for (const kind of ['table', 'model'] as const) await syncFile(pathOf(to, entry.file, kind))
   })
   throwIfStopped(job.stop)

@@ -51,7 +51,7 @@ export async function publishDerived(
   job: Job,
   work: (snapshot: Snapshot, ingest: Ingest) => Promise<void>,
 ): Promise<void> {
-  const runs = stored.runs.filter(([{ keyspace }]) => keyspace === 0)
+  const runs = stored.runs.filter(({ tables }) => tables[0].keyspace === 0)
   const versions = new VersionSet(openVersion(space.folder, { ...stored, runs }, new Cache()))
   const publisher = new Publisher(space, versions, new ClassRegistry(stored.nextClass, stored.classes), new Health())
   const snapshot = new Snapshot(versions.current, 0)

@@ -6,9 +6,9 @@ import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
 import { disk } from '../fs/disk.js'
 import { MANIFEST, MANIFEST_COPY, pathOf } from '../fs/file-names.js'
 import { type JournalDamage, readJournals, unflushed } from '../journal/journal-reader.js'
-import type { TableEntry } from '../table/table-file.js'
+import { expandedBytes, type TableEntry } from '../table/table-file.js'
 import { Attachment, type AttachmentEntry } from '../version/attachment.js'
-import { decodeManifest, existingManifest, filesIn, type Stored } from '../version/manifest.js'
+import { decodeManifest, existingManifest, filesIn, type Stored, tablesIn } from '../version/manifest.js'
 import { type Damage, problemWith, type VerifyReport } from './report.js'
 import { checkTask } from './table-tasks.js'
 
@@ -39,7 +39,7 @@ export async function inspect(folder: string, pool: Pool, job: Job): Promise<Ins
       if (cut) findings.push({ kind: 'journal', cut, damage: at(path, corruption(path, cut.problem).message) })
     }
 
-    const tables = stored.runs.flat()
+    const tables = tablesIn(stored)
     const unchecked = ({ file }: { file: number }): boolean => !byFile.has(file)
     for (const entry of stored.attachments.filter(unchecked)) byFile.set(entry.file, checkAttachment(folder, entry))
     await checkTables(folder, tables.filter(unchecked), pool, job, byFile)
@@ -93,7 +93,11 @@ async function checkTables(
   byFile: Map<number, Finding | undefined>,
 ): Promise<void> {
   await mapStage(job, 'verifying', entries, pool.width, async (entry) => {
-    const problems = await pool.run(checkTask, { folder, entry, stop: job.stop }, entry.bytes < SMALL_TASK_BYTES)
+    const problems = await pool.run(
+      checkTask,
+      { folder, entry, stop: job.stop },
+      expandedBytes(entry) < SMALL_TASK_BYTES,
+    )
     const kind = problems.table ? 'table' : 'model'
     const problem = problems[kind]
     byFile.set(entry.file, problem ? { kind, entry, damage: at(pathOf(folder, entry.file, kind), problem) } : undefined)

@@ -10,7 +10,7 @@ import { flushToMemory } from '../recovery/memory-flush.js'
 import { openReadOnly } from '../recovery/read-only.js'
 import type { ClassEntry } from '../rows/classes.js'
 import { removeTableFiles, type Table } from '../table/table.js'
-import type { TableEntry } from '../table/table-file.js'
+import { expandedBytes, type TableEntry } from '../table/table-file.js'
 import type { Schema } from '../version/layer.js'
 import type { VersionSet } from '../version/version-set.js'
 import type { Ingest } from '../write/ingest.js'
@@ -80,7 +80,7 @@ async function linkOrCopy(table: Table, space: FileSpace, pool: Pool, { stop }: 
       if (disk.size(path) !== entry.bytes) throw corruption(table.path, `it should have ${entry.bytes} bytes`)
       writeFile(pathOf(folder, number, 'model'), disk.readFile(table.modelPath) ?? modelBytes(table))
     } else {
-      await pool.run(copyTask, { handle, to: folder, number, stop }, entry.bytes < SMALL_TASK_BYTES)
+      await pool.run(copyTask, { handle, to: folder, number, stop }, expandedBytes(entry) < SMALL_TASK_BYTES)
     }
   } catch (error) {
     removeTableFiles(folder, number)

@@ -1,10 +1,10 @@
-import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
 import { Alphabets, spell } from '../../models/features.js'
 import { PLACES } from '../../models/root.js'
 import { type Axis, barChart, lineChart, type Point, toSvg } from '../../plot/charts.js'
 import { type Chart, COLOURS } from '../../plot/svg.js'
-import * as format from '../table/leaf-format.js'
+import { Leaf } from '../table/leaf.js'
+import { ReadAhead } from '../table/read-ahead.js'
 import { entryOf, PLACE } from '../table/leaf-index.js'
 import type { Table } from '../table/table.js'
 import type { Version } from '../version/version.js'
@@ -117,12 +117,10 @@ function errorChart(tables: readonly Table[], leaves: number): Chart {
 
 function bucketChart(tables: readonly Table[], leaves: number): Chart {
   const buckets = new Histogram(FULLEST_BUCKET)
-  const buffer = new ByteBuffer(0)
-  for (const [table, leaf] of spread(tables, leaves, SAMPLED_LEAVES)) {
-    buffer.reserve(table.index.lengthOf(leaf))
-    table.file.readLeaf(table.index, leaf, buffer, 0)
-    const at = format.HEADER_BYTES + buffer.view.getUint16(format.PREFIX_LENGTH, true)
-    const ends = buffer.bytes.subarray(at, at + buffer.bytes[format.BUCKETS])
+  const leaf = new Leaf()
+  for (const [table, number] of spread(tables, leaves, SAMPLED_LEAVES)) {
+    new ReadAhead().load(table, number, leaf)
+    const ends = leaf.bucketEnds
     ends.forEach((end, bucket) => buckets.add(end - (ends[bucket - 1] ?? 0)))
   }
   const percentages = buckets.percentages()

@@ -6,11 +6,11 @@ import { disk, removeGarbage, replaceFile, syncFile, writeFile } from '../fs/dis
 import { asideOf, journalsIn, parseName, pathOf, takeFileNumber } from '../fs/file-names.js'
 import type { JournalDamage } from '../journal/journal-reader.js'
 import { fileSpaceOf } from '../recovery/recovery.js'
-import { overlaps, successor } from '../rows/key-range.js'
+import { overlaps, spanning } from '../rows/key-range.js'
 import { removeTableFiles } from '../table/table.js'
-import type { TableEntry } from '../table/table-file.js'
+import { expandedBytes, type TableEntry } from '../table/table-file.js'
 import { Attachment, type AttachmentEntry, writeCopy } from '../version/attachment.js'
-import { filesIn, type Stored, writeManifest } from '../version/manifest.js'
+import { filesIn, type Stored, tablesIn, writeManifest } from '../version/manifest.js'
 import { derivationOf, type MendedPages, publishDerived, type Resources } from './derived.js'
 import type { Finding, Inspection } from './inspect.js'
 import { type Damage, type KeySpan, type LostRegion, problemWith } from './report.js'
@@ -35,7 +35,7 @@ export async function repair(
 
   async function salvage(entry: TableEntry): Promise<Mending> {
     const input = { space, entry, stop: job.stop }
-    const { tables, lostKeys } = await resources.pool.run(salvageTask, input, entry.bytes < SMALL_TASK_BYTES)
+    const { tables, lostKeys } = await resources.pool.run(salvageTask, input, expandedBytes(entry) < SMALL_TASK_BYTES)
     for (const { file } of tables) await syncFile(pathOf(folder, file, 'table'))
     replacements.set(entry, tables)
     return tableOutcome(stored, entry, tables, lostKeys)
@@ -84,8 +84,8 @@ export async function repair(
     ...stored,
     nextFile: space.nextFile[0],
     runs: stored.runs
-      .map((run) => run.flatMap((entry) => replacements.get(entry) ?? entry))
-      .filter((run) => run.length > 0),
+      .map((run) => ({ ...run, tables: run.tables.flatMap((entry) => replacements.get(entry) ?? entry) }))
+      .filter(({ tables }) => tables.length > 0),
     attachments: stored.attachments.flatMap((entry) => mendedPages.get(entry) ?? entry),
   }
 
@@ -107,7 +107,7 @@ export async function repair(
     await writeManifest(folder, mended)
   }
   for (const { kind, damage } of findings) if (kind === 'table' || kind === 'pages') setAside(damage.file)
-  for (const { file, keyspace } of stored.runs.flat()) if (derivesAgain && keyspace > 0) removeTableFiles(folder, file)
+  for (const { file, keyspace } of tablesIn(stored)) if (derivesAgain && keyspace > 0) removeTableFiles(folder, file)
   for (const { file } of replacements.keys()) removeGarbage(pathOf(folder, file, 'model'))
   const journal = findings.find((finding) => finding.kind === 'journal')
   if (journal) await cutJournals(folder, journal.damage.file, journal.cut)
@@ -135,11 +135,11 @@ function regionsOutcome(lostRegions: LostRegion[]): Mending {
 function tableOutcome({ runs }: Stored, entry: TableEntry, tables: TableEntry[], lostKeys: KeySpan[]): Mending {
   const lostRows = tables.reduce((rest, { rows }) => rest - rows, entry.rows)
   if (lostRows === 0) return { lost: false, outcome: 'written again with all its rows' }
-  const age = runs.findIndex((run) => run.includes(entry))
-  const spans = lostKeys.map(({ first, last }) => ({ from: first, to: successor(last) }))
+  const age = runs.findIndex((run) => run.tables.includes(entry))
+  const spans = lostKeys.map(({ first, last }) => spanning(first, last))
   // A write may have hidden derived rows of any age, and their tables' keys do not say which.
   const hidOlderRows = runs.some((run, place) =>
-    run.some(
+    run.tables.some(
       ({ keyspace, firstKey, lastKey }) =>
         keyspace > 0 || (place < age && spans.some((span) => overlaps(span, firstKey, lastKey))),
     ),

@@ -7,10 +7,10 @@ import { type FileSpace, pathOf } from '../fs/file-names.js'
 import { readFrom } from '../fs/immutable-file.js'
 import { Rows } from '../rows/rows.js'
 import { Leaf } from '../table/leaf.js'
-import { CHECKSUM_BYTES, HEADER_BYTES } from '../table/leaf-format.js'
+import { HEADER_BYTES, PACK_LENGTH, ROWS } from '../table/leaf-format.js'
 import { BATCH_BYTES, BATCH_ROWS, writeTables } from '../table/run-writer.js'
 import type { Table } from '../table/table.js'
-import type { TableEntry } from '../table/table-file.js'
+import { leavesOfPack, type TableEntry } from '../table/table-file.js'
 import { type KeySpan, problemWith } from './report.js'
 import { withTable } from './table-tasks.js'
 
@@ -60,43 +60,53 @@ export const salvageTask = task(import.meta.url, salvageTable)
 
 /** Each leaf in turn, or undefined in place of what is unreadable. */
 function* leavesOf(table: Table): Generator<Leaf | undefined> {
-  const reader = new LeafReader(table)
+  const reader = new PackReader(table)
   if (!problemWith(() => table.index)) {
-    const { offsets, leaves } = table.index
-    for (let number = 0; number < leaves; number++) yield reader.read(offsets[number])
+    const { index } = table
+    for (let first = 0; first < index.leaves; first = index.packEnd(first)) yield* reader.read(index.positions[first])
     return
   }
-  // Without an index, each leaf says where the next begins, so the first damaged one ends the walk.
+  // Without an index, each leaf or pack says where the next begins, so the first damaged one ends the walk.
   for (let position = 0, rows = 0; rows < table.entry.rows; position += reader.length) {
-    const leaf = reader.read(position)
-    yield leaf
-    if (!leaf) return
-    rows += leaf.rows
+    for (const leaf of reader.read(position)) {
+      yield leaf
+      if (!leaf) return
+      rows += leaf.rows
+    }
   }
 }
 
-/** Reads leaves by their own headers. */
-class LeafReader {
-  /** That of the last leaf read. */
+/** Reads leaves and packs by their own headers. */
+class PackReader {
+  /** What the last one takes in the file. */
   length = 0
   private readonly buffer = new ByteBuffer()
   private readonly leaf = new Leaf()
 
   constructor(private readonly table: Table) {}
 
-  read(position: number): Leaf | undefined {
+  /** The leaf at a position, those of the pack there, or one undefined. */
+  *read(position: number): Generator<Leaf | undefined> {
+    const { buffer, leaf } = this
+    if (problemWith(() => this.load(position))) return yield undefined
+    for (let start = 0; start < buffer.length; start = leaf.end) {
+      leaf.open(buffer, start)
+      yield leaf
+    }
+  }
+
+  private load(position: number): void {
     const { table, buffer, leaf } = this
-    let sound = false
-    problemWith(() => {
-      this.makeRoom(position, HEADER_BYTES)
-      readFrom(table.file.source, buffer.bytes, 0, HEADER_BYTES, position)
-      leaf.open(buffer, 0)
-      this.length = leaf.valueStart(leaf.rows) + CHECKSUM_BYTES
-      this.makeRoom(position, this.length)
-      sound = table.file.readLeaves(position, this.length, buffer, 0)
-      leaf.open(buffer, 0)
-    })
-    return sound ? leaf : undefined
+    buffer.length = 0
+    this.makeRoom(position, HEADER_BYTES)
+    readFrom(table.file.source, buffer.bytes, 0, HEADER_BYTES, position)
+    const isPack = buffer.bytes[ROWS] === 0
+    leaf.open(buffer, 0)
+    this.length = isPack ? buffer.view.getInt32(PACK_LENGTH, true) : leaf.end
+    this.makeRoom(position, this.length)
+    if (!table.file.readStored(position, this.length, buffer, 0)) throw corruption(table.path, 'a leaf is damaged')
+    if (isPack) buffer.appendArray(leavesOfPack(buffer.bytes.subarray(0, this.length)))
+    else buffer.length = this.length
   }
 
   private makeRoom(position: number, length: number): void {

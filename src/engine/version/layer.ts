@@ -14,6 +14,10 @@ export interface Schema {
 
 export const PLAIN_SCHEMA: Schema = { layer: '', settings: new Uint8Array(), operator: 0 }
 
+export function isPlain({ layer }: Schema): boolean {
+  return layer === PLAIN_SCHEMA.layer
+}
+
 /** What a layer's hooks may know of a version. */
 export interface LayerContents {
   schema: Schema

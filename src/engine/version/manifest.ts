@@ -7,7 +7,7 @@ import { disk, draftOf, removeGarbage, replaceFile, writeFile } from '../fs/disk
 import { isDraft, LOCK_FOLDER, MANIFEST, MANIFEST_COPY, parseName } from '../fs/file-names.js'
 import { type ClassEntry, ClassList } from '../rows/classes.js'
 import type { Cache } from '../table/cache.js'
-import { Run } from '../table/run.js'
+import { Run, type RunRecord } from '../table/run.js'
 import { Table } from '../table/table.js'
 import type { TableEntry } from '../table/table-file.js'
 import { Attachment, type AttachmentEntry } from './attachment.js'
@@ -21,7 +21,7 @@ export interface Stored {
   nextFile: number
   nextClass: number
   classes: readonly ClassEntry[]
-  runs: TableEntry[][]
+  runs: RunRecord<TableEntry>[]
   attachments: AttachmentEntry[]
 }
 
@@ -36,24 +36,29 @@ export function storedForm(contents: Contents, nextFile: number, nextClass: numb
     nextFile,
     nextClass,
     classes: contents.classes.entries,
-    runs: contents.runs.map((run) => run.tables.map((table) => table.entry)),
+    runs: contents.runs.map((run) => run.record((table) => table.entry)),
     attachments: contents.attachments.map((attachment) => attachment.entry),
   }
 }
 
 /** The numbers of the tables and attachments that a manifest names. */
-export function filesIn({ runs, attachments }: Stored): number[] {
-  return [...runs.flat(), ...attachments].map(({ file }) => file)
+export function filesIn(stored: Stored): number[] {
+  return [...tablesIn(stored), ...stored.attachments].map(({ file }) => file)
+}
+
+export function tablesIn({ runs }: Stored): TableEntry[] {
+  return runs.flatMap(({ tables }) => tables)
 }
 
 /** Opens the files that a manifest names. The caller holds the result. */
 export function openVersion(folder: string, stored: Stored, cache?: Cache): Version {
   const opened: Table[] = []
   try {
-    const runs = stored.runs.map((entries) => {
-      for (const entry of entries) opened.push(Table.open(folder, entry, cache).hold())
-      return new Run(opened.slice(-entries.length))
-    })
+    const open = (entry: TableEntry): Table => {
+      opened.push(Table.open(folder, entry, cache).hold())
+      return opened.at(-1)!
+    }
+    const runs = stored.runs.map((run) => Run.from(run, open))
     const attachments = stored.attachments.map((entry) => new Attachment(folder, entry))
     return new Version({ ...stored, classes: new ClassList(stored.classes), runs, attachments }, cache).hold()
   } finally {
@@ -63,7 +68,7 @@ export function openVersion(folder: string, stored: Stored, cache?: Cache): Vers
 
 /** Replaces the manifest, durably. The files that it names must be synced already. */
 export async function writeManifest(folder: string, { schema, classes, runs, ...rest }: Stored): Promise<void> {
-  const message = { ...rest, ...schema, classes: [...classes], runs: runs.map((tables) => ({ tables })) }
+  const message = { ...rest, ...schema, classes: [...classes], runs }
   const bytes = seal(Manifest.encode({ ...message, formatVersion: FORMAT_VERSION }).finish())
   // New files must have their names on disk before the manifest that names them does.
   if (runs.length > 0 || rest.attachments.length > 0) await disk.syncFolder(folder)
@@ -114,21 +119,15 @@ export function decodeManifest(bytes: Buffer, path: string): Stored {
     nextFile,
     nextClass,
     classes: message.classes.map(({ id, name, ingested }) => ({ id, name, ingested })),
-    runs: message.runs.map(({ tables }) =>
-      tables.map(({ file, bytes, rows, firstKey, lastKey, footerBytes, checksum, id, keyspace }) => {
-        return {
-          file,
-          bytes,
-          rows,
-          firstKey: own(firstKey),
-          lastKey: own(lastKey),
-          footerBytes,
-          checksum,
-          id,
-          keyspace,
-        }
-      }),
-    ),
+    runs: message.runs.map(({ tables, cleared }) => ({
+      tables: tables.map(
+        ({ file, bytes, savedBytes, rows, firstKey, lastKey, footerBytes, checksum, id, keyspace }) => {
+          const keys = { firstKey: own(firstKey), lastKey: own(lastKey) }
+          return { file, bytes, savedBytes, rows, ...keys, footerBytes, checksum, id, keyspace }
+        },
+      ),
+      cleared: cleared.map(own),
+    })),
     attachments: message.attachments.map(({ file, name, pageEnds, summary, owners, id }) => {
       return { file, name, pageEnds, summary: own(summary), owners, id }
     }),

@@ -17,6 +17,7 @@ export type Edit = (contents: Contents) => Partial<Contents>
 export class Publisher {
   /** The bytes of all the tables published since the store was opened. */
   tableBytes = 0
+  hasPublished = false
   private readonly turns = new Serial()
   /** The record that made each class. Until that is flushed it may yet be lost, so no manifest names the class. */
   private readonly madeBy = new Map<number, number>()
@@ -67,6 +68,7 @@ export class Publisher {
       }
       for (const [id, sequence] of this.madeBy) if (sequence <= stored.flushedSequence) this.madeBy.delete(id)
       for (const file of filesOf(before)) file.obsolete = !kept.has(file)
+      this.hasPublished = true
       // Commits may have added classes and memtables meanwhile.
       versions.install(edit(versions.current))
     })

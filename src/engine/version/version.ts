@@ -5,7 +5,7 @@ import { Memtable } from '../memtable/memtable.js'
 import { type ClassEntry, ClassList } from '../rows/classes.js'
 import type { MergeOperator } from '../rows/merge-operator.js'
 import { Cache } from '../table/cache.js'
-import { Run } from '../table/run.js'
+import { Run, type RunRecord } from '../table/run.js'
 import { Table, type TableHandle } from '../table/table.js'
 import { Attachment, type AttachmentHandle } from './attachment.js'
 import { layerOf, operatorOf, type Schema } from './layer.js'
@@ -25,7 +25,7 @@ export interface VersionHandle {
   schema: Schema
   layerModule: string | undefined
   classes: readonly ClassEntry[]
-  runs: TableHandle[][]
+  runs: RunRecord<TableHandle>[]
   attachments: AttachmentHandle[]
   logs: { memory: ArrayBufferLike; length: number }[]
 }
@@ -67,7 +67,7 @@ export class Version extends RefCounted implements Contents {
     const contents = {
       schema,
       classes: new ClassList(classes),
-      runs: runs.map((tables) => new Run(tables.map((table) => new Table(table, cache)))),
+      runs: runs.map((run) => Run.from(run, (table) => new Table(table, cache))),
       attachments: attachments.map(({ folder, entry, file }) => new Attachment(folder, entry, file)),
       memtables: logs.map(({ memory, length }) => new Memtable(Object.assign(new ByteBuffer(memory), { length }))),
     }
@@ -111,7 +111,7 @@ export class Version extends RefCounted implements Contents {
       schema: this.schema,
       layerModule: layerOf(this.schema)?.module,
       classes: this.classes.entries,
-      runs: runs.map((run) => run.tables.map((table) => table.handle)),
+      runs: runs.map((run) => run.record((table) => table.handle)),
       attachments: this.attachments.map(({ handle }) => handle),
       logs: logs.map(({ view, length }) => ({ memory: view.buffer, length })),
     }

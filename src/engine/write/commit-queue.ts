@@ -37,6 +37,7 @@ export class CommitQueue {
     if (group === undefined || group.record.length + rows.length > GROUP_BYTES) group = this.startGroup()
     group.record.append(rows, 0, rows.length)
     group.sync ||= sync
+    group.deletes += batch.deletes
     if (newClasses) for (const entry of newClasses) group.newClasses.push(entry)
     return this.gathered
   }
@@ -64,7 +65,7 @@ export class CommitQueue {
 
   private startGroup(): Group {
     const record = this.spareRecords.pop() ?? new ByteBuffer()
-    const group: Group = { record, newClasses: [], sync: false }
+    const group: Group = { record, newClasses: [], sync: false, deletes: 0 }
     record.length = RECORD_HEADER
     // Small groups resolve at once, so a loop that awaits them would starve timers and sockets.
     this.gathered = this.turns.run(() => turnIfDue()?.then(() => this.commit(group)) ?? this.commit(group))

@@ -2,6 +2,7 @@ import { ByteBuffer } from '../../codec/bytes.js'
 import { Serial } from '../../runtime/serial.js'
 import type { Compactor } from '../compaction/compactor.js'
 import { type Flusher, PREPARING_BYTES } from '../compaction/flusher.js'
+import { freesMuch } from '../compaction/waste.js'
 import { pathOf } from '../fs/file-names.js'
 import { Allowance } from '../journal/allowance.js'
 import { Journal } from '../journal/journal.js'
@@ -27,6 +28,7 @@ export interface Group {
   record: ByteBuffer
   newClasses: ClassEntry[]
   sync: boolean
+  deletes: number
 }
 
 /** Takes each group of writes to the journal and the memtable, and sends full memtables to be flushed. */
@@ -73,6 +75,7 @@ export class Committer {
       this.refuse(error)
     }
     this.show(active, record, length)
+    if (group.deletes > 0) this.countDeletes(active, group.deletes)
     return true
   }
 
@@ -95,6 +98,7 @@ export class Committer {
     }
     if (newClasses.length > 0) this.publisher.addClasses(newClasses, this.sequence)
     this.show(active, record, rowsEnd)
+    if (group.deletes > 0) this.countDeletes(active, group.deletes)
   }
 
   /** Gives LevelDB the writes that wait in the intake. A failure leaves them there, and is the store's. */
@@ -138,6 +142,14 @@ export class Committer {
     active.memtable.log.append(record, RECORD_HEADER, rowsEnd)
     if (this.rowBytes < PREPARING_BYTES && this.rowBytes + bytes >= PREPARING_BYTES) this.flusher.prepare()
     this.rowBytes += bytes
+  }
+
+  /** Deletes are short, so those that empty a store may never fill a memtable. It is flushed early for them. */
+  private countDeletes(active: Generation, deletes: number): void {
+    active.deletes += deletes
+    if (active.isDueToFlush || !freesMuch(this.publisher.versions.current.runs, active.deletes)) return
+    active.isDueToFlush = true
+    this.askForFlush()
   }
 
   /** A sync that covers earlier writes is followed by an empty record, by which recovery knows that they were on disk. */

@@ -11,6 +11,8 @@ export const RECORD_OVERHEAD = 64
 export class Generation {
   /** The bytes of the rows that LevelDB does not have yet. */
   waitingBytes = 0
+  deletes = 0
+  isDueToFlush = false
   private records = 0
   private readonly joined = new ByteBuffer()
 

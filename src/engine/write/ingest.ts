@@ -1,7 +1,7 @@
 import { type Job, throwIfStopped } from '../../runtime/job.js'
 import type { FileSpace } from '../fs/file-names.js'
 import type { ClassEntry } from '../rows/classes.js'
-import { Run } from '../table/run.js'
+import { byKey, Run } from '../table/run.js'
 import type { Table } from '../table/table.js'
 import type { TableEntry } from '../table/table-file.js'
 import type { Attachment, AttachmentWriter } from '../version/attachment.js'
@@ -105,7 +105,6 @@ export class Ingest {
   }
 
   private publish(): Promise<void> {
-    const byKey = (a: Table, b: Table): number => Buffer.compare(a.entry.firstKey, b.entry.firstKey)
     const runs = this.runs.flatMap((tables) => Run.of(tables.sort(byKey)))
     this.publisher.classes.restore(this.classes, this.nextClass)
     return this.publisher.publish((now) => {

@@ -7,7 +7,7 @@ import { makeDurableFolder } from '../fs/disk.js'
 import { afterRecovery, Lock } from '../fs/lock.js'
 import { Snapshot } from '../read/snapshot.js'
 import { openPublisher, recoverFiles } from '../recovery/recovery.js'
-import { checkInShard } from '../rows/key-range.js'
+import { checkInShard, type KeyRange } from '../rows/key-range.js'
 import { keyEndAt, ROW_HEADER, rowEndAt } from '../rows/row-log.js'
 import type { WriteBatch } from '../rows/write-batch.js'
 import type { Cache } from '../table/cache.js'
@@ -16,7 +16,7 @@ import type { Schema } from '../version/layer.js'
 import { emptyStore, noSuchStore, readManifest, type Stored, storeExists, writeManifest } from '../version/manifest.js'
 import { type Publisher, withoutClasses } from '../version/publisher.js'
 import type { VersionSet } from '../version/version-set.js'
-import { type ClearOptions, deleteKeys } from './clear.js'
+import { type ClearOptions, clearsTables, deleteKeys } from './clear.js'
 import { CommitQueue } from './commit-queue.js'
 import { Committer } from './committer.js'
 import { Ingest } from './ingest.js'
@@ -25,6 +25,7 @@ export interface WriterOptions {
   createIfMissing: boolean
   errorIfExists: boolean
   writeBufferSize: number
+  compression: boolean
   /** Gives a new store its schema. It is called before anything is made, so it may refuse. */
   newSchema: () => Schema
 }
@@ -70,7 +71,7 @@ export class Writer {
       let publisher: Publisher | undefined
       try {
         const stored = readManifest(folder) ?? (await create(folder, schema))
-        publisher = openPublisher(folder, stored, cache)
+        publisher = openPublisher(folder, stored, cache, options.compression)
         await recoverFiles(publisher, stored, pool)
         return new Writer(lock, publisher, options, pool.threads)
       } catch (error) {
@@ -103,9 +104,11 @@ export class Writer {
     return this.afterFlush(async () => {})
   }
 
-  async compact(job: Job): Promise<void> {
+  /** Only a plain store takes a range. */
+  async compact(job: Job, range?: KeyRange): Promise<void> {
     await this.flush()
-    await this.compactor.compactAll(job)
+    if (range) await this.compactor.compactRange(range, job)
+    else await this.compactor.compactAll(job)
   }
 
   /** Ingests run one at a time. Writes go on beside one, and it takes its place among them when its work ends. */
@@ -137,12 +140,11 @@ export class Writer {
   /** Deletes the keys of a range, after all earlier writes and before all later ones. */
   clear(options: ClearOptions): Promise<void> {
     this.checkWritable()
-    const { range: { from, to } = {}, limit, snapshot } = options
-    const isEverything = !from && !to && limit === Infinity && !snapshot
+    const { range = {}, snapshot } = options
     snapshot?.hold()
     return this.queue.inTurn(async () => {
-      if (isEverything && this.versions.current.runs.length > 0) return this.flushThen(() => this.compactor.dropAll())
       const { current } = this.versions
+      if (clearsTables(current, options)) return this.flushThen(() => this.compactor.clear(range))
       const keys = snapshot ?? new Snapshot(current, current.horizon).hold()
       await deleteKeys(this.committer, keys, options).finally(() => keys.release())
     })
@@ -164,6 +166,7 @@ export class Writer {
     try {
       await this.queue.close()
       await this.compactor.limitFiles()
+      if (this.publisher.hasPublished) await this.compactor.dropWaste()
     } finally {
       await this.compactor.pause()
       this.versions.close()

@@ -15,9 +15,10 @@ import { SEED_KEYSPACE } from '../packed/seed-rows.js'
 export async function splitSeedRuns(snapshot: Snapshot, handle: SnapshotHandle): Promise<Snapshot[]> {
   const ids = new Set(snapshot.keyspace(SEED_KEYSPACE).tables.flatMap(({ classIds }) => classIds))
   const classes = Array.from(ids, (id) => ({ id, name: '', ingested: true }))
-  const rowsOf = (run: SnapshotHandle['runs'][number]): number => run.reduce((sum, { entry }) => sum + entry.rows, 0)
+  const rowsOf = (run: SnapshotHandle['runs'][number]): number =>
+    run.tables.reduce((sum, { entry }) => sum + entry.rows, 0)
   const all = handle.runs
-    .filter(([{ entry }]) => entry.keyspace === SEED_KEYSPACE)
+    .filter(({ tables }) => tables[0].entry.keyspace === SEED_KEYSPACE)
     .sort((a, b) => rowsOf(b) - rowsOf(a))
   const borrowed = await Promise.all(
     [all.slice(0, 1), all.slice(1)].map((runs) => borrowSnapshot({ ...handle, classes, runs })),

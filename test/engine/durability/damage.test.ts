@@ -15,9 +15,11 @@ const JOURNALLED = [puts(3, 'first', 1000), puts(3, 'second', 2000), puts(3, 'th
 const FLUSHED = new Map(entriesOf([...OLD, ...NEW]))
 const SAMPLES = Number(process.env.DAMAGE_SAMPLES ?? 6)
 const THREADS = { threads: 0 }
+/** Tables this small would be one pack each. compression.test.ts damages those. */
+const LEAVES_ALONE = { compression: false }
 
 /** Two runs, of which the newer hides part of the older, and a journal. */
-const original = await using(scratchPath(), {}, async (db) => {
+const original = await using(scratchPath(), LEAVES_ALONE, async (db) => {
   for (const batch of [OLD, NEW]) await db.batch(batch).then(() => db.flush())
   for (const batch of JOURNALLED) await db.batch(batch, { sync: true })
   return copyOf(db.location)
@@ -96,7 +98,7 @@ async function evenTable(letter) {
     key: `key-${i}`,
     value: `${letter}${i}`.repeat(700),
   }))
-  await using(folder, {}, (db) => db.batch(writes))
+  await using(folder, LEAVES_ALONE, (db) => db.batch(writes))
   const bytes = readFileSync(pathEnding(folder, '.table'))
   return { folder, writes, bytes, leafBytes: bytes.indexOf('key-1') - bytes.indexOf('key-0') }
 }

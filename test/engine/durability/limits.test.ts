@@ -65,7 +65,7 @@ for (const [what, { rows = 50, ...options }] of Object.entries<{ rows?: number; 
 
 testWithMount('a compaction or a backup that finds no room says why, and leaves the store writable', async (t) => {
   const root = smallDisk(t, '4m')
-  await using(join(root, 'store'), { threads: 1 }, async (db) => {
+  await using(join(root, 'store'), { threads: 1, compression: false }, async (db) => {
     for (let run = 0; run < 3; run++) await db.batch(puts(800, 'x'.repeat(1000), run, 3)).then(() => db.flush())
     for (const work of [() => db.compact(), () => db.backup(join(root, 'copy'))]) {
       t.like(await t.throwsAsync(work), { code: 'LEVEL_IO_ERROR', cause: { code: 'ENOSPC' } })

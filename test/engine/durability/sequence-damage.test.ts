@@ -114,7 +114,7 @@ async function repair(t, folder, path) {
 for (const [kind, keyspace] of Object.entries({ seed: 1, heavy: 2 })) {
   test.serial(`damage to a ${kind} table loses nothing`, async (t) => {
     const { file, bytes } = existingManifest(SOUND)
-      .runs.flat()
+      .runs.flatMap(({ tables }) => tables)
       .find((entry) => entry.keyspace === keyspace)
     for (const offset of [0, bytes >> 1, bytes - 1, undefined]) {
       const folder = copyOfSound()
@@ -123,7 +123,7 @@ for (const [kind, keyspace] of Object.entries({ seed: 1, heavy: 2 })) {
       else flip(path, offset)
       t.like(await repair(t, folder, path), { lost: false, lostKeys: undefined })
       const tables = readdirSync(folder).filter((name) => name.endsWith('.table'))
-      t.is(tables.length, existingManifest(folder).runs.flat().length)
+      t.is(tables.length, existingManifest(folder).runs.flatMap(({ tables }) => tables).length)
       await expectAnswers(t, folder, ANSWERS)
     }
   })
@@ -238,7 +238,7 @@ test.serial('a repair that fails at any step can be run again, and one of the tw
 test.serial('a lost delete is reported to show indexed k-mers again', async (t) => {
   const folder = copyOfSound()
   const { file } = existingManifest(folder)
-    .runs.flat()
+    .runs.flatMap(({ tables }) => tables)
     .find(({ keyspace }) => keyspace === 0)
   rmSync(pathOf(folder, file, 'table'))
   const { damage } = await LearnedLevel.verify(folder, { ...OPTIONS, repair: true })

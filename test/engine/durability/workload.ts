@@ -12,7 +12,7 @@ export function stepOf({ seed, keys = 12, valueBytes = 30, rareShare = 0.2, sync
   const value = () => `<${number}>`.padEnd(random() * random() * 2 * valueBytes, '.')
   if (random() < rareShare) {
     const entries = [...new Map([key(), key()].sort().map((name) => [name, value()]))]
-    return { type: pick(['flush', 'compact', 'removeClass', 'import']), name: pick(CLASSES), entries }
+    return { type: pick(['flush', 'compact', 'compactRange', 'removeClass', 'import']), name: pick(CLASSES), entries }
   }
   const write = () =>
     pick([
@@ -30,6 +30,7 @@ export function stepOf({ seed, keys = 12, valueBytes = 30, rareShare = 0.2, sync
 export async function perform(db, { type, operations, sync, name, entries }) {
   if (type === 'batch') await db.batch(operations, { sync })
   else if (type === 'import') await db.import(sourceOf(entries))
+  else if (type === 'compactRange') await db.compactRange(entries[0][0], entries.at(-1)[0])
   else if (type !== 'removeClass') await db[type]()
   else if (db.classes().includes(name)) await db.removeClass(name)
   else return false

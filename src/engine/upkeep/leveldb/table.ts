@@ -1,7 +1,7 @@
 // Checks a LevelDB table. Its footer locates two blocks of handles, which between them locate every other block.
 // Each block is followed by its kind of compression, and by a checksum of both.
 import type { FileHandle } from 'node:fs/promises'
-import snappy from 'snappyjs'
+import { expand } from '../../../codec/snappy.js'
 import { aborted, corruption } from '../../../errors.js'
 import { crcOf, Fields, storedCrc } from './coding.js'
 
@@ -73,7 +73,7 @@ class TableFile {
     const block = this.checked(handle)
     const [stored, compression] = [block.subarray(0, -1), block.at(-1)]
     if (compression === UNCOMPRESSED) return stored
-    if (compression === SNAPPY) return snappy.uncompress(stored)
+    if (compression === SNAPPY) return expand(stored)
     throw corruption(this.path, 'it is compressed in a way that `level` cannot read')
   }
 
