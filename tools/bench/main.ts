@@ -28,6 +28,7 @@ const SUITES: Record<string, { about: string }> = {
   'db-bench': { about: "LevelDB's db_bench workloads" },
   calls: { about: 'The other abstract-level calls' },
   shapes: { about: 'Other keys, values and stores' },
+  defaults: { about: 'An application, with default settings on both sides' },
   level: { about: 'Exporting and dumping a plain store' },
   sustained: { about: 'Sustained writing' },
   startup: { about: 'Start-up' },

@@ -1,5 +1,7 @@
 // The two ways to take a time. Each demands a check, which runs once the clock has stopped and throws at a wrong answer.
 import { readFileSync } from 'node:fs'
+import { monitorEventLoopDelay } from 'node:perf_hooks'
+import { setTimeout } from 'node:timers/promises'
 import { remove, scratch } from './cache.js'
 import { type Argv, launch, need, type RunOptions } from './programs.js'
 
@@ -30,6 +32,18 @@ export async function timeCommand(
   const peakBytes = Number(readFileSync(usage, 'utf8')) * 1024
   remove(usage)
   return { seconds, peakBytes }
+}
+
+/** The longest that a timer is kept waiting during some work, in seconds. */
+export async function longestHold(work: () => Promise<unknown>): Promise<number> {
+  const delays = monitorEventLoopDelay({ resolution: 1 })
+  delays.enable()
+  // A delay is measured from one tick to the next.
+  await setTimeout(5)
+  await work()
+  await setTimeout(5)
+  delays.disable()
+  return delays.max / 1e9
 }
 
 export function median(values: number[]): number {

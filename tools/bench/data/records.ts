@@ -53,6 +53,8 @@ export const urls: Records = {
 
 export const large: Records = { ...numbered, name: 'large', size: 2000, value: values(100_000, 23) }
 
+export const huge: Records = { ...numbered, name: 'huge', size: 200, value: values(1_000_000, 5) }
+
 /** The numbers under `count`, shuffled. */
 export function shuffled(count: number): number[] {
   const random = seededRandom(count)

@@ -61,13 +61,22 @@ export async function openText(trial: Trial, path: string): Promise<Store<string
   return new LmdbText(path)
 }
 
-export async function openLevel({ engine, threads }: Trial, path: string): Promise<Level> {
+export async function openLevel(
+  { engine, threads }: Trial,
+  path: string,
+  peerSettings: object = CLASSIC_SETTINGS,
+): Promise<Level> {
   const db =
     engine === 'ours'
       ? (new (await import('learned-level')).LearnedLevel(path, { threads }) as unknown as Level)
-      : new (await import('classic-level')).ClassicLevel(path, CLASSIC_SETTINGS)
+      : new (await import('classic-level')).ClassicLevel(path, peerSettings)
   await db.open()
   return db
+}
+
+/** As an application that has tuned nothing has it. */
+export function openUntuned(trial: Trial, path: string): Promise<Level> {
+  return openLevel(trial, path, {})
 }
 
 export async function compactAll(db: Level): Promise<void> {

@@ -1,6 +1,5 @@
 // What the models save: the same engine with binary searches, with counted models and with retrained ones.
 import assert from 'node:assert/strict'
-import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout } from 'node:timers/promises'
 import { KmerLevel, type Retraining } from 'learned-level'
 import type { Bench, Contender } from '../bench.js'
@@ -18,7 +17,7 @@ import { picks, writeBatches } from '../stores/driving.js'
 import { K } from '../stores/packing.js'
 import { compactAll, openLevel } from '../stores/store.js'
 import { batchesOf } from '../stores/text-workloads.js'
-import { timeCommand } from '../timing.js'
+import { longestHold, timeCommand } from '../timing.js'
 
 /** Many short turns cancel a machine's drift better than a few long ones. */
 const LOOKUPS = 25_000
@@ -144,7 +143,11 @@ async function measure(bench: Bench, { title, holdsKmers, targets, build, keys }
     }))
     await bench.figure(
       `${title}: longest hold on the event loop, reading and writing during \`retrain()\``,
-      async () => ({ unit: 'ms', ours: await longestHold(await copy(), bench.threads, (await draw())()), atMost: 20 }),
+      async () => ({
+        unit: 'ms',
+        ours: await holdWhileRetraining(await copy(), bench.threads, (await draw())()),
+        atMost: 20,
+      }),
     )
   }
   remove(...made)
@@ -195,11 +198,10 @@ async function retrain(db: string, threads: number): Promise<{ db: string; secon
   return { db, seconds }
 }
 
-async function longestHold(location: string, threads: number, kmers: string[]): Promise<number> {
+async function holdWhileRetraining(location: string, threads: number, kmers: string[]): Promise<number> {
   const db = new KmerLevel(location, { threads })
   await db.open()
   for (const kmer of kmers.slice(0, 1000)) db.count(kmer)
-  const delays = monitorEventLoopDelay({ resolution: 1 })
   let training = true
   const serve = async (): Promise<void> => {
     for (let i = 0; training; i = (i + 1) % kmers.length) {
@@ -208,9 +210,8 @@ async function longestHold(location: string, threads: number, kmers: string[]): 
       await setTimeout(1)
     }
   }
-  delays.enable()
-  await Promise.all([db.retrain({ backend: 'wasm' }).finally(() => (training = false)), serve()])
-  delays.disable()
+  const retrain = (): Promise<unknown> => db.retrain({ backend: 'wasm' }).finally(() => (training = false))
+  const seconds = await longestHold(() => Promise.all([retrain(), serve()]))
   await db.close()
-  return delays.max / 1e6
+  return 1000 * seconds
 }

@@ -1,7 +1,5 @@
 // Writing E. coli's 31-mers with their positions, in the genome's order, which is random order for a store.
 import assert from 'node:assert/strict'
-import { monitorEventLoopDelay } from 'node:perf_hooks'
-import { setTimeout } from 'node:timers/promises'
 import type { KmerLevel } from 'learned-level'
 import type { Bench } from '../bench.js'
 import { lazy } from '../cache.js'
@@ -11,7 +9,7 @@ import { chunks, inFlight, picks, putAlone, timeWrites, writeBatches } from '../
 import { raceEngines, type Workload, type Workloads } from '../stores/isolate.js'
 import { type KmerStore, openKmers } from '../stores/kmer-store.js'
 import type { Trial } from '../stores/store.js'
-import type { Timing } from '../timing.js'
+import { longestHold, type Timing } from '../timing.js'
 
 const READ_BACK = 5000
 
@@ -74,17 +72,12 @@ function appendAlone(db: KmerStore, put: Put, { engine }: Trial): Promise<unknow
 }
 
 /** The longest that a timer waits, in milliseconds, while k-mers are put one by one and the store is closed. */
-async function longestHold(trial: Trial): Promise<number> {
-  const delays = monitorEventLoopDelay({ resolution: 1 })
-  const watched = putting(async (db, puts) => {
-    delays.enable()
-    await putEach(db, puts)
-    await db.close()
-    await setTimeout(2)
-    delays.disable()
-  })
-  await watched(trial)
-  return delays.max / 1e6
+async function holdWhilePutting(trial: Trial): Promise<number> {
+  let seconds = 0
+  await putting(async (db, puts) => {
+    seconds = await longestHold(() => putEach(db, puts).then(() => db.close()))
+  })(trial)
+  return 1000 * seconds
 }
 
 /** Adds a position to stored k-mers. A peer has to read each value first. */
@@ -129,7 +122,7 @@ export default async function (bench: Bench): Promise<void> {
   for (const count of [150_000, 2_000_000]) {
     await bench.figure(`${count.toLocaleString('en')} puts, each awaited: the longest wait of a timer`, async () => ({
       unit: 'ms',
-      ours: await longestHold({
+      ours: await holdWhilePutting({
         engine: 'ours',
         threads: bench.threads,
         scale: bench.scale,
