@@ -33,7 +33,15 @@ test.serial('the workload has every kind of step', (t) => {
     if (type === 'removeClass' && !model.advanceTo(number).classes.has(name)) return 'batch'
     return sync ? 'sync' : type
   })
-  t.deepEqual([...new Set<string>(kinds)].sort(), ['batch', 'compact', 'flush', 'import', 'removeClass', 'sync'])
+  t.deepEqual([...new Set<string>(kinds)].sort(), [
+    'batch',
+    'compact',
+    'compactRange',
+    'flush',
+    'import',
+    'removeClass',
+    'sync',
+  ])
 })
 
 test.serial('every write, sync, rename and removal fails in turn, and nothing acknowledged is lost', async (t) => {
