@@ -11,7 +11,7 @@ export const PAGE_BASES = 1 << 16
 export const PAGE_OVERLAP = 320
 
 /** A load from a byte boundary has at least this many bases from any offset in that byte. */
-const COMPARED_BASES = 13
+export const SURE_BASES = 13
 const SPARE_BYTES = 4
 /** About what the objects of a page take. */
 const PAGE_OVERHEAD = 300
@@ -67,24 +67,24 @@ export class PackedPage {
 
   /** How many of the `limit` bases from `offset` are those from `origin` of the strands, before the first that is not. */
   sharedAfter(offset: number, strands: Strands, origin: number, limit: number): number {
-    for (let done = 0; done < limit; done += COMPARED_BASES) {
+    for (let done = 0; done < limit; done += SURE_BASES) {
       const same = Math.clz32(this.wordAt(offset + done) ^ strands.wordAt(origin + done)) >> 1
-      if (same < COMPARED_BASES) return lesser(limit, done + same)
+      if (same < SURE_BASES) return lesser(limit, done + same)
     }
     return limit
   }
 
   /** The same for the bases before them, going backwards. */
   sharedBefore(offset: number, strands: Strands, origin: number, limit: number): number {
-    for (let done = 0; done < limit; done += COMPARED_BASES) {
-      const back = lesser(limit, done + COMPARED_BASES)
+    for (let done = 0; done < limit; done += SURE_BASES) {
+      const back = lesser(limit, done + SURE_BASES)
       const difference = (this.wordAt(offset - back) ^ strands.wordAt(origin - back)) >>> (32 - 2 * (back - done))
       if (difference !== 0) return done + ((31 - Math.clz32(difference & -difference)) >> 1)
     }
     return limit
   }
 
-  /** The bases from an offset, the first highest. The first 13 are sure. */
+  /** The bases from an offset, the first highest. The first `SURE_BASES` are sure. */
   wordAt(offset: number): number {
     return this.view.getInt32(offset >> 2) << ((offset & 3) << 1)
   }

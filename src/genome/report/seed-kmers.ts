@@ -1,85 +1,91 @@
 import type { ByteBuffer } from '../../codec/bytes.js'
-import { withRoom } from '../../codec/column.js'
+import { greater, lesser } from '../../codec/integers.js'
 import type { Settings } from '../index/settings.js'
-import type { PackedPage } from '../packed/page.js'
+import { type PackedPage, SURE_BASES } from '../packed/page.js'
 import { Minimizers } from '../sequence/minimizers.js'
 import { Strands } from '../sequence/strands.js'
+import { WordTally } from './word-tally.js'
 
-/** Counts the k-mers that one seed serves, by reading the sequence around each of its places. */
+/** Enough for how far a seed lies into its context, in the word that also has the context's length. */
+const LEAD_BITS = 16
+
+/**
+ * Counts the k-mers that one seed serves. The *context* of one of its places is the bases of all the windows that could
+ * have their seed there. Related genomes have few distinct ones, so equal contexts are read once.
+ */
 export class SeedKmers {
-  /** K-mer `i` of `size` occurs `counts[i]` times, at places whose marks together are `marks[i]`. */
-  size = 0
-  counts: Int32Array = new Int32Array(0)
-  marks: Int32Array = new Int32Array(0)
-  private words: Int32Array = new Int32Array(0)
-  /** A hash table of the k-mers' numbers, each one higher than it is. */
-  private slots: Int32Array = new Int32Array(0)
-  private slotBits = 0
-  private readonly strands: Strands
+  readonly tally: WordTally
   readonly seeds: Minimizers
+  private readonly strands: Strands
+  private readonly contexts: WordTally
+  /** For each context: one place that has it, by its page and first base, and how many of its places count alone. */
+  private readonly pages: PackedPage[] = []
+  private readonly starts: number[] = []
+  private readonly alone: number[] = []
 
   constructor({ k, canonical }: Settings) {
     this.strands = new Strands(k, canonical)
     this.seeds = new Minimizers(this.strands)
+    this.tally = new WordTally(this.strands.keyWords)
+    this.contexts = new WordTally(1 + Math.ceil((k + this.seeds.farthest - this.seeds.nearest) / SURE_BASES))
   }
 
   /** Starts on a seed that has so many places. */
   begin(places: number): void {
-    const most = places * (this.seeds.farthest - this.seeds.nearest + 1)
-    this.size = 0
-    this.counts = withRoom(this.counts, most)
-    this.marks = withRoom(this.marks, most)
-    this.words = withRoom(this.words, most * this.strands.keyWords)
-    this.slotBits = 33 - Math.clz32(most)
-    this.slots = withRoom(this.slots, 1 << this.slotBits).fill(0, 0, 1 << this.slotBits)
+    this.contexts.begin(places)
   }
 
-  /** Returns how many windows the seed serves there. */
-  addPlace(page: PackedPage, at: number, mark: number): number {
-    const { strands, seeds } = this
+  addPlace(page: PackedPage, at: number, mark: number, countsAlone: boolean): void {
+    const { contexts, seeds } = this
+    const { words, width, size } = contexts
     const stretch = page.stretchAt(at)
-    const from = Math.max(page.stretches[stretch], at - seeds.farthest)
-    const to = Math.min(page.stretches[stretch + 1] - strands.k, at - seeds.nearest) + 1
-    const loaded = from & ~3
-    strands.loadPacked(page.view, loaded >> 2, to - 1 + strands.k - loaded)
-    seeds.clear()
-    seeds.scan(from - loaded, to - loaded)
-    let seed = 0
-    while (seed < seeds.count && seeds.offsets[seed] !== at - loaded) seed++
-    const [first, end] = [seeds.firstWindows[seed], seeds.endWindows[seed]]
-    for (let window = first; window < end; window++) this.addWindow(strands.originOf(window), mark)
-    return end - first
+    const start = greater(page.stretches[stretch], at - seeds.farthest)
+    const end = lesser(page.stretches[stretch + 1], at - seeds.nearest + this.strands.k)
+    words[size * width] = ((end - start) << LEAD_BITS) | (at - start)
+    for (let word = 1, base = start; word < width; word++, base += SURE_BASES)
+      words[size * width + word] = base < end ? page.wordAt(base) >>> (32 - 2 * lesser(SURE_BASES, end - base)) : 0
+    const context = contexts.add(1, mark)
+    if (context === size) {
+      this.pages[context] = page
+      this.starts[context] = start
+      this.alone[context] = 0
+    }
+    this.alone[context] += +countsAlone
+  }
+
+  /** Fills `tally`. Returns how many windows the seed serves at the places that count alone. */
+  count(): number {
+    const { contexts, seeds } = this
+    let windows = 0
+    this.tally.begin(contexts.size * (seeds.farthest - seeds.nearest + 1))
+    for (let context = 0; context < contexts.size; context++) windows += this.alone[context] * this.addContext(context)
+    return windows
   }
 
   writeKey(kmer: number, out: ByteBuffer): void {
     const { keyWords, keyBytes } = this.strands
     out.reserve(keyBytes)
-    for (let i = 0; i < keyWords; i++) out.view.setInt32(out.length + 4 * i, this.words[kmer * keyWords + i])
+    for (let i = 0; i < keyWords; i++) out.view.setInt32(out.length + 4 * i, this.tally.words[kmer * keyWords + i])
     out.length += keyBytes
   }
 
-  private addWindow(origin: number, mark: number): void {
-    const { strands, words, slots, size } = this
+  /** Returns how many windows the seed serves there. */
+  private addContext(context: number): number {
+    const { strands, seeds, contexts, tally } = this
     const { keyWords } = strands
-    let hash = 0
-    for (let i = 0; i < keyWords; i++) {
-      const word = (words[size * keyWords + i] = strands.keyWord(origin, i))
-      hash = Math.imul(hash ^ word ^ (word >>> 15), 0x9e3779b1)
+    const shape = contexts.words[context * contexts.width]
+    const start = this.starts[context] & 3
+    const end = start + (shape >> LEAD_BITS)
+    strands.loadPacked(this.pages[context].view, this.starts[context] >> 2, end)
+    seeds.clear()
+    seeds.scan(start, end - strands.k + 1)
+    let seed = 0
+    while (seed < seeds.count && seeds.offsets[seed] !== start + (shape & ((1 << LEAD_BITS) - 1))) seed++
+    for (let window = seeds.firstWindows[seed]; window < seeds.endWindows[seed]; window++) {
+      const origin = strands.originOf(window)
+      for (let i = 0; i < keyWords; i++) tally.words[tally.size * keyWords + i] = strands.keyWord(origin, i)
+      tally.add(contexts.counts[context], contexts.marks[context])
     }
-    let slot = hash >>> (32 - this.slotBits)
-    while (slots[slot] !== 0 && !this.areEqual(slots[slot] - 1, size)) slot = (slot + 1) & ((1 << this.slotBits) - 1)
-    if (slots[slot] === 0) {
-      slots[slot] = ++this.size
-      this.counts[size] = this.marks[size] = 0
-    }
-    this.counts[slots[slot] - 1]++
-    this.marks[slots[slot] - 1] |= mark
-  }
-
-  private areEqual(a: number, b: number): boolean {
-    const { words } = this
-    const { keyWords } = this.strands
-    for (let i = 0; i < keyWords; i++) if (words[a * keyWords + i] !== words[b * keyWords + i]) return false
-    return true
+    return seeds.endWindows[seed] - seeds.firstWindows[seed]
   }
 }

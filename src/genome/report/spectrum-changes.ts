@@ -153,23 +153,24 @@ class Changes {
     const { weights, kmers, counter } = this
     const { pages, offsets, tags } = this.places
     kmers.begin(end - first)
-    for (let place = first; place < end; place++) {
-      const windows = kmers.addPlace(pages[place], offsets[place], weights.markOf(tags[place]))
-      if (weights.coversAlone(tags[place])) counter.add(1, -windows)
-    }
-    for (let kmer = 0; kmer < kmers.size; kmer++) {
-      if (!isHeavy || !this.joinHeavy(kmer)) counter.add(weights.countOf(kmers.counts[kmer], kmers.marks[kmer]), 1)
+    for (let place = first; place < end; place++)
+      kmers.addPlace(pages[place], offsets[place], weights.markOf(tags[place]), weights.coversAlone(tags[place]))
+    counter.add(1, -kmers.count())
+    const { size, counts, marks } = kmers.tally
+    for (let kmer = 0; kmer < size; kmer++) {
+      if (!isHeavy || !this.joinHeavy(kmer)) counter.add(weights.countOf(counts[kmer], marks[kmer]), 1)
     }
   }
 
   /** A seed may be light in one class or load, and heavy in another. Returns whether the k-mer has heavy rows. */
   private joinHeavy(kmer: number): boolean {
     const { kmers, weights, tally, counter, key } = this
+    const { counts, marks } = kmers.tally
     key.length = 0
     kmers.writeKey(kmer, key)
     if (!this.lookUp(this.heavyRows)) return false
     counter.add(weights.countOf(tally.count, tally.marks), -1)
-    counter.add(weights.countOf(tally.count + kmers.counts[kmer], tally.marks | kmers.marks[kmer]), 1)
+    counter.add(weights.countOf(tally.count + counts[kmer], tally.marks | marks[kmer]), 1)
     return true
   }
 
