@@ -39,17 +39,26 @@ export class BatchLabeller {
     this.lines = new LineWriter(this.labels, options, settingsOf(schema).k)
   }
 
-  label({ count, mates: columns }: BatchInput): Labelled {
+  /** Pauses before each group. It takes one batch at a time. */
+  *label({ count, mates: columns }: BatchInput): Generator<void, Labelled> {
     const mates: Mate[] = []
     for (const side of columns) mates.push(this.sides[mates.length].load(side))
     const classified = new Uint8Array(count)
-    for (let first = 0; first < count;) {
-      const lengths = lengthsFrom(mates, first, count)
-      const findings = this.weigh(mates, first, lengths)
-      this.decide(mates, first, lengths.length, findings, classified)
-      first += lengths.length
-    }
+    for (let first = 0; first < count; first += this.labelGroup(mates, first, classified)) yield
     return { lines: this.lines.take(), classified, tally: this.labels.takeTally() }
+  }
+
+  /** Drops what it has made of a batch that will not be finished. */
+  abandon(): void {
+    this.lines.take()
+    this.labels.takeTally()
+  }
+
+  /** Returns how many reads it took. */
+  private labelGroup(mates: Mate[], first: number, classified: Uint8Array): number {
+    const lengths = lengthsFrom(mates, first, classified.length)
+    this.decide(mates, first, lengths.length, this.weigh(mates, first, lengths), classified)
+    return lengths.length
   }
 
   private weigh(mates: Mate[], first: number, lengths: number[]): readonly Finding[] {

@@ -55,10 +55,9 @@ export class ClassSet {
     return true
   }
 
-  /** Becomes another set, or its part that is also in `within`. */
-  copy({ words, used, usedCount }: ClassSet, within?: ClassSet): void {
+  copy({ words, used, usedCount }: ClassSet): void {
     this.clear()
-    for (let i = 0; i < usedCount; i++) this.addWord(used[i], words[used[i]] & (within?.words[used[i]] ?? -1))
+    for (let i = 0; i < usedCount; i++) this.addWord(used[i], words[used[i]])
   }
 
   /** The least id. The set must not be empty. */
@@ -116,6 +115,10 @@ export class SetTable {
   /** About what it takes. */
   get bytes(): number {
     return 8 * this.length + 48 * this.byHash.size
+  }
+
+  get contents(): Int32Array {
+    return this.pool.subarray(0, this.length)
   }
 
   clear(): void {

@@ -6,6 +6,7 @@ import { settingsOf } from '../index/settings.js'
 import { BREAK, checkedSequence, encodeBases } from '../sequence/bases.js'
 import { Strands } from '../sequence/strands.js'
 import { ClassSet } from './class-set.js'
+import { Crowds } from './evidence/crowds.js'
 import { KmerEvidence } from './evidence/kmer-evidence.js'
 import { Finding, ReadGroup } from './evidence/read-group.js'
 import { SequenceEvidence } from './evidence/sequence-evidence.js'
@@ -34,6 +35,7 @@ export const CROWD_SHARE = 1 / 8
 
 /** Labels reads against a snapshot. */
 export class ReadClassifier {
+  readonly crowds: Crowds
   private readonly choice: string | undefined
   private readonly confidence: number
   private readonly group: ReadGroup
@@ -56,15 +58,13 @@ export class ReadClassifier {
     if (snapshot.schema.shard) {
       throw new StoreError('LEARNED_OUT_OF_RANGE', 'this store is one shard, and reads need them all: merge them')
     }
-    const chosen = new ClassSet(snapshot.classes.idLimit)
-    for (const { id } of chosenClasses(snapshot, options)) chosen.add(id)
+    const chosen = chosenSet(snapshot, options)
+    this.crowds = new Crowds(CROWD_SHARE * snapshot.memory)
     this.choice = JSON.stringify(options.class)
     this.confidence = confidence
     this.group = new ReadGroup(new Strands(k, canonical), chosen.limit)
     this.kmers = new KmerEvidence(snapshot, this.group, chosen)
-    this.sequence = packed
-      ? new SequenceEvidence(snapshot, this.group, chosen, CROWD_SHARE * snapshot.memory)
-      : undefined
+    this.sequence = packed ? new SequenceEvidence(snapshot, this.group, chosen, this.crowds) : undefined
     this.hasRowTables = snapshot.tables.length > 0
     this.ofSections = new Finding(chosen.limit)
   }
@@ -159,4 +159,10 @@ export function chosenClasses({ classes }: Snapshot, options: ReadClassOptions):
   return options.class === undefined
     ? classes.entries
     : Array.from(new Set([options.class].flat()), (name) => classes.get(name))
+}
+
+export function chosenSet(snapshot: Snapshot, options: ReadClassOptions): ClassSet {
+  const chosen = new ClassSet(snapshot.classes.idLimit)
+  for (const { id } of chosenClasses(snapshot, options)) chosen.add(id)
+  return chosen
 }

@@ -15,7 +15,7 @@ import { type OutputOptions, Outputs } from './output/files.js'
 import { krakenReport } from './output/kraken-report.js'
 import { FORMATS, type LabelOptions } from './output/labels.js'
 import { type ReportRow, reportRows, reportText } from './output/report.js'
-import { addTally, newTally } from './output/tally.js'
+import { addTally, newTally, sum } from './output/tally.js'
 import { ReadFile } from './read-file.js'
 
 export interface ClassifyFilesOptions
@@ -42,7 +42,8 @@ export async function classifyFiles(
   checkOptions(sources, options)
   const classes = chosenClasses(snapshot, options)
   const countsAllTies = options.abundance !== undefined
-  const labeller = new Labeller(store, snapshot, { class: options.class, confidence, format, countsAllTies }, options)
+  const labelling = { class: options.class, confidence, format, countsAllTies }
+  const labeller = new Labeller(store, snapshot, labelling, sum(sources.map(sizeOf)), options)
   if (classes.length === 0) throw new StoreError('LEARNED_UNKNOWN_CLASS', 'there are no classes to assign reads to')
   const outputs = new Outputs()
   const tally = newTally()

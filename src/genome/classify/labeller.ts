@@ -2,12 +2,16 @@ import { borrowSnapshot, type Snapshot, type SnapshotHandle, type Store } from '
 import { badOption } from '../../errors.js'
 import type { Job } from '../../runtime/job.js'
 import type { BoundTask } from '../../runtime/pool.js'
+import { Serial } from '../../runtime/serial.js'
 import { task } from '../../runtime/task.js'
 import { Extents } from '../packed/extents.js'
 import { SEED_KEYSPACE } from '../packed/seed-rows.js'
+import { finishInTurns } from '../steps.js'
 import { type BatchInput, BatchLabeller, type Labelled } from './batch-labeller.js'
 import type { Batch, Reads } from './batches.js'
 import { CROWD_SHARE, ReadClassifier, type ReadClassOptions } from './classifier.js'
+import { CENSUS_SHARE, takeCensus } from './crowd-census.js'
+import type { CrowdTable } from './evidence/crowds.js'
 import type { MateColumns } from './mate.js'
 import type { LabelOptions } from './output/labels.js'
 import { sum } from './output/tally.js'
@@ -18,14 +22,22 @@ const MIB = 1 << 20
 const THREAD_BYTES = 32 * MIB
 /** A thread keeps decoded sequence in at most half of its cache, at four bases a byte. */
 const CACHE_BYTES_PER_BASE = 0.55
-/** The first bases are classified on the calling thread, in less time than it takes to start a worker. */
-const BASES_WITHOUT_WORKERS = 1 << 19
+/** So many bases are classified on the calling thread in the time that workers would take to start and warm up. */
+const SMALL_INPUT_BASES = 1 << 23
+/** Input of unknown size is taken to be small for only this long. */
+const SMALL_PIPE_BASES = 1 << 19
 
 interface LabellingSetup {
   handle: SnapshotHandle
   /** Bytes for a thread's indexes, pages and leaves. */
   memory: number
   options: ReadClassOptions & LabelOptions
+}
+
+interface Order {
+  batch: BatchInput
+  censusAfter: number
+  crowds?: CrowdTable
 }
 
 /** Shares batches among as many threads as the store's memory allows, or keeps them on this one. */
@@ -36,9 +48,18 @@ export class Labeller {
   private readonly here: BatchLabeller
   private readonly startWorkers: (() => Promise<BoundTask<BatchInput, Labelled>>) | undefined
   private workers: Promise<BoundTask<BatchInput, Labelled>> | undefined
+  private readonly oneAtATime = new Serial()
   private bases = 0
+  private isSmall: boolean | undefined
 
-  constructor({ pool, memory }: Store, snapshot: Snapshot, options: LabellingSetup['options'], job: Job) {
+  /** `inputBytes` is infinite if it is not known. */
+  constructor(
+    { pool, memory }: Store,
+    snapshot: Snapshot,
+    options: LabellingSetup['options'],
+    private readonly inputBytes: number,
+    private readonly job: Job,
+  ) {
     const classifier = new ReadClassifier(snapshot, options)
     this.here = new BatchLabeller(classifier, options)
     this.tree = classifier.tree
@@ -63,22 +84,48 @@ export class Labeller {
     this.startWorkers = async () => {
       pool.prepare(labellingTask, threads)
       for (const rows of keyspaces) await rows.shareFilters()
-      return pool.bind(labellingTask, { handle: snapshot.handle, memory: cacheBytes, options }, job)
+      const label = pool.bind(labellingTask, { handle: snapshot.handle, memory: cacheBytes, options }, job)
+      const budget = { class: options.class, threads, maxBytes: CROWD_SHARE * cacheBytes }
+      const censusAfter = CENSUS_SHARE * snapshot.keyspace(SEED_KEYSPACE).footprint.leaves
+      let census: Promise<CrowdTable | undefined> | undefined
+      return async (batch) => {
+        const labelled = census ? undefined : await label({ batch, censusAfter })
+        if (labelled) return labelled
+        const crowds = await (census ??= takeCensus(pool, snapshot, budget, job))
+        return (await label({ batch, censusAfter: Infinity, crowds }))!
+      }
     }
   }
 
   async label(batch: Batch): Promise<Labelled> {
     const { count } = batch
     const mates = batch.mates.map(columnsOf)
-    for (const { block } of batch.mates) this.bases += block.codes.length
-    if (!this.startWorkers || this.bases < BASES_WITHOUT_WORKERS) return this.here.label({ count, mates })
+    for (const mate of batch.mates) this.bases += mate.block.codes.length
+    const [{ block }] = batch.mates
+    this.isSmall ??= (this.inputBytes * block.codes.length) / block.consumed < SMALL_INPUT_BASES
+    if (!this.startWorkers || this.isSmall || (this.inputBytes === Infinity && this.bases < SMALL_PIPE_BASES))
+      return this.oneAtATime.run(() => finishInTurns(this.here.label({ count, mates }), this.job))
     return (await (this.workers ??= this.startWorkers()))({ count, mates })
   }
 }
 
-async function startLabelling({ handle, memory, options }: LabellingSetup): Promise<(batch: BatchInput) => Labelled> {
-  const labeller = new BatchLabeller(new ReadClassifier(await borrowSnapshot(handle, memory), options), options)
-  return (batch) => labeller.label(batch)
+/** A batch is given up, for undefined, once the thread has looked up `censusAfter` bytes of crowded rows. */
+async function startLabelling({
+  handle,
+  memory,
+  options,
+}: LabellingSetup): Promise<(order: Order) => Labelled | undefined> {
+  const classifier = new ReadClassifier(await borrowSnapshot(handle, memory), options)
+  const labeller = new BatchLabeller(classifier, options)
+  return ({ batch, censusAfter, crowds }) => {
+    if (crowds) classifier.crowds.adopt(crowds)
+    for (const steps = labeller.label(batch); classifier.crowds.lookedUpBytes <= censusAfter;) {
+      const { done, value } = steps.next()
+      if (done) return value
+    }
+    labeller.abandon()
+    return undefined
+  }
 }
 
 const labellingTask = task(import.meta.url, startLabelling)

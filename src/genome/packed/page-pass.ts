@@ -33,11 +33,6 @@ export class PagePass<Result> {
     return this.result
   }
 
-  finish(): Result {
-    for (const _ of this.steps());
-    return this.result
-  }
-
   private read({ attachment, firstPage, start }: Extent, number: number): void {
     const { strands } = this
     const page = new PackedPage(attachment.readPage(firstPage + number))

@@ -1,5 +1,4 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { Column } from '../../codec/column.js'
 import { lesser } from '../../codec/integers.js'
 import { type Parts, type Snapshot, WHOLE } from '../../engine/index.js'
 import { settingsOf } from '../index/settings.js'
@@ -9,6 +8,7 @@ import { Strands } from '../sequence/strands.js'
 import { CachedPages } from './cached-pages.js'
 import { type Extent, Extents } from './extents.js'
 import { PAGE_BASES } from './page.js'
+import { SeedKeys } from './seed-keys.js'
 import { PlaceReader, SEED_KEYSPACE } from './seed-rows.js'
 
 /** Places are held, to be compared in the read's order, which keeps pages warm. Beyond so many they are fetched again. */
@@ -19,9 +19,6 @@ const NOT_HELD = -1
 const FORWARD = 0
 const REVERSED = 1
 const MARK = 2
-
-/** The two words of each of the last two keys, in turn. */
-const recent = new Int32Array(4)
 
 /** Is told where the windows of a read occur. A window is named by its offset. */
 export interface MatchSink {
@@ -42,11 +39,10 @@ export class SeedMatcher {
   readonly keyBases: number
   private readonly seedRows: Snapshot
   private readonly extents: Extents
-  private readonly keys = new Column()
+  private readonly keys: SeedKeys
   private readonly reader = new PlaceReader()
-  /** For each seed: which of `keys` is its own, and whether that is its reverse complement. */
+  /** For each seed: which of `keys` is its own. */
   private seedKeys = new Int32Array(0)
-  private flipped = new Uint8Array(0)
   /** For each key, where its places are in the lists below. */
   private firstPlaces = new Int32Array(0)
   private endPlaces = new Int32Array(0)
@@ -59,6 +55,7 @@ export class SeedMatcher {
     const { k, canonical } = settingsOf(snapshot.schema)
     this.strands = new Strands(k, canonical)
     this.seeds = new Minimizers(this.strands)
+    this.keys = new SeedKeys(this.seeds)
     this.keyBases = 4 * this.strands.keyBytes
     this.seedRows = snapshot.keyspace(SEED_KEYSPACE)
     this.extents = Extents.of(snapshot)
@@ -95,10 +92,11 @@ export class SeedMatcher {
   /** Tells `sink` of every occurrence in one class, or in all for -1, but for those under heavy seeds. */
   matchAll(classId: number, sink: MatchSink): void {
     const { count } = this.seeds
-    if (count > this.flipped.length) this.makeRoomForSeeds(2 * count)
+    if (count > this.seedKeys.length) this.makeRoomForSeeds(2 * count)
     this.writeKeys()
     this.places = 0
-    const { keys, seedKeys, firstPlaces } = this
+    const { seedKeys, firstPlaces } = this
+    const keys = this.keys.column
     // All at once, so that a long sequence sweeps the tables.
     if (keys.count > 1) this.seedRows.findMany(keys, this.seedRows.classes.all, WHOLE, this.holdPlaces)
     else if (count > 0) this.findPlaces(0)
@@ -114,28 +112,17 @@ export class SeedMatcher {
 
   /** A seed that is like one of the last two, as those of a k-mer's neighbours are, shares its key. */
   private writeKeys(): void {
-    const { keys, seedKeys, flipped, firstPlaces, endPlaces } = this
-    const { mers, offsets, count } = this.seeds
-    keys.clear()
-    keys.reserve(count, count * mers.keyBytes)
-    const { starts, data } = keys
-    let size = 0
-    for (let seed = 0; seed < count; seed++) {
-      const origin = mers.originOf(offsets[seed])
-      const first = mers.keyWord(origin, 0)
-      const second = mers.keyWords > 1 ? mers.keyWord(origin, 1) : 0
+    const { keys, seedKeys, firstPlaces, endPlaces } = this
+    keys.begin()
+    for (let seed = 0, size = 0; seed < this.seeds.count; seed++) {
+      keys.read(seed)
       let key = size > 2 ? size - 2 : 0
-      while (key < size && (recent[(key & 1) << 1] !== first || recent[((key & 1) << 1) | 1] !== second)) key++
-      flipped[seed] = mers.strandOf(origin)
+      while (key < size && !keys.isOf(key, seed)) key++
       seedKeys[seed] = key
       if (key < size) continue
-      data.view.setInt32(starts[key], (recent[(key & 1) << 1] = first))
-      data.view.setInt32(starts[key] + 4, (recent[((key & 1) << 1) | 1] = second))
-      starts[++size] = starts[key] + mers.keyBytes
-      firstPlaces[key] = endPlaces[key] = 0
+      keys.list(seed)
+      firstPlaces[size] = endPlaces[size++] = 0
     }
-    keys.count = size
-    data.length = starts[size]
   }
 
   private readonly holdPlaces = (key: number, parts: Parts): void => {
@@ -144,7 +131,7 @@ export class SeedMatcher {
   }
 
   private findPlaces(key: number): void {
-    const { keys } = this
+    const keys = this.keys.column
     const parts = this.seedRows.find(keys.count === 1 ? keys.data : ByteBuffer.from(keys.copy(key)))
     if (parts !== undefined) this.takePlaces(key, parts)
   }
@@ -164,7 +151,6 @@ export class SeedMatcher {
 
   private makeRoomForSeeds(seeds: number): void {
     this.seedKeys = new Int32Array(seeds)
-    this.flipped = new Uint8Array(seeds)
     this.firstPlaces = new Int32Array(seeds)
     this.endPlaces = new Int32Array(seeds)
   }
@@ -185,7 +171,7 @@ export class SeedMatcher {
       const extent = this.extents.at(position)
       if (extent === undefined || (classId >= 0 && extent.classId !== classId)) continue
       const kind = this.kinds[place]
-      const backwards = kind !== this.flipped[seed]
+      const backwards = kind !== this.keys.flips[seed]
       if (kind === MARK) sink.heavy(firstWindows[seed], endWindows[seed])
       else if (!backwards || this.strands.canonical) this.matchPlace(seed, position, extent, backwards, sink)
     }

@@ -19,12 +19,3 @@ export function streamInTurns<Item extends { length: number }>(
     }
   })
 }
-
-/** The result of work that pauses often, so that the event loop can have its turns. */
-export async function finishInTurns<Result>(steps: Generator<void, Result>, { stop }: Job): Promise<Result> {
-  for (let step = steps.next(); ; step = steps.next()) {
-    if (step.done) return step.value
-    await turnIfDue()
-    throwIfStopped(stop)
-  }
-}

@@ -13,7 +13,7 @@ import { ignore } from '../../runtime/serial.js'
 import { task } from '../../runtime/task.js'
 import { Extents } from '../packed/extents.js'
 import { boundOfHead, divideHeads, headOfBound, HEADS, type Slab, type SlabPlan, SortedKmers } from '../packed/slabs.js'
-import { finishInTurns } from './in-turns.js'
+import { finish, finishInTurns } from '../steps.js'
 
 /** A range of k-mers for one task. In the sequence layout it comes with the slab that holds it. */
 export interface KeyPiece {
@@ -83,7 +83,7 @@ interface Filling {
 
 async function startFilling(handle: SnapshotHandle): Promise<(filling: Filling) => Slab> {
   const kmers = SortedKmers.of(await borrowSnapshot(handle))
-  return ({ plan, memory }) => kmers.startFilling(plan, memory).finish()
+  return ({ plan, memory }) => finish(kmers.startFilling(plan, memory).steps())
 }
 
 const fillingTask = task(import.meta.url, startFilling)

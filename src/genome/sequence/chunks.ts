@@ -48,6 +48,11 @@ export function joinedCodes({ overlap, codes }: Chunk): Uint8Array {
 
 /** The bytes of a file, or Infinity where they cannot be known beforehand. */
 export function sizeOf(source: SequenceSource): number {
-  const stats = typeof source === 'string' && source !== '-' ? statSync(source, { throwIfNoEntry: false }) : undefined
-  return stats?.isFile() ? stats.size : Infinity
+  try {
+    const stats = typeof source === 'string' && source !== '-' ? statSync(source) : undefined
+    return stats?.isFile() ? stats.size : Infinity
+  } catch {
+    // Reading it will say what is wrong.
+    return Infinity
+  }
 }

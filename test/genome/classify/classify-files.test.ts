@@ -4,7 +4,7 @@ import test from 'ava'
 import { KmerLevel } from '../../../src/index.js'
 import { scratchPath } from '../../support/scratch.js'
 import { fileOf } from '../../support/sequences.js'
-import { fastq, linesOf, simulator, storeOf } from './genomes.js'
+import { fastq, linesOf, simulator, storeOf, strainsOf } from './genomes.js'
 
 const { bases, piece, below, mutate } = simulator(1)
 const genomes = { a: bases(5000), '=b': bases(5000), unseen: bases(100) }
@@ -32,6 +32,24 @@ test('each read has a line, and the report counts them with names kept as text',
     readFileSync(report, 'utf8'),
     "class\treads\tpercent\n'=b\t2\t33.33\na\t1\t16.67\na,=b\t1\t16.67\nunseen\t0\t0.00\nunclassified\t2\t33.33\n",
   )
+})
+
+test('threads that share their crowds label reads as one thread does, of all classes or some', async (t) => {
+  const random = simulator(9)
+  const strains = strainsOf(random, 40, 20_000, 0.002)
+  const all = Object.values(strains)
+  // Records in memory have no known size, so workers take them.
+  const reads = Array.from({ length: 15_000 }, (_, n) => ({
+    sequence: random.edit(random.piece(all[n % all.length], 150), n % 3),
+  }))
+  const [alone, threaded] = [await storeOf(t, strains), await storeOf(t, strains, { threads: 3 })]
+  for (const options of [{}, { class: Object.keys(strains).slice(5, 35) }]) {
+    const [expected, report] = [scratchPath('alone.tsv'), scratchPath('threaded.tsv')]
+    const lines = await linesOf(alone, [reads], { ...options, report: expected })
+    t.true(lines.every((line) => line.startsWith('C')))
+    t.true((await linesOf(threaded, [reads], { ...options, report })).join() === lines.join())
+    t.is(readFileSync(report, 'utf8'), readFileSync(expected, 'utf8'))
+  }
 })
 
 test('pairs over many blocks keep their order and their records, on any threads, paired or interleaved', async (t) => {

@@ -8,6 +8,8 @@ import type { SeedPlaces } from './seed-places.js'
 /** Compares a read with the stored sequence at the places of its seeds. */
 export class Comparer {
   readonly matches: Matches
+  /** Only keeps the compiler from dropping the loads that fetch memory ahead. */
+  touched = 0
 
   constructor(
     snapshot: Snapshot,
@@ -19,18 +21,19 @@ export class Comparer {
     this.matches = new Matches(snapshot, seeds.all, classLimit)
   }
 
-  /** Starts to fetch the bases at a seed's places, so that the cache misses of many reads overlap. */
-  touch(seed: number): void {
-    const { places } = this
-    const { extents, notes, offsets } = places
-    for (let place = places.firstPlaces[seed]; place < places.endPlaces[seed]; place++)
-      places.touched ^= this.matches.extender.touch(extents[notes[place] >> 1], offsets[place])
+  /** Starts to fetch the bases at a seed's places in some classes, or all, so that the cache misses of many reads overlap. */
+  touch(seed: number, among?: ClassSet): void {
+    const { list, firstPlaces, endPlaces } = this.places
+    for (let place = firstPlaces[seed]; place < endPlaces[seed]; place++) {
+      if (among !== undefined && !among.has(list.classAt(place))) continue
+      this.touched ^= this.matches.extender.touch(list.extents[list.notes[place] >> 1], list.offsets[place])
+    }
   }
 
   /** Writes to `exact` the classes that have a piece whole, and returns whether its lead shows any. */
   findExact(piece: number, among: ClassSet | undefined, exact: ClassSet): boolean {
     const { group, places, matches } = this
-    const { extents, notes, offsets } = places
+    const { extents, notes, offsets } = places.list
     const lead = this.seeds.leads[piece]
     if (lead === NO_SEED || places.areHeavy[lead] === 1) return false
     exact.clear()
@@ -73,11 +76,11 @@ export class Comparer {
 
   private followSeed(seed: number, among: ClassSet | undefined): void {
     const { places, matches } = this
-    const { classIds, notes } = places
+    const { classIds, extents, notes, offsets } = places.list
     for (let place = places.firstPlaces[seed]; place < places.endPlaces[seed]; place++) {
       const note = notes[place]
       if (among !== undefined && !among.has(classIds[note >> 1])) continue
-      matches.follow(this.seeds.all.offsets[seed], places.extents[note >> 1], places.offsets[place], (note & 1) === 1)
+      matches.follow(this.seeds.all.offsets[seed], extents[note >> 1], offsets[place], (note & 1) === 1)
     }
   }
 }

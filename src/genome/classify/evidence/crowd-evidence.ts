@@ -52,11 +52,12 @@ export class CrowdEvidence {
       if (!places.isHeld(seed)) continue
       const next = common === leaders ? holders : leaders
       places.copyHolders(seed, next, common)
+      if (next.usedCount === 0) return 0
       common = next
       held++
     }
     if (common === holders) leaders.copy(holders)
-    return leaders.usedCount > 0 ? held : 0
+    return held
   }
 
   private countVotes(read: number): void {
@@ -71,12 +72,13 @@ export class CrowdEvidence {
   /** One seed mostly has a place in each class that will be compared. */
   private touchLeaders(read: number): void {
     const { places, seeds } = this
-    const { classIds, notes, firstPlaces, endPlaces, crowdOf } = places
-    const { first, size } = this.group.findings[read].classes
+    const { list, firstPlaces, endPlaces, crowdOf } = places
+    const leaders = this.group.findings[read].classes
+    const { first, size } = leaders
     for (let seed = seeds.firstOf(read); seed < seeds.endOf(read); seed++) {
       if (firstPlaces[seed] === endPlaces[seed]) continue
-      const hasThem = size > MAX_COMPARED ? classIds[notes[firstPlaces[seed]] >> 1] === first : crowdOf[seed] === 0
-      if (hasThem) return this.comparer.touch(seed)
+      const hasThem = size > MAX_COMPARED ? list.classAt(firstPlaces[seed]) === first : crowdOf[seed] === 0
+      if (hasThem) return this.comparer.touch(seed, leaders)
     }
   }
 

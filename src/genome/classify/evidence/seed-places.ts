@@ -1,12 +1,13 @@
-import { Column, withRoom } from '../../../codec/column.js'
+import { withRoom } from '../../../codec/column.js'
 import { type Parts, type Snapshot, WHOLE } from '../../../engine/index.js'
-import { type Extent, Extents } from '../../packed/extents.js'
+import { Extents } from '../../packed/extents.js'
+import { SeedKeys } from '../../packed/seed-keys.js'
 import { SEED_KEYSPACE } from '../../packed/seed-rows.js'
 import type { Minimizers } from '../../sequence/minimizers.js'
 import type { ClassSet } from '../class-set.js'
 import { ChosenPlaces } from './chosen-places.js'
-import { CrowdFinder, MAX_COMPARED, NO_CROWD } from './crowd-finder.js'
-import { Crowds, NO_PLACE } from './crowds.js'
+import { CrowdFinder, NO_CROWD } from './crowd-finder.js'
+import { type Crowds, NO_PLACE } from './crowds.js'
 import type { SeedList } from './read-seeds.js'
 
 /**
@@ -14,53 +15,35 @@ import type { SeedList } from './read-seeds.js'
  * only the place that `crowds` has.
  */
 export class SeedPlaces {
-  readonly extents: readonly Extent[]
-  /** Of each extent. */
-  readonly classIds: Int32Array
-  readonly crowds: Crowds
-  /** For each seed: the number of its set in `crowds` or 0, and its range of the places below. */
+  readonly list: ChosenPlaces
+  /** For each seed: the number of its set in `crowds` or 0, and its range of `list`. A strand there is the read's. */
   crowdOf: Int32Array = new Int32Array(64)
   firstPlaces: Int32Array = new Int32Array(64)
   endPlaces: Int32Array = new Int32Array(64)
   /** For each seed, 1 if it is heavy in some class, and so lists only its first place there. */
   areHeavy: Int32Array = new Int32Array(64)
-  /** For each place: its offset in its extent, and twice the extent's number, plus 1 if the read lies backwards there. */
-  count = 0
-  offsets = new Float64Array(64)
-  notes: Int32Array = new Int32Array(64)
-  /** Only keeps the compiler from dropping the loads that fetch memory ahead. */
-  touched = 0
-  /** For each seed: the two words of its key, and 1 if that is the reverse complement of what the read has. */
-  private words: Int32Array = new Int32Array(128)
-  private flips: Int32Array = new Int32Array(64)
   /** How many seeds have their entries in the lists above. */
   private admitted = 0
-  /** The seed of each key. */
-  private asked: Int32Array = new Int32Array(64)
-  private readonly keys = new Column()
+  private readonly keys: SeedKeys
   private readonly rows: Snapshot
-  private readonly places: ChosenPlaces
   private readonly crowdFinder: CrowdFinder
 
   constructor(
     snapshot: Snapshot,
     private readonly seeds: Minimizers,
     private readonly chosen: ClassSet,
-    crowdBytes: number,
+    readonly crowds: Crowds,
   ) {
     this.rows = snapshot.keyspace(SEED_KEYSPACE)
-    this.extents = Extents.of(snapshot).indexed
-    this.places = new ChosenPlaces(this.extents)
-    this.classIds = this.places.classIds
-    this.crowds = new Crowds(crowdBytes)
-    this.crowdFinder = new CrowdFinder(this.rows, this.places, chosen, this.crowds)
+    this.keys = new SeedKeys(seeds)
+    this.list = new ChosenPlaces(Extents.of(snapshot).indexed)
+    this.crowdFinder = new CrowdFinder(this.list, chosen, this.crowds)
   }
 
   /** Call it when the seeds are cleared. */
   clear(): void {
-    this.crowdFinder.readAhead()
+    this.list.count = this.admitted = 0
     this.crowds.trim()
-    this.count = this.admitted = 0
   }
 
   /** Looks up the seeds of a list, and empties it. Any that have not been looked up have no places. */
@@ -70,10 +53,11 @@ export class SeedPlaces {
     this.admitNewSeeds()
     if (count === 0) return
     wanted.count = 0
+    keys.begin()
     this.readKeys(seeds, count)
     if (this.crowds.count > 0) this.recallAll(seeds, count)
-    this.writeKeys(seeds, count)
-    rows.findMany(keys, rows.classes.all, WHOLE, this.take)
+    this.listKeys(seeds, count)
+    rows.findMany(keys.column, rows.classes.all, WHOLE, this.take)
   }
 
   isHeld(seed: number): boolean {
@@ -82,10 +66,10 @@ export class SeedPlaces {
 
   /** Gives a crowded seed its places in a few classes. */
   findAgain(seed: number, classes: ClassSet): void {
-    const { mers, offsets } = this.seeds
-    this.keys.clear()
-    mers.writeKey(mers.originOf(offsets[seed]), this.keys.data)
-    this.list(seed, this.rows.find(this.keys.data)!, classes)
+    const { keys } = this
+    keys.begin()
+    keys.list(seed)
+    this.listPlaces(seed, this.rows.find(keys.column.data)!, classes)
   }
 
   /** Writes to `out` the classes of a seed, or those that are also in `within`. */
@@ -93,7 +77,7 @@ export class SeedPlaces {
     if (this.crowdOf[seed] !== 0) return this.crowds.sets.copyTo(out, this.crowdOf[seed], within)
     out.clear()
     for (let place = this.firstPlaces[seed]; place < this.endPlaces[seed]; place++) {
-      const id = this.classIds[this.notes[place] >> 1]
+      const id = this.list.classAt(place)
       if (within === undefined || within.has(id)) out.add(id)
     }
   }
@@ -101,110 +85,61 @@ export class SeedPlaces {
   private admitNewSeeds(): void {
     const { count } = this.seeds
     if (count === this.admitted) return
-    if (count > this.flips.length) this.makeRoomForSeeds(2 * count)
+    if (count > this.crowdOf.length) this.makeRoomForSeeds(2 * count)
     for (const column of [this.crowdOf, this.firstPlaces, this.endPlaces, this.areHeavy])
       column.fill(0, this.admitted, count)
     this.admitted = count
   }
 
   private readKeys(seeds: Int32Array, count: number): void {
-    const { offsets, mers } = this.seeds
-    const { words, flips } = this
-    for (let i = 0; i < count; i++) {
-      const seed = seeds[i]
-      const origin = mers.originOf(offsets[seed])
-      flips[seed] = mers.strandOf(origin)
-      words[2 * seed] = mers.keyWord(origin, 0)
-      words[2 * seed + 1] = mers.keyWords > 1 ? mers.keyWord(origin, 1) : 0
-    }
+    for (let i = 0; i < count; i++) this.keys.read(seeds[i])
   }
 
   /** Those of the seeds that are not known to be crowded. */
-  private writeKeys(seeds: Int32Array, count: number): void {
-    const { keys, words, asked, crowdOf } = this
-    const { keyBytes } = this.seeds.mers
-    keys.clear()
-    keys.reserve(count, count * keyBytes)
-    const { starts, data } = keys
-    const { view } = data
-    let item = 0
-    let at = 0
-    for (let i = 0; i < count; i++) {
-      const seed = seeds[i]
-      if (crowdOf[seed] !== 0) continue
-      view.setInt32(at, words[2 * seed])
-      view.setInt32(at + 4, words[2 * seed + 1])
-      asked[item++] = seed
-      starts[item] = at = (at + keyBytes) | 0
-    }
-    keys.count = item
-    data.length = at
+  private listKeys(seeds: Int32Array, count: number): void {
+    const { keys, crowdOf } = this
+    for (let i = 0; i < count; i++) if (crowdOf[seeds[i]] === 0) keys.list(seeds[i])
   }
 
   private recallAll(seeds: Int32Array, count: number): void {
-    const { crowds, words } = this
-    let touched = 0
-    for (let i = 0; i < count; i++) touched ^= crowds.touch(words[2 * seeds[i]], words[2 * seeds[i] + 1])
-    this.makeRoomForPlaces(count)
-    for (let i = 0; i < count; i++) this.recall(seeds[i], crowds.slotOf(words[2 * seeds[i]], words[2 * seeds[i] + 1]))
-    for (let i = 0; i < count; i++) touched ^= crowds.sets.pool[this.crowdOf[seeds[i]]]
-    this.touched = touched
+    const slots = this.crowds.slotsOf(this.keys.words, seeds, count)
+    for (let i = 0; i < count; i++) this.recall(seeds[i], slots[i])
+    this.crowds.touchSets(count)
   }
 
   private recall(seed: number, slot: number): void {
-    const { crowds } = this
+    const { crowds, list } = this
     this.crowdOf[seed] = crowds.setAt(slot)
-    this.firstPlaces[seed] = this.count
-    if (crowds.setAt(slot) !== 0 && crowds.offsetAt(slot) !== NO_PLACE) {
-      this.offsets[this.count] = crowds.offsetAt(slot)
-      this.notes[this.count++] = crowds.noteAt(slot) ^ this.flips[seed]
-    }
-    this.endPlaces[seed] = this.count
+    this.firstPlaces[seed] = list.count
+    if (crowds.setAt(slot) !== 0 && crowds.offsetAt(slot) !== NO_PLACE)
+      list.add(crowds.offsetAt(slot), crowds.noteAt(slot) ^ this.keys.flips[seed])
+    this.endPlaces[seed] = list.count
   }
 
   private readonly take = (item: number, parts: Parts): void => {
-    const { words } = this
-    const seed = this.asked[item]
-    const first = this.count
-    this.list(seed, parts, this.chosen)
-    if (this.count - first <= MAX_COMPARED) return
-    const { bytes, length } = parts.values.data
-    const slot = this.crowdFinder.meet(words[2 * seed], words[2 * seed + 1], bytes, length)
+    const { list } = this
+    const { words, flips, asked } = this.keys
+    const seed = asked[item]
+    const first = list.count
+    this.listPlaces(seed, parts, this.chosen)
+    const slot = this.crowdFinder.meet(words[2 * seed], words[2 * seed + 1], first, flips[seed])
     if (slot === NO_CROWD) return
-    this.count = first
+    this.crowds.lookedUpBytes += parts.values.data.length
+    list.count = first
     this.recall(seed, slot)
   }
 
-  /** Lists the seed's places that are in `classes`. */
-  private list(seed: number, { values: { data } }: Parts, classes: ClassSet): void {
-    const { bytes, length } = data
-    this.makeRoomForPlaces(length)
-    const { places, offsets, notes } = this
-    let { count } = this
-    this.firstPlaces[seed] = count
-    for (places.begin(0); places.next(bytes, length, classes); count++) {
-      if (places.reader.isMark) this.areHeavy[seed] = 1
-      offsets[count] = places.offset
-      notes[count] = places.note ^ this.flips[seed]
-    }
-    this.endPlaces[seed] = this.count = count
+  private listPlaces(seed: number, { values: { data } }: Parts, classes: ClassSet): void {
+    const { list } = this
+    this.firstPlaces[seed] = list.count
+    if (list.addValue(data.bytes, 0, data.length, classes, this.keys.flips[seed])) this.areHeavy[seed] = 1
+    this.endPlaces[seed] = list.count
   }
 
   private makeRoomForSeeds(count: number): void {
-    this.words = withRoom(this.words, 2 * count)
-    this.flips = withRoom(this.flips, count)
-    this.asked = withRoom(this.asked, count)
     this.crowdOf = withRoom(this.crowdOf, count)
     this.firstPlaces = withRoom(this.firstPlaces, count)
     this.endPlaces = withRoom(this.endPlaces, count)
     this.areHeavy = withRoom(this.areHeavy, count)
-  }
-
-  private makeRoomForPlaces(more: number): void {
-    const { offsets, count } = this
-    if (count + more <= offsets.length) return
-    this.notes = withRoom(this.notes, count + more)
-    this.offsets = new Float64Array(this.notes.length)
-    this.offsets.set(offsets)
   }
 }

@@ -3,6 +3,7 @@ import type { Snapshot } from '../../../engine/index.js'
 import { ClassSet } from '../class-set.js'
 import { Comparer } from './comparer.js'
 import { CrowdEvidence } from './crowd-evidence.js'
+import type { Crowds } from './crowds.js'
 import { EDIT_COST } from './extender.js'
 import type { ReadGroup } from './read-group.js'
 import { NO_SEED, ReadSeeds } from './read-seeds.js'
@@ -26,10 +27,10 @@ export class SequenceEvidence {
     snapshot: Snapshot,
     private readonly group: ReadGroup,
     chosen: ClassSet,
-    crowdBytes: number,
+    crowds: Crowds,
   ) {
     this.seeds = new ReadSeeds(group)
-    this.places = new SeedPlaces(snapshot, this.seeds.all, chosen, crowdBytes)
+    this.places = new SeedPlaces(snapshot, this.seeds.all, chosen, crowds)
     this.comparer = new Comparer(snapshot, group, this.seeds, this.places, chosen.limit)
     this.inCrowds = new CrowdEvidence(group, this.seeds, this.places, this.comparer, chosen.limit)
     this.exact = new ClassSet(chosen.limit)
