@@ -89,7 +89,9 @@ export class Input implements AsyncIterable<Buffer> {
     try {
       if (file || path === '-') this.measure(file?.fd ?? 0)
       if (this.stream && signal) addAbortSignal(signal, this.stream)
-      for await (const chunk of file ? fileChunks(file, reuseChunks) : (this.stream as AsyncIterable<Buffer>)) {
+      for await (const chunk of file
+        ? fileChunks(file, this.size, reuseChunks)
+        : (this.stream as AsyncIterable<Buffer>)) {
         this.consumed += chunk.length
         yield chunk
       }
@@ -110,11 +112,11 @@ export class Input implements AsyncIterable<Buffer> {
 }
 
 /** Reads one chunk ahead of the consumer. */
-async function* fileChunks(file: FileHandle, reuse: boolean): AsyncGenerator<Buffer> {
-  const read = (
-    buffer: Buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES),
-  ): Promise<{ buffer: Buffer; bytesRead: number }> => {
-    const reading = file.read(buffer, 0, CHUNK_BYTES, null)
+async function* fileChunks(file: FileHandle, size: number | undefined, reuse: boolean): AsyncGenerator<Buffer> {
+  // Whole chunks for each of many small files would keep the collector busy.
+  const length = Math.min(CHUNK_BYTES, size || CHUNK_BYTES)
+  const read = (buffer: Buffer = Buffer.allocUnsafeSlow(length)): Promise<{ buffer: Buffer; bytesRead: number }> => {
+    const reading = file.read(buffer, 0, length, null)
     reading.catch(() => {}) // It is thrown when its turn comes.
     return reading
   }

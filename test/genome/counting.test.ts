@@ -74,6 +74,29 @@ test.serial('a genome, which is counted without folding, has exact counts in eac
   }
 })
 
+test.serial('short k-mers of a large load are counted exactly, on any threads, whole or in shards', async (t) => {
+  const reads = [...awkwardReads(4), randomBases(20_000, 5)]
+  const many = Array.from({ length: 100 }, () => reads).flat()
+  for (const [k, isCanonical, threads, minCount] of [
+    [1, true, 2, 1],
+    [6, true, 0, 300],
+    [10, false, 2, 1],
+    [11, true, 2, 101],
+  ] as const) {
+    const { dump, kmers } = bruteForce(many, k, isCanonical, minCount)
+    const db = open(t, { k, canonical: isCanonical, threads })
+    t.like(await db.index(recordsOf(many), { minCount }), { kmers }, `k=${k}`)
+    t.true((await textOf(db.dump())) === dump, `k=${k}`)
+  }
+  const shards = [1, 2].map(() => open(t, { k: 7 }))
+  let kmers = 0
+  for (const [n, db] of shards.entries())
+    kmers += (await db.index(recordsOf(many), { shard: { index: n + 1, count: 2 } })).kmers
+  const dump = (await textOf(shards[0].dump())) + (await textOf(shards[1].dump()))
+  t.true(dump === bruteForce(many, 7, false).dump)
+  t.is(kmers, bruteForce(many, 7, false).kmers)
+})
+
 test.serial('each class has its own counts, and minCount is of them all together', async (t) => {
   const reads = awkwardReads(1)
   const db = open(t, { k: 21, canonical: true })

@@ -13,7 +13,7 @@ import { BASES } from '../packed/page.js'
 import type { SequenceBlock } from '../sequence/block.js'
 import { readChunks } from '../sequence/chunks.js'
 import { recordLimit } from '../sequence/read-sequences.js'
-import { KmerCounter, repaysFolding } from './count/count-kmers.js'
+import { KmerCounter } from './count/count-kmers.js'
 import { Ledger } from './ledger.js'
 import { sortKmers } from './row-layout.js'
 import { SeedIndexer } from './seed-indexer.js'
@@ -173,12 +173,8 @@ class Load {
     const { layout, minCount = 1 } = options
     const { k, counts, nextPosition } = this.settings
     if (counts) {
-      const repays = repaysFolding(first, k, this.sources.length === 1 ? first.size : undefined)
-      this.counter = new KmerCounter(store.pool, ingest, passes, ledger, {
-        ...options,
-        minCount,
-        repaysFolding: repays,
-      })
+      const bytes = this.sources.length === 1 ? first.size : undefined
+      this.counter = new KmerCounter(store.pool, ingest, passes, ledger, { ...options, minCount, first, bytes })
     } else if (layout ? layout === 'sequence' : k >= MIN_PACKED_K && !this.shard && !first.isFastq) {
       ledger.packer = new BasesWriter(ingest.attach(BASES), k, nextPosition)
     }

@@ -1,3 +1,4 @@
+import { existsSync, statSync } from 'node:fs'
 import { type IndexOptions, KmerLevel, storeKind } from '../../../src/index.js'
 import { runJob } from '../job.js'
 import { withStore } from '../open.js'
@@ -10,10 +11,16 @@ interface IndexFlags extends ResourceFlags, IndexOptions {
   counts?: boolean
 }
 
+/** So much text is indexed on this thread in the time that workers would take to start and warm up. */
+const SMALL_BYTES = 6 << 20
+const GZIP_RATIO = 4
+
 export async function index(location: string, files: string[], flags: IndexFlags): Promise<void> {
-  const { k, counts, threads, memory } = flags
+  const { k, counts, memory } = flags
+  const exists = Boolean(storeKind(location))
+  const threads = !exists && isSmall(files, flags) ? 0 : flags.threads
   // Canonical is the default for a new store. An existing one keeps its setting unless a flag contradicts it.
-  const canonical = flags.canonical && storeKind(location) ? undefined : flags.canonical
+  const canonical = flags.canonical && exists ? undefined : flags.canonical
   const warnings: string[] = []
   await runJob((job) =>
     withStore(
@@ -24,6 +31,18 @@ export async function index(location: string, files: string[], flags: IndexFlags
     ),
   )
   warnings.forEach(warn)
+}
+
+function isSmall(files: string[], { counts, layout }: IndexFlags): boolean {
+  // A row for each k-mer is several times the work.
+  const most = counts || layout === 'rows' ? SMALL_BYTES / 2 : SMALL_BYTES
+  return files.reduce((bytes, file) => bytes + textBytesOf(file), 0) < most
+}
+
+/** An estimate, which is infinite for a pipe, and for a file that `index` will say is unreadable. */
+function textBytesOf(file: string): number {
+  const stats = file !== '-' && existsSync(file) ? statSync(file) : undefined
+  return stats?.isFile() ? stats.size * (/gzf?$/i.test(file) ? GZIP_RATIO : 1) : Infinity
 }
 
 export function merge(location: string, shards: string[], { threads, memory }: ResourceFlags): Promise<void> {

@@ -14,6 +14,7 @@ import type { Piece, Pieces, Spill, SpilledBlock } from '../sort/spill.js'
 import { type WordRange, wordRangeOf } from '../sort/word-range.js'
 import { type Bucket, BucketFiles } from './buckets.js'
 import { type CountFormat, countFormat } from './count-rows.js'
+import { denseBytes, denseTask, drainTask, MAX_DENSE_BASES, MAX_DENSE_K } from './dense.js'
 import { foldTask } from './fold.js'
 import { listTask, MAX_FEW_K } from './list.js'
 import { cutTask, type StretchFormat, stretchFormat } from './stretches.js'
@@ -35,18 +36,9 @@ const MAX_CLASS_BITS = 30
 export interface CountOptions extends Job {
   minCount: number
   classPerSequence?: boolean
-  repaysFolding: boolean
-}
-
-/** Judges a load by its first block, and its bytes if they are known. */
-export function repaysFolding(
-  { codes, count, isFastq, consumed }: SequenceBlock,
-  k: number,
-  bytes = Infinity,
-): boolean {
-  const isGenome = !isFastq && codes.length >= count * GENOME_RECORD_BASES
-  const kmers = Math.max(count, codes.length - count * k) * (bytes / consumed)
-  return k > MAX_FEW_K && !isGenome && kmers >= MIN_FOLDED_KMERS
+  first: SequenceBlock
+  /** The size of the whole input, if it is known. */
+  bytes: number | undefined
 }
 
 /** Counts the k-mers of one load. Its classes have been claimed, unless each sequence is one. */
@@ -71,9 +63,65 @@ export class KmerCounter {
   /** Counts the k-mers that lie in `range`. */
   count(pieces: Pieces, range: KeyRange | undefined): Promise<void> {
     const words = range && wordRangeOf(range)
+    if (this.suitsCounters) return this.countDensely(pieces, words)
     // Only folding brings all the occurrences of a k-mer into one run, as dropping the rare ones needs.
-    const folds = this.options.repaysFolding || this.options.minCount > 1
+    const folds = this.repaysFolding || this.options.minCount > 1
     return folds ? this.cutAndFold(pieces, words) : this.list(pieces, words)
+  }
+
+  /** Judged by the first block. */
+  private get expectedKmers(): number {
+    const { first, bytes = Infinity } = this.options
+    return Math.max(first.count, first.codes.length - first.count * this.strands.k) * (bytes / first.consumed)
+  }
+
+  private get repaysFolding(): boolean {
+    const { codes, count, isFastq } = this.options.first
+    const isGenome = !isFastq && codes.length >= count * GENOME_RECORD_BASES
+    return this.strands.k > MAX_FEW_K && !isGenome && this.expectedKmers >= MIN_FOLDED_KMERS
+  }
+
+  /** Going through the counters must not take longer than filling them. */
+  private get suitsCounters(): boolean {
+    const { k } = this.strands
+    const { passes, options, ledger } = this
+    if (k > MAX_DENSE_K || options.classPerSequence || ledger.classes.size > 1) return false
+    const { length } = options.first.codes
+    const kmers = length < passes.plan.blockBases ? length : this.expectedKmers
+    return 4 ** k <= kmers && denseBytes(k) <= passes.lease.bytesEach / 2
+  }
+
+  /** All the records go in one run, so that the rare k-mers can be dropped. */
+  private async countDensely(pieces: Pieces, range: WordRange | undefined): Promise<void> {
+    const { k, canonical, keyWords } = this.strands
+    const { width, blockBases } = this.passes.plan
+    const format = this.format()
+    await this.passes.sort(keyWords, async (spill) => {
+      const blocks: SpilledBlock[] = []
+      for (let tables; (tables = await this.fillCounters(pieces)).length > 0;) {
+        const firstKmers = Array.from({ length: Math.ceil(4 ** k / blockBases) }, (_, n) => n * blockBases)
+        await mapConcurrently(firstKmers, width, async (firstKmer) => {
+          const part = { firstKmer, tables: tables.map((counts) => counts.subarray(firstKmer, firstKmer + blockBases)) }
+          const drained = await this.pool.run(drainTask, { ...part, k, canonical, spill, format, range }, this.isSmall)
+          blocks.push(...drained.blocks)
+          this.kmers += drained.kmers
+        })
+      }
+      return { blocks, format, keyspace: 0 }
+    })
+  }
+
+  /** Counts as many pieces as no counter can overflow with. Returns a table of counters for each task that ran at once. */
+  private async fillCounters(pieces: Pieces): Promise<Int32Array[]> {
+    const { k, canonical } = this.strands
+    const free: Int32Array[] = []
+    await mapConcurrently(upToBases(pieces, MAX_DENSE_BASES), this.passes.plan.width, async (piece) => {
+      const counts = free.pop() ?? new Int32Array(new SharedArrayBuffer(denseBytes(k)))
+      await this.pool.run(denseTask, { ...this.classed(piece), k, canonical, counts }, this.isSmall)
+      piece.release()
+      free.push(counts)
+    })
+    return free
   }
 
   private list(pieces: Pieces, range: WordRange | undefined): Promise<void> {
@@ -163,5 +211,13 @@ export class KmerCounter {
     const claimed = Array.from(classes.values(), ({ id }) => APPEND + id)
     const tags = Int32Array.from(new Set([...claimed, ...classRanges.classTags]))
     return countFormat(this.strands.keyBytes, tags, this.options.minCount)
+  }
+}
+
+/** The next pieces, until they have over half of `most` bases. The rest can still be taken afterwards. */
+async function* upToBases(pieces: Pieces, most: number): AsyncGenerator<Piece> {
+  for (let bases = 0, next; bases <= most / 2 && !(next = await pieces.next()).done;) {
+    bases += next.value.chunk.codes.length
+    yield next.value
   }
 }

@@ -58,6 +58,22 @@ export class CountedKmers {
     this.result.kmers += ((this.to - first) / stride) * count
   }
 
+  /** For a load of one class: adds the k-mers from `firstKmer` on that have a count. A k-mer's bases are its digits. */
+  addCounters(counts: Int32Array, firstKmer: number): void {
+    const { range } = this.output
+    const { words, stride } = this
+    const unused = 2 * (BASES_PER_WORD - this.strands.k)
+    let at = this.to
+    for (let i = 0; i < counts.length; i++) {
+      words[at] = (firstKmer + i) << unused
+      words[at + 1] = counts[i]
+      at += stride & ((0 - counts[i]) >> 31)
+    }
+    const first = this.to
+    this.to = range === undefined ? at : keepInRange(words, first, at, stride, range)
+    this.result.kmers += sumCounts(words, first, this.to, stride)
+  }
+
   fold(): void {
     this.to = fold(this.words, this.from, this.to, this.stride, this.output.format.classBits)
   }
@@ -74,6 +90,12 @@ export class CountedKmers {
     this.result.blocks.push(writeBlock(this.output.spill, binStarts, (from) => binned.subarray(from * stride)))
     this.from = this.to = 0
   }
+}
+
+function sumCounts(kmers: Int32Array, from: number, to: number, stride: number): number {
+  let total = 0
+  for (let at = from + stride - 1; at < to; at += stride) total += kmers[at]
+  return total
 }
 
 // Each of these returns where the records then end.

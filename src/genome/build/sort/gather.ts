@@ -125,7 +125,8 @@ class Gatherer {
     }
     for (let bin = from; bin < to; bin++) {
       const count = this.listRecords(blocks, shifts, bin)
-      if (count < MIN_SPLIT_RECORDS) {
+      // A bin that is likely to be one k-mer's would not divide.
+      if (count < MIN_SPLIT_RECORDS || this.isMostlyOneKey(records, count)) {
         addSorted(bin, records, count, BIN_BITS)
         continue
       }
@@ -134,6 +135,11 @@ class Gatherer {
         addSorted(bin, splitter.records, splitter.list(part, order), splitter.depth)
       }
     }
+  }
+
+  private isMostlyOneKey(records: Records, count: number): boolean {
+    const { order } = this.work
+    return [count >> 1, count - 1].every((item) => records.compare(order[0], order[item]) === 0)
   }
 
   /** Fills `order` with a bin's records, in the order of their positions, which the stable sort keeps. */
