@@ -183,7 +183,7 @@ test('what cannot be done is refused, with its cause', async (t) => {
     [['search', rows, 'ACGTACGT'], /--layout sequence/],
     [['search', counts, 'ACGTACGT'], /without --counts/],
     [['extract', counts, 'long'], /without --counts/],
-    [['extract', location, 'chr1:1-5'], /no sequence is named chr1/],
+    [['extract', location, 'chr1:1-5'], /no sequence is named chr1; the first names are \w/],
     [['extract', location, 'long:0-5'], /counts from 1/],
     [['extract', location, 'long:9-5'], /ends before it starts/],
     [['extract', location, 'after:371-380'], /has 370 bases/],

@@ -49,8 +49,17 @@ export class PackedScan implements RowStream {
       : HEADS
   }
 
-  /** A batch may be empty: a slab is filled a page at a time, and a range of heads may have no row to show. */
   next(): boolean {
+    while (this.step()) if (this.from < this.to || this.options.mayPause) return true
+    return false
+  }
+
+  close(): void {
+    this.slab = this.filling = undefined
+  }
+
+  /** The batch may be empty: a slab is filled a page at a time, and a range of heads may have no row to show. */
+  private step(): boolean {
     this.from = this.to = 0
     if (this.firstHead >= this.endHead) return false
     const head = this.options.reverse ? this.endHead - 1 : this.firstHead
@@ -66,10 +75,6 @@ export class PackedScan implements RowStream {
     this.to = Math.max(this.from, this.range.to ? firstRowFrom(this.rows, this.range.to) : this.rows.count)
     if (this.options.reverse) this.reverse()
     return true
-  }
-
-  close(): void {
-    this.slab = this.filling = undefined
   }
 
   /** Undefined until the slab is full. */

@@ -133,20 +133,25 @@ export class SortedKmers {
   }
 
   /** Appends to `out` the rows of the heads from `from` up to `to`, which are all in the slab. */
-  addRows({ firstHead, starts, words }: Slab, from: number, to: number, out: Rows): void {
-    const { keyWords } = this.strands
-    const records = new Records(words, keyWords)
+  addRows(slab: Slab, from: number, to: number, out: Rows): void {
     const builder = (this.builder ??= new RowBuilder(this.format, (rows) => this.out.pushRange(rows, 0, rows.count)))
     this.out = out
+    this.sortHeads(slab, from, to, builder)
+    builder.flush()
+  }
+
+  /** Gives `sink` the sorted records of each head from `from` up to `to`. */
+  sortHeads({ firstHead, starts, words }: Slab, from: number, to: number, sink: Pick<RowBuilder, 'addBin'>): void {
+    const { keyWords } = this.strands
+    const records = new Records(words, keyWords)
     for (let head = from; head < to; head++) {
       const first = starts[head - firstHead]
       const count = starts[head - firstHead + 1] - first
       const order = (this.order = withRoom(this.order, count))
       for (let i = 0; i < count; i++) order[i] = (first + i) * (keyWords + 1)
       this.sorter.sort(records, order, count, HEAD_BITS)
-      builder.addBin(head >> (HEAD_BITS - BIN_BITS), records, order, count)
+      sink.addBin(head >> (HEAD_BITS - BIN_BITS), records, order, count)
     }
-    builder.flush()
   }
 
   private startCounting(): PagePass<Float64Array> {

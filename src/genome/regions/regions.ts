@@ -21,6 +21,8 @@ export interface Region {
   reversed: boolean
 }
 
+const EXAMPLE_NAMES = 3
+
 const sequencesByName = new WeakMap<readonly Attachment[], Map<string, Sequence[]>>()
 
 export function requireSequence(snapshot: Snapshot): void {
@@ -72,8 +74,15 @@ export class Regions {
     if (className !== undefined) this.snapshot.classes.get(className)
     const found = this.named(name, className)
     if (found.length === 1) return found[0]
-    if (found.length === 0)
-      throw badInput(`no sequence ${className === undefined ? '' : `of ${className} `}is named ${name}`)
+    if (found.length === 0) {
+      const problem = `no sequence ${className === undefined ? '' : `of ${className} `}is named ${name}`
+      const examples = new Catalog(this.snapshot).sequences(className).slice(0, EXAMPLE_NAMES)
+      throw badInput(
+        examples.length > 0
+          ? `${problem}; the first names are ${examples.map((each) => each.name).join(', ')}`
+          : problem,
+      )
+    }
     const [first, second] = new Set(found.map((sequence) => sequence.class))
     if (second === undefined) throw badInput(`${found.length} sequences of ${first} are named ${name}`)
     throw badInput(`both ${first} and ${second} have a sequence named ${name}: choose a class`)

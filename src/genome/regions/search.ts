@@ -41,6 +41,8 @@ export interface Match {
 
 /** A task tries about so many probes on a page, in a few milliseconds. */
 const TASK_TRIES = 64
+/** The calling thread takes fewer between turns, since its first are slow. */
+const SMALL_TASK_TRIES = 4
 /** So many bases are searched for one probe in the time that workers would take to start and warm up. */
 const SMALL_SEARCH_BASES = 1 << 28
 const MATCHES_AT_ONCE = 1 << 10
@@ -99,7 +101,7 @@ class Search {
     const total = extents.reduce((sum, { length }) => sum + length, 0)
     const isSmall = total * probes.length * (1 + mismatches) < SMALL_SEARCH_BASES
     const searchPages = pool.bind(searchTask, { probes, mismatches }, options)
-    const batches = inBatches(extents, Math.ceil(TASK_TRIES / probes.length))
+    const batches = inBatches(extents, Math.ceil((isSmall ? SMALL_TASK_TRIES : TASK_TRIES) / probes.length))
     const searched = inOrder(batches, 2 * pool.width, async (pages) => ({
       pages,
       found: await searchPages(pages, isSmall),

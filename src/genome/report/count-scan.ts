@@ -63,7 +63,7 @@ export class CountScan {
   ) {
     this.codec = new KmerCodec(settingsOf(snapshot.schema))
     if (slab) SortedKmers.of(snapshot).adopt(slab)
-    this.scan = snapshot.reader.scan({ range, values: 'abridged' })
+    this.scan = snapshot.reader.scan({ range, values: 'abridged', mayPause: true })
     this.byClass = criteria.required.length + criteria.excluded.length > 0
   }
 

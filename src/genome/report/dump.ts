@@ -4,11 +4,13 @@ import { inOrder } from '../../runtime/concurrency.js'
 import type { Job, JobOptions } from '../../runtime/job.js'
 import { task } from '../../runtime/task.js'
 import { requirePositions, settingsOf } from '../index/settings.js'
+import { headOfBound, HEADS, SortedKmers } from '../packed/slabs.js'
 import { BedWriter } from './bed.js'
 import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
 import { NO_TEXT, streamInTurns } from './in-turns.js'
 import { CHUNK_BYTES, NEWLINE, type TextOptions, writeCount } from './lines.js'
 import { type HeldPiece, isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
+import { RecordLines } from './record-lines.js'
 
 export interface DumpOptions extends JobOptions, KmerFilter, TextOptions {}
 
@@ -67,10 +69,17 @@ interface DumpInput {
 
 async function startDumping({ handle, criteria }: CountingSetup): Promise<(input: DumpInput) => Uint8Array> {
   const snapshot = await borrowSnapshot(handle)
+  const { k } = settingsOf(snapshot.schema)
+  const needsRows = !snapshot.isEmpty || criteria.required.length + criteria.excluded.length > 0
   return ({ piece, memory }) => {
-    const counted = new CountScan(snapshot, piece, criteria)
     const out = new ByteBuffer(memory)
-    while (counted.next()) writeCounts(counted, out)
+    if (piece.slab === undefined || needsRows) {
+      for (const counted = new CountScan(snapshot, piece, criteria); counted.next();) writeCounts(counted, out)
+    } else {
+      const { from, to } = piece.range
+      const lines = new RecordLines(k, criteria, out)
+      SortedKmers.of(snapshot).sortHeads(piece.slab, from ? headOfBound(from) : 0, to ? headOfBound(to) : HEADS, lines)
+    }
     return out.contents()
   }
 }
