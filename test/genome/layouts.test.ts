@@ -139,3 +139,16 @@ test('the arrays that scan and counts give each own their memory', async (t) => 
     t.is(array.buffer.byteLength, array.byteLength)
   await db.close()
 })
+
+test('a long list of k-mers is answered in its order, though threads share it', async (t) => {
+  const sequence = randomBases(30_000, 77)
+  const db = new KmerLevel(scratchPath(), { threads: 2 })
+  t.teardown(() => db.close())
+  await db.index([{ sequence: sequence.slice(0, 15_030) }])
+  const offsets = Array.from({ length: 20_001 }, (_, n) => (n * 7) % 29_970)
+  const kmers = offsets.map((at) => sequence.slice(at, at + 31))
+  const expected = kmers.map((kmer, n) => `${kmer} ${+(offsets[n] < 15_000)}\n`).join('')
+  t.true((await textOf(db.query({ kmers: [kmers, [], kmers] }))) === expected + expected)
+  for (const bad of ['N', '\u0141'])
+    await t.throwsAsync(textOf(db.query({ kmers: [[bad + kmers[0].slice(1)]] })), { code: 'LEVEL_INVALID_KEY' })
+})

@@ -8,6 +8,7 @@ import { Strands } from '../sequence/strands.js'
 import { CachedPages } from './cached-pages.js'
 import { type Extent, Extents } from './extents.js'
 import { PAGE_BASES } from './page.js'
+import { PagePlaces } from './page-places.js'
 import { SeedKeys } from './seed-keys.js'
 import { PlaceReader, SEED_KEYSPACE } from './seed-rows.js'
 
@@ -15,6 +16,9 @@ import { PlaceReader, SEED_KEYSPACE } from './seed-rows.js'
 const MIN_HELD_PLACES = 1 << 16
 const HELD_PLACES_PER_SEED = 4
 const NOT_HELD = -1
+/** More sequence than this outgrows the processor's caches. */
+const MAX_CACHED_BASES = 1 << 24
+const FETCHED_SEEDS = 32
 
 const FORWARD = 0
 const REVERSED = 1
@@ -40,6 +44,7 @@ export class SeedMatcher {
   private readonly seedRows: Snapshot
   private readonly extents: Extents
   private readonly keys: SeedKeys
+  private readonly key = new ByteBuffer()
   private readonly reader = new PlaceReader()
   /** For each seed: which of `keys` is its own. */
   private seedKeys = new Int32Array(0)
@@ -50,6 +55,8 @@ export class SeedMatcher {
   private kinds = new Uint8Array(0)
   private places = 0
   private readonly pages: CachedPages
+  private readonly ahead: PagePlaces
+  private readonly isLarge: boolean
 
   constructor(snapshot: Snapshot) {
     const { k, canonical } = settingsOf(snapshot.schema)
@@ -60,6 +67,8 @@ export class SeedMatcher {
     this.seedRows = snapshot.keyspace(SEED_KEYSPACE)
     this.extents = Extents.of(snapshot)
     this.pages = new CachedPages(snapshot)
+    this.ahead = new PagePlaces(snapshot, this.seeds.farthest)
+    this.isLarge = this.extents.stored.reduce((bases, { length }) => bases + length, 0) > MAX_CACHED_BASES
   }
 
   /** Takes one k-mer, as its key. It is window 0. */
@@ -100,7 +109,11 @@ export class SeedMatcher {
     // All at once, so that a long sequence sweeps the tables.
     if (keys.count > 1) this.seedRows.findMany(keys, this.seedRows.classes.all, WHOLE, this.holdPlaces)
     else if (count > 0) this.findPlaces(0)
+    // Seeds that lie this far apart are of separate k-mers, whose places are all over the sequence.
+    const fetchesAhead =
+      this.isLarge && count >= FETCHED_SEEDS && this.seeds.offsets[count - 1] > (count * this.strands.k) >> 1
     for (let seed = 0, held = this.places; seed < count; seed++) {
+      if (fetchesAhead && seed % FETCHED_SEEDS === 0) this.fetchAhead(seed, lesser(count, seed + FETCHED_SEEDS))
       const key = seedKeys[seed]
       const isHeld = firstPlaces[key] !== NOT_HELD
       if (!isHeld) this.findPlaces(key)
@@ -125,14 +138,31 @@ export class SeedMatcher {
     }
   }
 
+  /** Loads the bases at the held places of some seeds, so that the cache misses overlap. */
+  private fetchAhead(from: number, to: number): void {
+    const { seedKeys, firstPlaces, endPlaces, positions, ahead } = this
+    ahead.count = 0
+    for (let seed = from; seed < to; seed++) {
+      const key = seedKeys[seed]
+      if (firstPlaces[key] === NOT_HELD) continue
+      for (let place = firstPlaces[key]; place < endPlaces[key]; place++) {
+        const extent = this.extents.at(positions[place])
+        if (extent !== undefined) ahead.add(positions[place], extent)
+      }
+    }
+    ahead.fetch()
+  }
+
   private readonly holdPlaces = (key: number, parts: Parts): void => {
     if (this.places < MIN_HELD_PLACES + HELD_PLACES_PER_SEED * this.seeds.count) this.takePlaces(key, parts)
     else this.firstPlaces[key] = NOT_HELD
   }
 
   private findPlaces(key: number): void {
-    const keys = this.keys.column
-    const parts = this.seedRows.find(keys.count === 1 ? keys.data : ByteBuffer.from(keys.copy(key)))
+    const { data, starts, count } = this.keys.column
+    this.key.length = 0
+    if (count > 1) this.key.append(data, starts[key], starts[key + 1])
+    const parts = this.seedRows.find(count > 1 ? this.key : data)
     if (parts !== undefined) this.takePlaces(key, parts)
   }
 

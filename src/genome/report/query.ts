@@ -11,7 +11,7 @@ import { turnIfDue } from '../../runtime/turns.js'
 import { KmerCodec } from '../index/kmer-codec.js'
 import { requirePositions, settingsOf } from '../index/settings.js'
 import { WindowLookup } from './window-lookup.js'
-import { BREAK, encodeBases } from '../sequence/bases.js'
+import { BREAK, encodeKmer } from '../sequence/bases.js'
 import type { KmerList } from '../sequence/kmer-lists.js'
 import type { ReadOptions, SequenceSources } from '../sequence/read-sequences.js'
 import { BedWriter } from './bed.js'
@@ -72,6 +72,9 @@ class Query {
   private readonly maxBlockBases: number
   private readonly countInWorker: BoundTask<Counting, void>
   private readonly out = new ByteBuffer()
+  private readonly countLines: CountLines
+  /** The memory of counts that have been printed. */
+  private readonly spare: ArrayBufferLike[] = []
   private readonly key = new ByteBuffer()
 
   constructor(
@@ -82,6 +85,7 @@ class Query {
     this.options = options
     this.codec = new KmerCodec(settingsOf(snapshot.schema))
     this.windows = new WindowLookup(this.codec)
+    this.countLines = new CountLines(this.codec.k, this.codec.strands.canonical, this.out)
     // Blocks wait to be read and printed, and a thread's last may wait for the collector.
     const bytesPerBase = 4 * (WINDOW_BYTES + 2 * this.codec.strands.keyBytes)
     const lease = store.memory.lease(options, { threads: store.pool.width, mostEach: MAX_BLOCK_BASES * bytesPerBase })
@@ -105,13 +109,13 @@ class Query {
     if (this.options.names && kmers !== undefined)
       throw badOption('names are for the records of -s, and k-mers have none')
     if (sequences !== undefined) yield* this.answerSequences(sequences, kmers === undefined)
-    if (kmers !== undefined) yield* this.lines(this.codesOfKmers(kmers), 1)
+    for await (const list of untilAborted(kmers ?? [], this.options.signal)) yield* this.lines(this.codesOfKmers(list))
   }
 
   /** Records with no window are a failure if nothing else is answered, and otherwise a warning. */
   private async *answerSequences(sequences: SequenceSources, isAll: boolean): AsyncGenerator<Uint8Array> {
     const unanswered = new UnansweredRecords(this.codec.k)
-    yield* this.lines(this.codesOfSequences(sequences, unanswered), this.width)
+    yield* this.lines(this.codesOfSequences(sequences, unanswered))
     const { message, anyAnswered } = unanswered
     if (message === undefined) return
     if (isAll && !anyAnswered) throw badInput(message)
@@ -119,37 +123,35 @@ class Query {
     warn(this.options, message)
   }
 
-  private async *lines(blocks: AsyncIterable<Block>, width: number): AsyncGenerator<Uint8Array> {
+  private async *lines(blocks: AsyncIterable<Block>): AsyncGenerator<Uint8Array> {
     if (this.options.positions) {
       for await (const block of blocks) yield* this.positionLines(block)
       return
     }
-    const lines = new CountLines(this.codec.k, this.codec.strands.canonical, this.out)
-    const spare: ArrayBufferLike[] = []
-    const count = async (block: Block): Promise<[Block, Float64Array]> => [block, await this.count(block.codes, spare)]
-    for await (const [{ codes, names }, counts] of inOrder(blocks, width, count)) {
-      for (const _ of lines.write(codes, counts, names)) yield takeChunk(this.out, this.options)
-      if (codes.length >= SMALL_BLOCK_BASES) spare.push(counts.buffer)
+    const count = async (block: Block): Promise<[Block, Float64Array]> => [block, await this.count(block.codes)]
+    for await (const [{ codes, names }, counts] of inOrder(blocks, this.width, count)) {
+      for (const _ of this.countLines.write(codes, counts, names)) yield takeChunk(this.out, this.options)
+      if (codes.length >= SMALL_BLOCK_BASES) this.spare.push(counts.buffer)
     }
   }
 
-  private async *codesOfKmers(lists: KmerLists): AsyncGenerator<Block> {
+  /** A long list is shared among the threads, once all of it has been checked. */
+  private async *codesOfKmers(kmers: KmerList): AsyncGenerator<Block> {
     const { k } = this.codec
-    for await (const kmers of untilAborted(lists, this.options.signal)) {
-      const codes = new Uint8Array(kmers.length * (k + 1)).fill(BREAK)
-      for (const [place, kmer] of kmers.entries()) {
-        this.checkKmer(kmers, place)
-        encodeBases(kmer, codes.subarray(place * (k + 1)))
-        if (place % KMERS_AT_ONCE === KMERS_AT_ONCE - 1) await turnIfDue()
-      }
-      yield { codes }
+    const codes = new Uint8Array(kmers.length * (k + 1)).fill(BREAK)
+    for (let place = 0; place < kmers.length; place++) {
+      if (!encodeKmer(kmers[place], k, codes, place * (k + 1))) this.refuseKmer(kmers, place)
+      if (place % KMERS_AT_ONCE === KMERS_AT_ONCE - 1) await turnIfDue()
     }
+    const shares = Math.max(1, Math.min(this.width, Math.floor(codes.length / SMALL_BLOCK_BASES)))
+    const size = Math.ceil(kmers.length / shares) * (k + 1)
+    for (let start = 0; start < codes.length; start += size) yield { codes: codes.slice(start, start + size) }
   }
 
-  private checkKmer(kmers: KmerList, place: number): void {
+  /** Throws the codec's error for it. */
+  private refuseKmer(kmers: KmerList, place: number): void {
     try {
-      this.key.length = 0
-      this.codec.writeKey(kmers[place], this.key)
+      this.codec.load(kmers[place])
     } catch (error) {
       const { code, message } = error as StoreError
       throw kmers.placeOf ? new StoreError(code, `${kmers.placeOf(place)}: ${message}`) : error
@@ -176,13 +178,12 @@ class Query {
     }
   }
 
-  /** `spare` has the memory of counts that have been printed. */
-  private async count(codes: Uint8Array, spare: ArrayBufferLike[]): Promise<Float64Array> {
+  private async count(codes: Uint8Array): Promise<Float64Array> {
     const { snapshot, options } = this
     if (codes.length < SMALL_BLOCK_BASES)
       return this.windows.counts(snapshot, snapshot.classes.select(options.class), codes)
     const bytes = codes.length * Float64Array.BYTES_PER_ELEMENT
-    const kept = spare.pop()
+    const kept = this.spare.pop()
     const memory = kept && kept.byteLength >= bytes ? kept : new SharedArrayBuffer(bytes + SPARE_COUNT_BYTES)
     const counts = new Float64Array(memory, 0, codes.length - this.codec.k + 1)
     await this.countInWorker({ codes, counts })

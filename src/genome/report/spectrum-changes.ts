@@ -14,12 +14,12 @@ import { KmerCodec } from '../index/kmer-codec.js'
 import { settingsOf } from '../index/settings.js'
 import { type Spectrum, SpectrumCounter } from '../index/spectrum-counter.js'
 import { Extents } from '../packed/extents.js'
+import { PagePlaces } from '../packed/page-places.js'
 import { HEAVY_KEYSPACE, PlaceReader, SEED_KEYSPACE } from '../packed/seed-rows.js'
 import { ClassWeights, Tally } from './class-weights.js'
 import type { CountingSetup } from './count-scan.js'
 import { SeedCursor, splitSeedRuns } from './seed-cursors.js'
 import { SeedKmers } from './seed-kmers.js'
-import { SeedPlaces } from './seed-places.js'
 
 export interface KeyspacePiece {
   keyspace: number
@@ -66,7 +66,7 @@ class Changes {
   private readonly reader = new PlaceReader()
   private readonly tally = new Tally()
   private readonly key = new ByteBuffer()
-  private readonly places: SeedPlaces
+  private readonly places: PagePlaces
   /** For each seed that is listed: where its places end, and whether it has a mark too. */
   private readonly ends: number[] = []
   private readonly areHeavy: boolean[] = []
@@ -80,7 +80,7 @@ class Changes {
     this.heavyRows = snapshot.keyspace(HEAVY_KEYSPACE)
     this.derived = snapshot.keyspace(UNUSED_KEYSPACE).reader
     this.kmers = new SeedKmers(settingsOf(snapshot.schema))
-    this.places = new SeedPlaces(snapshot, this.kmers.seeds.farthest)
+    this.places = new PagePlaces(snapshot, this.kmers.seeds.farthest)
   }
 
   /** The k-mers of a seed that has one place are unique, as was supposed. */

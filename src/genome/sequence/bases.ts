@@ -81,6 +81,17 @@ export function encodeBases(
   return codes
 }
 
+/** Writes the codes of a k-mer from `at`. Returns false if it is not a string of k bases. */
+export function encodeKmer(kmer: unknown, k: number, codes: Uint8Array, at: number): boolean {
+  if (typeof kmer !== 'string' || kmer.length !== k) return false
+  let seen = 0
+  for (let i = 0; i < k; i++) {
+    const character = kmer.charCodeAt(i)
+    seen |= codes[at + i] = character > 0xff ? FOREIGN : CODES[character]
+  }
+  return seen < BREAK
+}
+
 export function checkedSequence(sequence: unknown): string | Uint8Array {
   if (typeof sequence === 'string' || isUint8Array(sequence)) return sequence
   throw badInput(`A sequence must be a string or bytes, not ${typeof sequence}`)

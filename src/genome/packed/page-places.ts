@@ -1,10 +1,10 @@
 import { APPEND, type Snapshot } from '../../engine/index.js'
-import { CachedPages } from '../packed/cached-pages.js'
-import type { Extent } from '../packed/extents.js'
-import { type PackedPage, PAGE_BASES } from '../packed/page.js'
+import { CachedPages } from './cached-pages.js'
+import type { Extent } from './extents.js'
+import { type PackedPage, PAGE_BASES } from './page.js'
 
-/** The light places of a batch of seeds. Their bases are fetched together, so that the cache misses overlap. */
-export class SeedPlaces {
+/** Places of a batch of seeds. Their bases are fetched together, so that the cache misses overlap. */
+export class PagePlaces {
   /** Place `i` of `count` is at `offsets[i]` of `pages[i]`, in the class whose tag is `tags[i]`. */
   count = 0
   readonly pages: PackedPage[] = []
