@@ -54,6 +54,17 @@ export async function realStrains(): Promise<ReferenceSet> {
   return setIn(folder)
 }
 
+/** The real strains in one file. A scale under 1 takes that share from the start of each record. */
+export async function joinedStrains(scale: number): Promise<string> {
+  return await cached(`joined-strains-${scale}.fa`, async (path) => {
+    const records = (await realStrains()).references.flatMap((strain) => readFasta(strain.path))
+    writeFasta(
+      path,
+      records.map(({ name, bases }) => ({ name, bases: bases.slice(0, Math.ceil(scale * bases.length)) })),
+    )
+  })
+}
+
 /** Each strain is a random earlier one with 0.05% of its bases changed. The first is the start of S. aureus COL. */
 export async function simulatedStrains(count: number, length: number): Promise<ReferenceSet> {
   const folder = await cached(`strains-${count}x${length}`, async (path) => {

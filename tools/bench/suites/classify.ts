@@ -73,6 +73,9 @@ async function species(bench: Bench): Promise<void> {
   await race('10 kb reads with 5% errors', async () => [await longReads(bench.scaled(10_000))])
   const counts = oursFor(bench, unrelatedSpecies, ['--counts'])
   await race('150 bases, a store of counts', async () => [await reads()], undefined, counts)
+  const short = oursFor(bench, unrelatedSpecies, ['-k', 17])
+  await race('150 bases, a tenth of the reads', async () => [await simulatedReads(scale / 10)])
+  await race('150 bases, a tenth of the reads, k=17', async () => [await simulatedReads(scale / 10)], undefined, short)
 }
 
 /** The decision rule's constants were chosen on the five species. Here other strains are indexed, and other reads read. */

@@ -1,8 +1,9 @@
-// The commands that read chrX's index. Long output goes through a pipe to `cksum` or `wc`, for all alike.
+// The commands that read an index: chrX's, and one of related strains. Long output goes through a pipe to `cksum` or `wc`, for all alike.
 import assert from 'node:assert/strict'
+import { writeFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { Bench, Contender } from '../bench.js'
-import { lazy } from '../cache.js'
+import { lazy, scratch } from '../cache.js'
 import { emptyNode, printing, querying } from '../commands/contenders.js'
 import { indexed, kmcDatabase, parseSummary } from '../commands/indexers.js'
 import {
@@ -16,12 +17,62 @@ import {
 } from '../commands/jellyfish.js'
 import { genome, humanStretch } from '../data/genomes.js'
 import { Windows } from '../data/kmers.js'
+import { joinedStrains } from '../data/references.js'
 import { type Argv, learnedLevel, run } from '../programs.js'
 import { timeCommand } from '../timing.js'
 
 type Command = (...rest: Argv) => Promise<Argv>
 
+const LISTED_KMERS = 1_000_000
+
 export default async function (bench: Bench): Promise<void> {
+  await humanChromosome(bench)
+  await relatedStrains(bench)
+}
+
+/** Most of their k-mers occur several times. */
+async function relatedStrains(bench: Bench): Promise<void> {
+  const { scale, threads } = bench
+  const strains = lazy(async () => ({ file: await joinedStrains(scale), k: 31, threads }))
+  const db = lazy(async () => indexed(await strains()))
+  const ours: Command = async (name, ...rest) => [...learnedLevel, name, await db(), '-t', threads, ...rest]
+  const jellyfish: Command = async (...rest) => ['jellyfish', ...rest, await jellyfishDatabase(await strains())]
+
+  const histogram = (command: () => Promise<Argv>): Contender =>
+    printing(async () => [await command(), await trueHistogram(await strains())])
+  await bench.race('`histo` of related strains', {
+    ours: histogram(() => ours('histo')),
+    Jellyfish: histogram(() => jellyfish('histo', '-t', threads)),
+  })
+  await bench.race('`dump` of related strains', {
+    ours: printing(async () => [await ours('dump'), await trueDump(await strains())], 'cksum'),
+    Jellyfish: printing(
+      async () => [await jellyfish('dump', '-c'), (await trueDump(await strains())).split(' ')[1]],
+      'wc -c',
+    ),
+  })
+
+  // Jellyfish prints only the counts.
+  const through = `awk '{ print $NF }' | cksum`
+  const list = lazy(async () => {
+    const stdin = scratch('kmers.txt')
+    const kmers = new Windows(await genome('ecoli-536', scale)).sample(bench.scaled(LISTED_KMERS))
+    writeFileSync(stdin, `${kmers.join('\n')}\n`)
+    return { stdin, truth: await run(await jellyfish('query', '-i'), { stdin, through }) }
+  })
+  const listed =
+    (command: () => Promise<Argv>): Contender =>
+    async () => {
+      const { stdin, truth } = await list()
+      return await timeCommand(await command(), (printed) => assert.equal(printed, truth), { stdin, through })
+    }
+  await bench.race('`query` of a million listed k-mers, against related strains', {
+    ours: listed(() => ours('query', '-')),
+    Jellyfish: listed(() => jellyfish('query', '-i')),
+  })
+}
+
+async function humanChromosome(bench: Bench): Promise<void> {
   const { scale, threads } = bench
   const chrX = lazy(async () => ({ file: await genome('chrX', scale), k: 31, threads }))
   const db = lazy(async () => indexed(await chrX()))

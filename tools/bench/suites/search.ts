@@ -9,7 +9,7 @@ import { indexed } from '../commands/indexers.js'
 import { genome, humanStretch, readFasta, writeFasta } from '../data/genomes.js'
 import { Windows } from '../data/kmers.js'
 import { type Argv, learnedLevel, run } from '../programs.js'
-import { timeCall } from '../timing.js'
+import { longestHold, timeCall } from '../timing.js'
 
 /** Where each match lies, whichever program found it and in whatever order. */
 const PLACES = 'cut -f 1-3,6 | sort | cksum'
@@ -21,6 +21,13 @@ const SEARCHES = [
   { title: '20 bases', count: 1, mismatches: 0, targets: { seqkit: 1 } },
   { title: '20 patterns of 20 bases', count: 20, mismatches: 0, targets: undefined },
 ]
+
+/** Each has much to do on the calling thread before its first result. */
+const LONG_CALLS: Record<string, (db: KmerLevel) => Promise<unknown[]>> = {
+  "an iterator's start": (db) => db.keys({ gte: 'G', limit: 1 }).all(),
+  'an iterator with `minCount`': (db) => db.keys({ lt: 'AG', minCount: 10 }).all(),
+  '`search`': (db) => db.search('GGCTGAGGCAGG'),
+}
 
 export default async function (bench: Bench): Promise<void> {
   const { scale, threads } = bench
@@ -86,6 +93,16 @@ export default async function (bench: Bench): Promise<void> {
       peers: { 'the row layout': await seekMilliseconds(rows) },
     }
   })
+
+  for (const [call, work] of Object.entries(LONG_CALLS)) {
+    await bench.figure(`${call} on chrX: the longest wait of a timer`, async () => {
+      const reader = new KmerLevel(await db(), { readOnly: true, threads })
+      await reader.open()
+      const seconds = await longestHold(async () => assert.ok((await work(reader)).length > 0))
+      await reader.close()
+      return { unit: 'ms', ours: 1000 * seconds, atMost: 20 }
+    })
+  }
 }
 
 async function seekMilliseconds(location: string): Promise<number> {
