@@ -1,10 +1,10 @@
-import { badInput, StoreError, wholeNumber } from '../errors.js'
+import { badInput, badOption, StoreError, wholeNumber } from '../errors.js'
 import type { ClassifyOptions } from './classifier.js'
 
 export function checked<Options extends ClassifyOptions>(options: Options): Options {
   const { rule = 'weighted', minScore, minWeight, top } = options
   if (rule !== 'weighted' && rule !== 'paper') {
-    throw new StoreError('LEARNED_BAD_OPTION', `rule must be weighted or paper, not ${String(rule)}`)
+    throw badOption(`rule must be weighted or paper, not ${String(rule)}`)
   }
   checkShare('minScore', minScore)
   checkShare('minWeight', minWeight)
@@ -14,7 +14,7 @@ export function checked<Options extends ClassifyOptions>(options: Options): Opti
 
 export function checkShare(name: string, value: unknown = 0): void {
   if (typeof value === 'number' && value >= 0 && value <= 1) return
-  throw new StoreError('LEARNED_BAD_OPTION', `${name} must be a number from 0 to 1, not ${String(value)}`)
+  throw badOption(`${name} must be a number from 0 to 1, not ${String(value)}`)
 }
 
 export function checkText(text: string): string {

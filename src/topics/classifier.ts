@@ -54,7 +54,7 @@ export class Classifier {
     const { code, keepsCodes } = earlier?.tokenizer.language ?? {}
     const readsAlike = code === language.code && keepsCodes === language.keepsCodes
     this.tokenizer = readsAlike ? earlier!.tokenizer : new Tokenizer(language)
-    this.judge = new Judge(filters.topics.length, filters.calibration)
+    this.judge = new Judge(filters)
     // Were these whole numbers, V8 would reshape the object once for each topic, which is quadratic.
     this.noScores = Object.fromEntries(filters.topics.map((topic) => [topic, NaN]))
   }

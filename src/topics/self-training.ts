@@ -7,6 +7,9 @@ const MIN_LABELLED = 10
 /** Only an answer that scores above this is learned. Under the paper's rule, that is its P > 0.5. */
 const MIN_SCORE = 0.5
 
+/** A certain answer counts as this share of a labelled document. At 1, early mistakes soon outweigh the labels. */
+const GUESS_WEIGHT = 0.3
+
 /** Classifies texts, and learns each confident answer before it gives it. */
 export class SelfTraining {
   /** Why nothing will be learned, if that is so. */
@@ -42,7 +45,8 @@ export class SelfTraining {
   private async learn<Answer extends Verdict>(text: string, answer: Answer): Promise<Answer> {
     const { topic, score } = answer
     if (topic === undefined || score <= MIN_SCORE || this.obstacle) return answer
-    await this.session.change((knowledge) => knowledge.learnGuess(topic, text, this.options.minWeight))
+    const weight = GUESS_WEIGHT * score * score
+    await this.session.change((knowledge) => knowledge.learnGuess(topic, text, weight, this.options.minWeight))
     this.learned++
     return answer
   }

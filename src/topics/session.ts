@@ -138,9 +138,9 @@ export class Session {
       ).unref()
   }
 
-  private publishTidily(): Promise<void> {
-    this.knowledge?.tidy()
-    return this.publish()
+  private async publishTidily(): Promise<void> {
+    await this.knowledge?.tidy()
+    await this.publish()
   }
 
   private async publish(): Promise<void> {
@@ -154,6 +154,6 @@ export class Session {
 
   private async loadKnowledge(): Promise<void> {
     const { Knowledge } = await import('./store/knowledge.js')
-    this.knowledge = new Knowledge(this.source, this.knowledge ? undefined : this.opening)
+    this.knowledge = await Knowledge.read(this.source, this.knowledge ? undefined : this.opening)
   }
 }

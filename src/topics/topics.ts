@@ -121,8 +121,8 @@ export class Topics {
   }
 
   /**
-   * For each line of a file (`-` is stdin) or a stream, a line of `topic<TAB>score` or of JSON, yielded as soon as that line has arrived. With
-   * `textColumn`, the source's records with their answers added.
+   * For each line of a file (`-` is stdin) or a stream, a line of `topic<TAB>score` or of JSON, yielded as soon as that
+   * line has arrived. With `textColumn`, the source's records with their answers added.
    */
   async *classifyLines(source: string | TextSource, options: LineOptions = {}): AsyncGenerator<string> {
     const signal = this.orClosing(options.signal)

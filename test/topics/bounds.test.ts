@@ -21,18 +21,19 @@ test.serial('normalisation, which is quadratic in a run of marks, never sees a l
   t.true(longest > 0 && longest < 2000, `${longest} marks`)
 })
 
-test('weights that fade after a retrain grow with the counts, not with topics times words', (t) => {
+test('weights that fade after a retrain grow with the counts, not with topics times words', async (t) => {
   const [topics, own] = [1500, 10]
   const table = new TermTable()
   for (let term = 0; term < topics * own; term++) {
     if (term % own === 0) table.addTopic()
     table.add(term, Math.floor(term / own), LABELLED, 1000 + (term % 997))
   }
-  const weigher = new Weigher(table, Array(topics).fill(0.5))
-  weigher.rescale()
+  const weigher = new Weigher(table)
+  for (let topic = 0; topic < topics; topic++) weigher.setFitted(topic, 0.5)
+  await weigher.rescale()
   // So low a top tier leaves no weight too small to keep.
   weigher.scale.top /= 1000
   let entries = 0
-  for (let term = 0; term < topics * own; term++) entries += weigher.weighInTiers(term)
+  for (let term = 0; term < topics * own; term++) entries += weigher.rowOf(term).length
   t.true(entries > 2 * topics * own && entries < (topics * topics * own) / 20, `${entries} entries`)
 })

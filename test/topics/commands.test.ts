@@ -131,5 +131,5 @@ test("stats shows the topics, and the size of the classifier's filters", async (
   const db = await learned(t)
   const { filterBytes, topics } = JSON.parse((await run(['list', db, '--json'])).stdout)
   t.like(JSON.parse((await cli(['stats', db, '--json'])).stdout), { filterBytes, topics })
-  t.regex((await cli(['stats', db])).stdout, /^topic +documents\nfood|^sport +\d+$/m)
+  t.regex((await cli(['stats', db])).stdout, /^topic +documents\nfood +2\nspace +2\nsport +2$/m)
 })

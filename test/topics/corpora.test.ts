@@ -30,8 +30,20 @@ for (const [name, language, counted, retrained, error] of [
   })
 }
 
-check(`newsgroup posts get no confident topic from a store of news${note}`, async (t) => {
-  const topics = await topicsOf(t, await read('ag', 'train'))
-  const { thresholds } = await topics.test(await read('20ng', 'test'))
-  t.true(thresholds.find(({ minScore }) => minScore === 0.9).coverage < 0.05)
-})
+for (const [name, other, mostAtHalf] of [
+  ['r8', '20ng', 0.05],
+  ['r8', 'ag', 0.2],
+  ['20ng', 'r8', 0.35],
+  ['ag', '20ng', 0.5],
+]) {
+  check(`a store of ${name} gives the texts of ${other} low scores${note}`, async (t) => {
+    const topics = await topicsOf(t, await read(name, 'train'))
+    const foreign = await read(other, 'test')
+    for (const stage of ['counted', 'retrained']) {
+      const { thresholds } = await topics.test(foreign)
+      const [half, most] = [0.5, 0.9].map((level) => thresholds.find(({ minScore }) => minScore === level).coverage)
+      t.true(half < mostAtHalf && most < 0.05, `${stage}: ${half} reach 0.5, and ${most} reach 0.9`)
+      if (stage === 'counted') await topics.retrain()
+    }
+  })
+}

@@ -33,6 +33,8 @@ export async function reopened(t, topics, options = {}) {
   return again
 }
 
+export const answers = (topics, documents) => documents.map(({ text }) => topics.classify(text))
+
 /** Starts a `topics` command, which is killed when the test ends. */
 export function start(t, ...args) {
   const child = spawn(process.execPath, [MAIN, 'topics', ...args])

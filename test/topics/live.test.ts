@@ -1,15 +1,25 @@
 import { cpSync } from 'node:fs'
+import { setImmediate } from 'node:timers/promises'
 import test from 'ava'
 import { readLabelled, Topics } from '../../src/index.js'
 import { TopicStore } from '../../src/topics/store/topic-store.js'
 import { scratchPath } from '../support/scratch.js'
-import { collect, filesWith, fileWith, madeUpCorpus, NEWS, reopened, topicsOf, trickyCorpus } from './fixtures.js'
+import {
+  answers,
+  collect,
+  filesWith,
+  fileWith,
+  madeUpCorpus,
+  NEWS,
+  reopened,
+  topicsOf,
+  trickyCorpus,
+} from './fixtures.js'
 
 const NAMES = ['a', 'b', 'c', 'd']
 const CORPUS = madeUpCorpus(NAMES, 300, 1)
 const UNSEEN = madeUpCorpus(NAMES, 300, 2)
 
-const answers = (topics, documents) => documents.map(({ text }) => topics.classify(text))
 const totals = (topics) => topics.stats().topics.map(({ name, documents }) => `${name} ${documents}`)
 const withIds = (documents) => documents.map((document, id) => ({ id, ...document }))
 
@@ -56,6 +66,48 @@ test('documents learned one at a time make as good a model, and one as well cali
     t.true(Math.abs(accuracy - whole.accuracy) < 0.01, `${accuracy} beside ${whole.accuracy}`)
     t.true(calibrationError < 0.07, `error ${calibrationError}, keeping ${keep}`)
   }
+})
+
+test('among many topics too, each document is seen at once, and they make as good a model', async (t) => {
+  const names = Array.from({ length: 100 }, (_, n) => `t${n}n`)
+  // Every topic has these words, and one has more of them.
+  const corpus = (each, seed) =>
+    madeUpCorpus(names, each, seed, 0.5).map(({ topic, text }) => ({
+      topic,
+      text: `${text} ${topic === names[0] ? 'hello hello hello' : 'hello'}`,
+    }))
+  const [first, later, unseen] = [corpus(20, 1), corpus(4, 2), corpus(10, 3)]
+  const topics = await topicsOf(t, first)
+  for (const document of later) {
+    await topics.learn(document)
+    t.is(topics.classify(document.text).topic, document.topic)
+  }
+  await topics.learn({ topic: 'greeting', text: 'hello' })
+  t.is(topics.classify('hello', { rule: 'paper' }).scores.greeting, 1)
+  const patched = await topics.test(unseen)
+  const rebuilt = await (await reopened(t, topics)).test(unseen)
+  t.true(Math.abs(patched.accuracy - rebuilt.accuracy) < 0.02, `${patched.accuracy} beside ${rebuilt.accuracy}`)
+})
+
+test.serial('while the filters are rebuilt, the event loop goes round and the old ones answer', async (t) => {
+  const topics = await topicsOf(t, CORPUS)
+  const probe = () => topics.classify(CORPUS[0].text)
+  await topics.learn({ id: 1, topic: 'gone', text: 'violin' })
+  const [patched, seen] = [probe(), []]
+  let learned = false
+  // A correction names topics that the old filters lack, and a topic goes, which takes a rebuild.
+  const learning = topics
+    .learn([
+      { topic: 'music', text: CORPUS[0].text },
+      { topic: 'new', text: CORPUS[0].text },
+      { id: 1, topic: 'gone', text: '' },
+    ])
+    .then(() => (learned = true))
+  for (; !learned; await setImmediate()) if (totals(topics).includes('music 1')) seen.push(probe())
+  await learning
+  t.deepEqual(seen.slice(0, 2), [patched, patched])
+  for (const answer of seen) t.deepEqual(answer, 'music' in answer.scores ? probe() : patched)
+  t.like(topics.explain(CORPUS[0].text), { topic: 'new', corrected: true })
 })
 
 test('a document with a known id replaces the earlier one, and unlearn takes it back', async (t) => {

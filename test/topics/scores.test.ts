@@ -24,12 +24,29 @@ test('scores are the chance of being right, on easy and hard texts, whole or cut
   }
 })
 
-test('a text that is mostly about something else leaves room for none of the topics', async (t) => {
-  const topics = await topicsOf(t, madeUpCorpus(NAMES, 300, 1, 0.6))
-  const own = 'a1x a2x a3x a4x a5x a6x'
-  t.true(topics.classify(own).score > 0.9)
-  const { topic, score, scores } = topics.classify(`${own} ${madeUpCorpus(['other'], 1, 1)[0].text}`)
-  t.true(topic === 'a' && score < 0.5 && Object.values(scores).reduce((a, b) => a + b) < 0.6)
+test("a score falls steadily to nothing as a text fills with other words, and the store's own lose little", async (t) => {
+  const others = madeUpCorpus(['other'], 2, 1).flatMap(({ text }) => text.split(' '))
+  for (const keep of [5000, 0]) {
+    const topics = await topicsOf(t, madeUpCorpus(NAMES, 300, 1, 0.6), { keep })
+    const own = Array.from({ length: 12 }, (_, n) => `a${n}x`)
+    const answers = [0, 4, 8, 12, 24].map((count) => topics.classify([...own, ...others.slice(0, count)].join(' ')))
+    const scores = answers.map(({ score }) => score)
+    t.true(answers.every(({ topic }) => topic === 'a'))
+    t.true(scores[0] > 0.98 && scores.every((score, n) => n === 0 || score < scores[n - 1]), scores.join())
+    t.true(Object.values(answers.at(-1).scores).reduce((a, b) => a + b) < 0.1, scores.join())
+    const { calibrationError } = await topics.test(madeUpCorpus(NAMES, 500, 2, 0.6))
+    t.true(calibrationError < 0.04, `${calibrationError}`)
+  }
+})
+
+test('a new topic of rare words is not taken for none of the topics', async (t) => {
+  const topics = await topicsOf(t, madeUpCorpus(NAMES, 1000, 1, 0.6))
+  for (const document of madeUpCorpus(['new'], 40, 1)) await topics.learn(document)
+  for (const isRebuilt of [false, true]) {
+    const found = isRebuilt ? await reopened(t, topics) : topics
+    const { coverage, precision } = (await found.test(madeUpCorpus(['new'], 100, 2))).thresholds[5]
+    t.true(coverage > 0.9 && precision === 1, `${coverage} reach 0.5`)
+  }
 })
 
 test('top lists the likeliest topics, and explain the words that decided', async (t) => {

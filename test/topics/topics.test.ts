@@ -6,16 +6,14 @@ import { Knowledge } from '../../src/topics/store/knowledge.js'
 import { TopicStore } from '../../src/topics/store/topic-store.js'
 import { PARALLEL_BYTES } from '../../src/topics/stream.js'
 import { scratchPath } from '../support/scratch.js'
-import { collect, madeUpCorpus, NEWS, reopened, topicsOf, trickyCorpus } from './fixtures.js'
-
-const answers = (topics, documents) => documents.map(({ text }) => topics.classify(text))
+import { answers, collect, filesWith, madeUpCorpus, NEWS, reopened, topicsOf, trickyCorpus } from './fixtures.js'
 
 function filesOf({ location }) {
   const paths = readdirSync(location).map((name) => join(location, name))
   return paths.filter((path) => statSync(path).isFile())
 }
 
-const onDisk = (topics, word) => filesOf(topics).some((path) => readFileSync(path).includes(word))
+const onDisk = (topics, word) => filesWith(topics.location, [word]).length > 0
 
 test('it classifies by word stems, with scores that add up to at most 1, before and after reopening', async (t) => {
   const topics = await topicsOf(t)
@@ -134,7 +132,7 @@ test('a reader sees every change that had resolved, though the stored filters ar
   const source = await TopicStore.open(topics.location, {})
   t.teardown(() => source.store.close())
   const more = [{ topic: 'music', text: 'violin goal' }]
-  await new Knowledge(source).learn(more, undefined, {})
+  await (await Knowledge.read(source)).learn(more, undefined, {})
   const crashed = scratchPath()
   cpSync(topics.location, crashed, { recursive: true })
 
@@ -236,6 +234,14 @@ test('self-training improves a small model, and can be dropped', async (t) => {
   t.true((await again.test(unseen)).accuracy > before.accuracy + 0.05)
   await again.forgetSelfTraining()
   t.deepEqual(await again.test(unseen), before)
+})
+
+test('a guess counts for 0.3 of a document, times the square of its score', async (t) => {
+  const topics = await topicsOf(t, Array(5).fill(NEWS).flat())
+  const { score } = await (await topics.selfTraining()).classify('goal match striker offside')
+  await topics.learn({ topic: 'sport', text: 'goal match striker referee' })
+  const [guessed, labelled] = ['offsid', 'refere'].map((term) => topics.session.source.countOf('sport', term))
+  t.is(guessed, Math.ceil(0.3 * score ** 2 * labelled))
 })
 
 test('self-training waits for ten labelled documents a topic', async (t) => {

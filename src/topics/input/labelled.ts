@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { untilAborted } from '../../runtime/abortable.js'
+import { badInput } from '../../errors.js'
 import { Input } from '../../io/input.js'
 import { checkedName, type Document } from '../document.js'
 import type { ColumnOptions } from './columns.js'
@@ -8,7 +9,7 @@ import { fastTextLines, isFastText } from './fasttext.js'
 import { type RecordFormat, mapRecords, readRecords } from './format.js'
 import { documentsOf, jsonKind, jsonRecords } from './json.js'
 import { LabelledTable } from './labelled-table.js'
-import { badInput, MAX_DOCUMENT_BYTES, textLines, TOO_LONG } from './lines.js'
+import { MAX_DOCUMENT_BYTES, textLines, TOO_LONG } from './lines.js'
 
 export interface LabelledOptions extends ColumnOptions {
   signal?: AbortSignal
@@ -18,13 +19,13 @@ export interface LabelledOptions extends ColumnOptions {
 export async function* readBatches(paths: string[], options: LabelledOptions = {}): AsyncGenerator<Document[]> {
   for (const path of paths) {
     const isFolder = path !== '-' && statSync(path, { throwIfNoEntry: false })?.isDirectory()
-    if (isFolder && options.idColumn !== undefined) throw badInput(path, 'is a folder, which has no column of ids')
+    if (isFolder && options.idColumn !== undefined) throw badInput(`${path} is a folder, which has no column of ids`)
     let found = false
     for await (const documents of untilAborted(isFolder ? readFolder(path) : readFile(path, options), options.signal)) {
       found ||= documents.length > 0
       yield documents
     }
-    if (!found) throw badInput(path === '-' ? 'stdin' : path, 'has no labelled documents')
+    if (!found) throw badInput(`${path === '-' ? 'stdin' : path} has no labelled documents`)
   }
 }
 
@@ -37,7 +38,7 @@ function formatOf(file: string, firstLine: string, options: ColumnOptions): Reco
   const kind = jsonKind(firstLine)
   if (kind) return mapRecords(jsonRecords(file, kind), (record) => documentsOf(record, file, options))
   if (!isFastText(firstLine)) return new LabelledTable(file, options)
-  if (options.idColumn !== undefined) throw badInput(file, 'is in the format of fastText, which has no column of ids')
+  if (options.idColumn !== undefined) throw badInput(`${file} is in the format of fastText, which has no column of ids`)
   return fastTextLines(file)
 }
 
@@ -50,12 +51,12 @@ async function* readFolder(path: string): AsyncGenerator<Document[]> {
 }
 
 async function textOf(file: string): Promise<string> {
-  if (statSync(file).size > MAX_DOCUMENT_BYTES) throw badInput(file, TOO_LONG)
+  if (statSync(file).size > MAX_DOCUMENT_BYTES) throw badInput(`${file} ${TOO_LONG}`)
   const source = file.endsWith('.gz') ? new Input(file) : Object.assign([readFileSync(file)], { name: file })
   let text = ''
   for await (const { lines } of textLines(source)) {
     text += `${lines.join('\n')}\n`
-    if (text.length > MAX_DOCUMENT_BYTES) throw badInput(file, TOO_LONG)
+    if (text.length > MAX_DOCUMENT_BYTES) throw badInput(`${file} ${TOO_LONG}`)
   }
   return text
 }

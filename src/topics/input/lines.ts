@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { untilAborted } from '../../runtime/abortable.js'
 import { ByteBuffer } from '../../codec/bytes.js'
-import { StoreError } from '../../errors.js'
+import { badInput, type StoreError } from '../../errors.js'
 import { LineEnds, NEWLINE } from './line-ends.js'
 
 /** The longest line, cell or file that is taken as one document. */
@@ -30,12 +30,8 @@ export interface Block {
   ends: number[]
 }
 
-export function badInput(place: string, problem: string): StoreError {
-  return new StoreError('LEARNED_BAD_INPUT', `${place} ${problem}`)
-}
-
 export function badLine(file: string, line: number, problem: string): StoreError {
-  return badInput(`${file}, line ${line}:`, problem)
+  return badInput(`${file}, line ${line}: ${problem}`)
 }
 
 export function nameOf(source: TextSource): string {

@@ -8,10 +8,11 @@ const LEAST_SUM = 1 / 64
 export class Evidence {
   /** By topic: the sum of the terms' weights. */
   readonly sums: Float64Array
-  /** How many terms there are, how many of them the store knows, and how many are common in it. */
+  /** How many terms there are, and how many of them the store knows. */
   terms = 0
   known = 0
-  common = 0
+  /** The sum of the terms' familiarities, each multiplied as its weights were. */
+  familiarity = 0
   /** The sum of the numbers that the terms' weights were multiplied by, and the sum of their squares. */
   mass = 0
   squares = 0
@@ -33,12 +34,12 @@ export class Evidence {
     const { sums } = this
     for (let topic = 0; topic < sums.length; topic++) sums[topic] = 0
     this.terms = terms
-    this.known = this.common = this.mass = this.squares = 0
+    this.known = this.familiarity = this.mass = this.squares = 0
   }
 
-  addTerms(known: number, common: number, mass: number, squares: number): void {
+  addTerms(known: number, familiarity: number, mass: number, squares: number): void {
     this.known += known
-    this.common += common
+    this.familiarity += familiarity
     this.mass += mass
     this.squares += squares
   }

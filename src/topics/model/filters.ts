@@ -1,6 +1,7 @@
 import { FilterBank, MAX_GROUP_WIDTH } from '../../bloom/filter-bank.js'
 import { withRoom } from '../../codec/column.js'
-import { COMMON, MEMBER, NO_SLOT, SLOT_MASK, TOPIC_SHIFT } from './tiers.js'
+import { inSlices } from './slices.js'
+import { MARK_BITS, marksOf, MEMBER, NO_SLOT, SLOT_MASK, TOPIC_SHIFT } from './tiers.js'
 import type { Weigher } from './weights.js'
 
 /** A false positive costs as much as its tier weighs, and the heavy tiers are small, so they get the most bits a key. */
@@ -28,7 +29,7 @@ export interface Tier {
 /** Topic `n` is lane `n` of each bank. */
 export interface Banks {
   lanes: number
-  /** The words of any topic in lane 0, and the common ones in lane 1. */
+  /** The words of any topic in lane 0, and the two bits of their bands in lanes 1 and 2. */
   vocabulary: FilterBank
   /** The words of each topic, whatever their weight. */
   members: FilterBank
@@ -37,62 +38,73 @@ export interface Banks {
 }
 
 /** Builds each filter at the size that its words need. `hashes` are the vocabulary's. */
-export function buildBanks(weigher: Weigher, hashes: Int32Array, keepsCodes: boolean): Banks {
+export async function buildBanks(weigher: Weigher, hashes: Int32Array, keepsCodes: boolean): Promise<Banks> {
   const lanes = weigher.table.totals.length
-  const { rows, ends, sizes, memberships, known } = weighAll(weigher)
+  const all = new AllRows(weigher)
+  await inSlices(all.ends.length, (from, to) => all.weigh(from, to))
+  const { sizes, memberships, known } = all
   const memberBits = Math.max(MEMBER_BITS.least, Math.min(MEMBER_BITS.most, MEMBER_BITS.budget / memberships))
   const members = bankFor(memberships, memberBits, Math.min(lanes, MEMBER_GROUP_WIDTH))
-  const vocabulary = bankFor(known, VOCABULARY_BITS, 2)
+  const vocabulary = bankFor(known, VOCABULARY_BITS, MARK_BITS)
   const groupWidth = Math.ceil(lanes / Math.ceil(lanes / MAX_GROUP_WIDTH))
   const bitsLess = keepsCodes ? BITS_LESS_WITH_CODES : BITS_LESS_A_TIER
   const tiers = Array.from({ length: NO_SLOT }, (_, slot) => ({
     slot,
     bank: bankFor(sizes[slot], TOP_TIER_BITS - bitsLess * (slot >> 1), groupWidth),
   }))
-  for (let term = 0, at = 0; term < ends.length; term++) {
-    const low = hashes[2 * term]
-    const high = hashes[2 * term + 1]
-    let flags = 0
-    for (; at < ends[term]; at++) {
-      const slot = rows[at] & SLOT_MASK
-      flags |= rows[at]
-      if (rows[at] & MEMBER) members.add(low, high, rows[at] >> TOPIC_SHIFT)
-      if (slot !== NO_SLOT) tiers[slot].bank.add(low, high, rows[at] >> TOPIC_SHIFT)
-    }
-    if (flags & MEMBER) vocabulary.add(low, high, 0)
-    if (flags & COMMON) vocabulary.add(low, high, 1)
-  }
-  return { lanes, vocabulary, members, tiers: tiers.filter(({ slot }) => sizes[slot] > 0) }
+  const banks = { lanes, vocabulary, members, tiers }
+  await inSlices(all.ends.length, (from, to) => all.addTo(banks, hashes, from, to))
+  return { ...banks, tiers: tiers.filter(({ slot }) => sizes[slot] > 0) }
 }
 
-interface AllRows {
-  /** End to end. `ends` is by term. */
-  rows: Int32Array
-  ends: Int32Array
+/** Every term's row. They wait here until the banks' sizes are known. */
+class AllRows {
+  /** By term: where its row ends in `rows`. */
+  readonly ends: Int32Array
   /** How many entries are in each slot, how many are members, and how many terms have any. */
-  sizes: Int32Array
-  memberships: number
-  known: number
-}
+  readonly sizes = new Int32Array(NO_SLOT + 1)
+  memberships = 0
+  known = 0
+  private rows: Int32Array
 
-function weighAll(weigher: Weigher): AllRows {
-  const ends = new Int32Array(weigher.table.termLimit)
-  const sizes = new Int32Array(NO_SLOT + 1)
-  let rows: Int32Array = new Int32Array(weigher.table.entries)
-  let memberships = 0
-  let known = 0
-  for (let term = 0, at = 0; term < ends.length; term++) {
-    const length = weigher.weighInTiers(term)
-    rows = withRoom(rows, at + length)
-    for (let i = 0; i < length; i++) {
-      const entry = (rows[at++] = weigher.row[i])
-      sizes[entry & SLOT_MASK]++
-      memberships += +((entry & MEMBER) !== 0)
-    }
-    known += +(length > 0)
-    ends[term] = at
+  constructor(private readonly weigher: Weigher) {
+    this.ends = new Int32Array(weigher.table.termLimit)
+    this.rows = new Int32Array(weigher.table.entries)
   }
-  return { rows, ends, sizes, memberships, known }
+
+  /** The terms must come in order. */
+  weigh(from: number, to: number): void {
+    const { weigher, ends, sizes } = this
+    for (let term = from, at = ends[from - 1] ?? 0; term < to; term++) {
+      const row = weigher.rowOf(term)
+      const { length } = row
+      const rows = (this.rows = withRoom(this.rows, at + length))
+      for (let i = 0; i < length; i++) {
+        const entry = (rows[at++] = row[i])
+        sizes[entry & SLOT_MASK]++
+        this.memberships += +((entry & MEMBER) !== 0)
+      }
+      this.known += +(length > 0)
+      ends[term] = at
+    }
+  }
+
+  /** `tiers` must have one for each slot. */
+  addTo({ vocabulary, members, tiers }: Banks, hashes: Int32Array, from: number, to: number): void {
+    const { rows, ends } = this
+    for (let term = from, at = ends[from - 1] ?? 0; term < to; term++) {
+      const low = hashes[2 * term]
+      const high = hashes[2 * term + 1]
+      let flags = 0
+      for (; at < ends[term]; at++) {
+        const slot = rows[at] & SLOT_MASK
+        flags |= rows[at]
+        if (rows[at] & MEMBER) members.add(low, high, rows[at] >> TOPIC_SHIFT)
+        if (slot !== NO_SLOT) tiers[slot].bank.add(low, high, rows[at] >> TOPIC_SHIFT)
+      }
+      for (let lane = 0; lane < MARK_BITS; lane++) if ((marksOf(flags) >> lane) & 1) vocabulary.add(low, high, lane)
+    }
+  }
 }
 
 /** Small banks get spare room, which costs little and makes their errors vanish. */

@@ -1,68 +1,29 @@
-import {
-  type Calibration,
-  ceilingOf,
-  chanceOf,
-  FEATURES,
-  featuresOf,
-  spreadKnown,
-  strangenessOf,
-} from './calibration.js'
+import { type Calibration, chanceOf, FEATURES, featuresOf } from './calibration.js'
+import { fitDomain } from './domain.js'
+import { inSlices } from './slices.js'
 import type { Outcome, Trial } from './trials.js'
 
 /** Where the fit starts and what it is drawn towards: the softmax, a little less sure. */
-const PRIOR = [-0.4, 1.2, 0, 0, 0, -0.4, 1.2, 0, 0, 0, 0, 0]
+const PRIOR = [-0.4, 1.2, 0, 0, 0, -0.4, 1.2, 0, 0, 0, 0, 0, 0, 0]
 const PRIOR_STRENGTH = 0.5
 
 /** Fewer trials than this would fit only their own noise. */
 const MIN_TRIALS = 30
 
-/** The scores of documents like the store's own give up this much, on average, to "none of these topics". */
-const NONE_OF_THESE = 0.03
-
-/** Among documents that are all alike, a small difference must not be strange. */
-const MIN_DEVIATIONS = [0.25, 0.06, 0.06]
-
 const MAX_STEPS = 20
 
-export function fitCalibration(trials: Trial[]): Calibration {
+export async function fitCalibration(trials: Trial[]): Promise<Calibration> {
   const wholes = trials.flatMap(({ whole }) => whole ?? [])
-  if (wholes.length < MIN_TRIALS)
-    return { weights: PRIOR, means: [0, 0, 0], deviations: [1, 1, 1], tooStrange: Infinity }
-  const weights = regress([...wholes, ...trials.flatMap(({ openings }) => openings)])
-  const columns = [
-    wholes.map(({ signs }) => signs.strength),
-    wholes.map(({ signs }) => spreadKnown(signs.known)),
-    wholes.map(({ signs }) => signs.common),
-  ]
-  const means = columns.map(mean)
-  const deviations = columns.map((column, i) =>
-    Math.max(MIN_DEVIATIONS[i], Math.sqrt(mean(column.map((value) => (value - means[i]) ** 2)))),
-  )
-  return { weights, means, deviations, tooStrange: strictestAffordable(wholes, { weights, means, deviations }) }
-}
-
-/** The lowest `tooStrange` that takes no more than `NONE_OF_THESE` from the scores, and spares the typical text. */
-function strictestAffordable(outcomes: Outcome[], calibration: Omit<Calibration, 'tooStrange'>): number {
+  if (wholes.length < MIN_TRIALS) return { weights: PRIOR }
+  const weights = await regress([...wholes, ...trials.flatMap(({ openings }) => openings)])
   const features = new Float64Array(FEATURES)
-  const texts = outcomes.map(({ signs }) => ({
-    terms: signs.terms,
-    chance: chanceOf(calibration.weights, featuresOf(signs, features)),
-    strangeness: strangenessOf(calibration, signs),
-  }))
-  let [low, high] = [0.25, 8]
-  while (high - low > 0.01) {
-    const middle = (low + high) / 2
-    const losses = texts.map((text) => Math.max(0, text.chance - ceilingOf(text.strangeness - middle, text.terms)))
-    if (mean(losses) > NONE_OF_THESE) low = middle
-    else high = middle
-  }
-  return high
+  const texts = wholes.map(({ signs }) => ({ signs, chance: chanceOf(weights, featuresOf(signs, features)) }))
+  return { weights, domain: fitDomain(texts) }
 }
 
 /** Logistic regression, by Newton's method. */
-function regress(outcomes: Outcome[]): number[] {
+async function regress(outcomes: Outcome[]): Promise<number[]> {
   const weights = [...PRIOR]
-  const features = new Float64Array(FEATURES)
   for (let step = 0; step < MAX_STEPS; step++) {
     // Each equation is a row of the Hessian, and then the gradient.
     const equations = weights.map((weight, i) => {
@@ -71,21 +32,30 @@ function regress(outcomes: Outcome[]): number[] {
       equation[FEATURES] = PRIOR_STRENGTH * (PRIOR[i] - weight)
       return equation
     })
-    for (const { signs, isRight } of outcomes) {
-      const chance = chanceOf(weights, featuresOf(signs, features))
-      // The floor keeps a step from overshooting where the chances are near 0 or 1.
-      const curvature = Math.max(chance * (1 - chance), Math.abs(+isRight - chance) / 8)
-      for (let i = 0; i < FEATURES; i++) {
-        const equation = equations[i]
-        equation[FEATURES] += (+isRight - chance) * features[i]
-        for (let j = 0; j < FEATURES; j++) equation[j] += curvature * features[i] * features[j]
-      }
-    }
+    await inSlices(outcomes.length, (from, to) => addOutcomes(equations, weights, outcomes.slice(from, to)))
+    for (let i = 0; i < FEATURES; i++) for (let j = 0; j < i; j++) equations[j][i] = equations[i][j]
     const changes = solve(equations)
     changes.forEach((change, i) => (weights[i] += change))
     if (changes.every((change) => Math.abs(change) < 0.02)) break
   }
   return weights
+}
+
+/** The Hessian is symmetric, so only its lower half is added to. */
+function addOutcomes(equations: Float64Array[], weights: number[], outcomes: Outcome[]): void {
+  const features = new Float64Array(FEATURES)
+  for (const { signs, isRight } of outcomes) {
+    const chance = chanceOf(weights, featuresOf(signs, features))
+    const error = +isRight - chance
+    // The floor keeps a step from overshooting where the chances are near 0 or 1.
+    const curvature = Math.max(chance * (1 - chance), Math.abs(error) / 8)
+    for (let i = 0; i < FEATURES; i++) {
+      const equation = equations[i]
+      const scaled = curvature * features[i]
+      equation[FEATURES] += error * features[i]
+      for (let j = 0; j <= i; j++) equation[j] += scaled * features[j]
+    }
+  }
 }
 
 /** Gauss-Jordan elimination. The matrix is positive definite, so it needs no pivoting. */
@@ -97,8 +67,4 @@ function solve(equations: Float64Array[]): number[] {
     }
   })
   return equations.map((equation, i) => equation[equations.length] / equation[i])
-}
-
-function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value) / values.length
 }

@@ -1,16 +1,9 @@
-import {
-  type Calibration,
-  ceilingOf,
-  chanceOf,
-  FEATURES,
-  featuresOf,
-  rivalsOf,
-  sharpnessOf,
-  Signs,
-  strangenessOf,
-} from './calibration.js'
+import { type Calibration, chanceOf, FEATURES, featuresOf } from './calibration.js'
+import { belongingOf } from './domain.js'
 import { type Evidence, TIE_MARGIN } from './evidence.js'
+import type { Filters } from './saved-filters.js'
 import type { Rule } from './scorer.js'
+import { rivalsOf, sharpnessOf, Signs } from './signs.js'
 
 /** Turns evidence into scores. */
 export class Judge {
@@ -19,16 +12,14 @@ export class Judge {
   private readonly signs = new Signs()
   private readonly features = new Float64Array(FEATURES)
 
-  constructor(
-    topics: number,
-    private readonly calibration: Calibration | undefined,
-  ) {
-    this.scores = new Float64Array(topics)
+  constructor(private readonly filters: Filters) {
+    this.scores = new Float64Array(filters.topics.length)
   }
 
   /** Returns the answer's score. If that is calibrated, it is at least `floor`. */
   judge(evidence: Evidence, rule: Rule, wantsAll: boolean, floor: number): number {
-    const { scores, calibration } = this
+    const { scores } = this
+    const { calibration } = this.filters
     const { sums, highest, mass } = evidence
     if (highest <= TIE_MARGIN) {
       scores.fill(0)
@@ -48,10 +39,9 @@ export class Judge {
   private calibrated(evidence: Evidence, calibration: Calibration, wantsAll: boolean, floor: number): number {
     const { scores } = this
     const rivals = rivalsOf(evidence, scores)
-    const signs = this.signs.read(evidence, rivals)
+    const signs = this.signs.read(evidence, rivals, this.filters.scale!.familiarities)
     const chance = Math.max(floor, chanceOf(calibration.weights, featuresOf(signs, this.features)))
-    const ceiling = ceilingOf(strangenessOf(calibration, signs) - calibration.tooStrange, signs.terms)
-    const score = Math.max(floor, Math.min(chance, ceiling))
+    const score = Math.max(floor, calibration.domain ? chance * belongingOf(calibration.domain, signs) : chance)
     if (!wantsAll) return score
     // No rival may pass the best topic.
     const rest = score * Math.min((1 - chance) / (rivals * chance), 1 - signs.lead / 2)

@@ -6,11 +6,12 @@ const HEAD = 4
 
 /** The rows of the terms that have changed since the filters were built. A filter cannot unlearn, so these overrule it. */
 export class RecentRows {
-  data: Int32Array = new Int32Array(HEAD)
+  private data: Int32Array = new Int32Array(HEAD)
   /** The hashes of the terms in the order that they changed, so that a cache of rows can catch up. */
   readonly changes: number[] = []
   /** From a term's hash to its number among these, counting from 1. */
   private numbers: WordTable | undefined
+  /** By that number: the place in `data` of the row's length. */
   private readonly places = [0]
   private used = 0
 
@@ -18,7 +19,7 @@ export class RecentRows {
     const recent = new RecentRows()
     const data = new Int32Array(new Uint8Array(packed).buffer)
     for (let at = 0; at < data.length; at += 3 + data[at + 2]) {
-      recent.set(data[at], data[at + 1], data, at + 3, data[at + 2])
+      recent.set(data[at], data[at + 1], data.subarray(at + 3, at + 3 + data[at + 2]))
     }
     return recent
   }
@@ -27,12 +28,14 @@ export class RecentRows {
     return Int32Array.BYTES_PER_ELEMENT * this.used
   }
 
-  /** The place in `data` of the row's length, which its entries follow, or 0 if the term has not changed. */
-  find(low: number, high: number): number {
-    return this.places[this.numbers?.get(low, high, 0) ?? MISSING]
+  /** Undefined if the term has not changed. */
+  get(low: number, high: number): Int32Array | undefined {
+    const place = this.places[this.numbers?.get(low, high, 0) ?? MISSING]
+    return place === 0 ? undefined : this.data.subarray(place + 1, place + 1 + this.data[place])
   }
 
-  set(low: number, high: number, rows: Int32Array, from: number, length: number): void {
+  set(low: number, high: number, row: Int32Array): void {
+    const { length } = row
     this.numbers ??= new WordTable()
     let number = this.numbers.get(low, high, 0)
     if (number === MISSING) this.numbers.set(low, high, 0, (number = this.places.push(0) - 1))
@@ -46,9 +49,8 @@ export class RecentRows {
       this.data[place - 1] = room
       this.used += HEAD + room
     }
-    const { data } = this
-    data[place] = length
-    for (let i = 0; i < length; i++) data[place + 1 + i] = rows[from + i]
+    this.data[place] = length
+    this.data.set(row, place + 1)
     this.changes.push(low, high)
   }
 

@@ -3,7 +3,7 @@ import { task } from '../../runtime/task.js'
 import { familiesOf, labelsOf, type PackedExamples, unpackExamples } from './examples.js'
 import { fit } from './learner.js'
 import { FITTED, TermTable } from './term-table.js'
-import { isTried, type Trial, tryExample, uncount } from './trials.js'
+import { type Trial, tryUnseen, uncount } from './trials.js'
 import type { TermVector } from './vectors.js'
 import { Weigher } from './weights.js'
 
@@ -30,7 +30,7 @@ export interface RetrainOutput {
 }
 
 /** Both models are built as if the held-out documents had never been learned. */
-export function retrain({ counts, copies, examples: packed, stop }: RetrainInput): RetrainOutput {
+export async function retrain({ counts, copies, examples: packed, stop }: RetrainInput): Promise<RetrainOutput> {
   const examples = unpackExamples(packed)
   const seen = counts.map(() => 0)
   const leaders = new Set(examples.filter(({ topic }) => seen[topic]++ % HOLD_OUT === 1))
@@ -38,27 +38,28 @@ export function retrain({ counts, copies, examples: packed, stop }: RetrainInput
   const heldOut = families.flatMap((family) => family.map((example) => ({ example, family })))
   const unseen = new Set(families.flat())
   const weigher = new Weigher(TermTable.ofCounts(counts))
-  const errorNow = (): number => {
-    weigher.rescale()
+  const errorNow = async (): Promise<number> => {
+    await weigher.rescale()
     const wrong = heldOut.filter(({ example, family }) => {
       return !labelsOf(example, family).includes(weigher.weighBag(example.bag).best)
     })
     return wrong.length / heldOut.length || 0
   }
   const checkStop = (): void => throwIfStopped(stop)
-  uncount(weigher, [...unseen], copies)
-  const before = errorNow()
+  const restore = uncount(weigher, [...unseen], copies)
+  const before = await errorNow()
   if (counts.length < 2) return { before, after: before, trials: [] }
 
   const training = examples.filter((example) => !unseen.has(example))
   fit(training, weigher, checkStop).forEach((weights, topic) => {
     weigher.table.addVector(topic, FITTED, weights)
-    weigher.update(topic, 1)
+    weigher.setFitted(topic, 1)
   })
-  const after = errorNow()
-  const trials = heldOut
-    .filter(({ example }) => isTried(example, heldOut.length, counts.length))
-    .map(({ example, family }) => tryExample(weigher, example, family))
+  const after = await errorNow()
+  // The model in use will have all the counts, so a trial lacks only its own family's.
+  restore()
+  await weigher.rescale()
+  const trials = await tryUnseen(weigher, families, heldOut.length, copies)
   const fitted = after < before ? fit(examples, new Weigher(TermTable.ofCounts(counts)), checkStop) : undefined
   return { before, after, trials, fitted }
 }

@@ -4,7 +4,7 @@ import type { Vocabulary } from '../text/vocabulary.js'
 import { Evidence } from './evidence.js'
 import type { Tier } from './filters.js'
 import type { Filters } from './saved-filters.js'
-import { familiarityOf, MEMBER, NO_SLOT, SLOT_MASK, SLOT_WEIGHTS, TOPIC_SHIFT } from './tiers.js'
+import { familiarityOf, MARK_BITS, marksOf, MEMBER, NO_SLOT, SLOT_MASK, SLOT_WEIGHTS, TOPIC_SHIFT } from './tiers.js'
 
 /** `paper` gives a topic the share of a text's words that pass its filter; `weighted` weighs each word by its tier. */
 export type Rule = 'weighted' | 'paper'
@@ -18,7 +18,7 @@ export class Scorer {
   private readonly tiers: Tier[]
   private readonly weights = SLOT_WEIGHTS
   private readonly isWeighted: boolean
-  /** By term: the place in `rows` of `entries << 2 | familiarity`, which the entries follow. 0 until it is needed. */
+  /** By term: the place in `rows` of `entries << MARK_BITS | marks`, which the entries follow. 0 until it is needed. */
   private places: Int32Array = new Int32Array(1024)
   private rows: Int32Array = new Int32Array(1024)
   private used = 1
@@ -52,7 +52,7 @@ export class Scorer {
     const { evidence, isWeighted, rows, places, weights } = this
     const { sums } = evidence
     let known = 0
-    let common = 0
+    let familiarity = 0
     let mass = 0
     let squares = 0
     evidence.clear(size)
@@ -61,14 +61,14 @@ export class Scorer {
       const place = places[terms[i]]
       const head = rows[place]
       known += head & 1
-      common += (head >> 1) & 1
+      familiarity += times * familiarityOf(head)
       mass += times
       squares += times * times
-      for (let at = place + (head >> 2); at > place; at--) {
+      for (let at = place + (head >> MARK_BITS); at > place; at--) {
         sums[rows[at] >> TOPIC_SHIFT] += times * weights[rows[at] & SLOT_MASK]
       }
     }
-    evidence.addTerms(known, common, mass, squares)
+    evidence.addTerms(known, familiarity, mass, squares)
     return evidence
   }
 
@@ -85,17 +85,17 @@ export class Scorer {
   private addRow(low: number, high: number): number {
     this.rows = withRoom(this.rows, this.used + this.evidence.sums.length + 1)
     const place = this.used++
-    const recent = this.filters.recent.find(low, high)
-    const familiarity = recent === 0 ? this.askFilters(low, high) : this.copyRecent(recent)
-    this.rows[place] = ((this.used - place - 1) << 2) | familiarity
+    const recent = this.filters.recent.get(low, high)
+    const marks = recent ? this.copyRecent(recent) : this.askFilters(low, high)
+    this.rows[place] = ((this.used - place - 1) << MARK_BITS) | marks
     return place
   }
 
   private askFilters(low: number, high: number): number {
     const { tiers, rows } = this
     const { vocabulary, lanes: topics } = this.filters.banks
-    const familiarity = vocabulary.lanesOf(low, high, 0)
-    if ((familiarity & 1) === 0) return 0
+    const marks = vocabulary.lanesOf(low, high, 0)
+    if ((marks & 1) === 0) return 0
     const width = tiers.length > 0 ? tiers[0].bank.shape.groupWidth : topics
     let at = this.used
     for (let group = 0, first = 0; first < topics; group++, first += width) {
@@ -110,21 +110,20 @@ export class Scorer {
       }
     }
     this.used = at
-    return familiarity
+    return marks
   }
 
-  private copyRecent(place: number): number {
+  private copyRecent(row: Int32Array): number {
     const { rows, isWeighted } = this
-    const { data } = this.filters.recent
     let flags = 0
-    for (let at = place + 1, end = at + data[place]; at < end; at++) {
-      const entry = data[at]
+    for (let at = 0; at < row.length; at++) {
+      const entry = row[at]
       flags |= entry
       if (!isWeighted) {
         if (entry & MEMBER) rows[this.used++] = entry & ~SLOT_MASK
       } else if ((entry & SLOT_MASK) === NO_SLOT) break
       else rows[this.used++] = entry
     }
-    return familiarityOf(flags)
+    return marksOf(flags)
   }
 }

@@ -1,4 +1,5 @@
 import { withRoom } from '../../codec/column.js'
+import { firstAtLeast } from '../../codec/search.js'
 import type { TermVector } from './vectors.js'
 
 // The numbers that a term has for a topic.
@@ -9,6 +10,9 @@ export const GUESSED = 1
 /** The learner's weight. */
 export const FITTED = 2
 export const FIELDS = 3
+
+/** Rows have room to spare, and leave the places that they have outgrown. */
+const ROOM_AN_ENTRY = 3
 
 /**
  * What is known of each term: a row with an entry for each topic that has it, in the order of the topics' numbers.
@@ -44,6 +48,12 @@ export class TermTable {
     return this.totals.push(0) - 1
   }
 
+  /** Saves copying the table again and again, where about this many entries are to come. */
+  reserve(entries: number): void {
+    const wanted = this.used + ROOM_AN_ENTRY * entries
+    if (wanted > this.topics.length) this.grow(wanted)
+  }
+
   /** Returns the new value. */
   add(term: number, topic: number, field: number, amount: number): number {
     const entry = this.entryFor(term, topic)
@@ -67,7 +77,7 @@ export class TermTable {
   }
 
   /** The labelled count and the guessed one together. */
-  private countAt(entry: number): number {
+  countAt(entry: number): number {
     return this.values[FIELDS * entry + LABELLED] + this.values[FIELDS * entry + GUESSED]
   }
 
@@ -89,7 +99,8 @@ export class TermTable {
     return { terms: terms.subarray(0, size), values: values.subarray(0, size) }
   }
 
-  private entryFor(term: number, topic: number): number {
+  /** It adds an empty one if need be. */
+  entryFor(term: number, topic: number): number {
     if (term >= this.termLimit) {
       this.termLimit = term + 1
       this.starts = withRoom(this.starts, term + 1)
@@ -100,13 +111,8 @@ export class TermTable {
     const { topics } = this
     const start = this.starts[term]
     const end = start + this.lengths[term]
-    let low = start
-    for (let high = end; low < high;) {
-      const middle = (low + high) >> 1
-      if (topics[middle] < topic) low = middle + 1
-      else high = middle
-    }
-    return low < end && topics[low] === topic ? low : this.insert(term, topic, low - start)
+    const entry = firstAtLeast(topics, topic, start, end)
+    return entry < end && topics[entry] === topic ? entry : this.insert(term, topic, entry - start)
   }
 
   private insert(term: number, topic: number, index: number): number {
@@ -138,13 +144,15 @@ export class TermTable {
   }
 
   private allocate(entries: number): number {
-    this.topics = withRoom(this.topics, this.used + entries)
-    if (this.values.length < FIELDS * this.topics.length) {
-      this.values = copiedInto(new Float64Array(FIELDS * this.topics.length), this.values)
-      this.shapes = copiedInto(new Float32Array(2 * this.topics.length), this.shapes)
-    }
+    if (this.used + entries > this.topics.length) this.grow(this.used + entries)
     this.used += entries
     return this.used - entries
+  }
+
+  private grow(entries: number): void {
+    this.topics = withRoom(this.topics, entries)
+    this.values = copiedInto(new Float64Array(FIELDS * this.topics.length), this.values)
+    this.shapes = copiedInto(new Float32Array(2 * this.topics.length), this.shapes)
   }
 }
 

@@ -1,6 +1,7 @@
+import { turnIfDue } from '../../runtime/turns.js'
 import { Bag } from '../text/bag.js'
-import { rivalsOf, Signs } from './calibration.js'
-import { type Example, familiesOf, HASH_RANGE, labelsOf } from './examples.js'
+import { type Example, HASH_RANGE, labelsOf } from './examples.js'
+import { rivalsOf, Signs } from './signs.js'
 import { LABELLED } from './term-table.js'
 import { countsOf, type Weigher } from './weights.js'
 
@@ -34,13 +35,16 @@ export function isTried({ hash }: Example, documents: number, topics: number): b
   return hash / HASH_RANGE < MAX_TRIALS / documents / Math.min(3, Math.max(1, topics / CHEAP_TOPICS))
 }
 
-export function tryExample(weigher: Weigher, example: Example, family: Example[]): Trial {
+function tryExample(weigher: Weigher, example: Example, family: Example[]): Trial {
   const labels = labelsOf(example, family)
   const rivals = new Float64Array(weigher.table.totals.length)
   const outcomeOf = (bag: Bag): Outcome | undefined => {
     const evidence = weigher.weighBag(bag)
     if (evidence.best < 0) return undefined
-    return { signs: new Signs().read(evidence, rivalsOf(evidence, rivals)), isRight: labels.includes(evidence.best) }
+    return {
+      signs: new Signs().read(evidence, rivalsOf(evidence, rivals), weigher.scale.familiarities),
+      isRight: labels.includes(evidence.best),
+    }
   }
   const { hash, bag } = example
   const sizes = OPENINGS.map((sizes) => sizes[hash % sizes.length]).filter((size) => size < bag.size)
@@ -50,16 +54,23 @@ export function tryExample(weigher: Weigher, example: Example, family: Example[]
   }
 }
 
-/** Tries a sample of the examples, each as if its family had not been counted. `copies` is by topic. */
-export function tryUnseen(weigher: Weigher, examples: Example[], documents: number, copies: number[] = []): Trial[] {
-  return familiesOf(examples).flatMap((family) => {
+/** Tries a sample of the families' members, each as if its family had not been counted. `copies` is by topic. */
+export async function tryUnseen(
+  weigher: Weigher,
+  families: Example[][],
+  documents: number,
+  copies: number[] = [],
+): Promise<Trial[]> {
+  const trials: Trial[] = []
+  for (const family of families) {
     const tried = family.filter((example) => isTried(example, documents, weigher.table.totals.length))
-    if (tried.length === 0) return []
+    if (tried.length === 0) continue
     const restore = uncount(weigher, family, copies)
-    const trials = tried.map((example) => tryExample(weigher, example, family))
+    for (const example of tried) trials.push(tryExample(weigher, example, family))
     restore()
-    return trials
-  })
+    await turnIfDue()
+  }
+  return trials
 }
 
 /** Takes examples out of the counts, and returns what puts them back. */
@@ -67,12 +78,14 @@ export function uncount(weigher: Weigher, examples: Example[], copies: number[] 
   const { table } = weigher
   const taken: number[] = []
   for (const { topic, bag } of examples) {
-    countsOf(bag, (term, count) => {
-      const times = copies[topic] > 1 ? Math.min(copies[topic], table.get(term, topic, LABELLED) / count) : 1
-      const amount = Math.round(times * count)
+    const counts = countsOf(bag)
+    for (let i = 0; i < bag.size; i++) {
+      const term = bag.terms[i]
+      const amount =
+        copies[topic] > 1 ? Math.min(copies[topic] * counts[i], table.get(term, topic, LABELLED)) : counts[i]
       table.add(term, topic, LABELLED, -amount)
       taken.push(term, topic, amount)
-    })
+    }
     weigher.update(topic)
   }
   return () => {

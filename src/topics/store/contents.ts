@@ -2,8 +2,9 @@ import { StoredCorrection, StoredDocument, StoredTrial } from '#proto/topics'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { sumVarints } from '../../codec/varint.js'
 import type { Rows } from '../../engine/index.js'
+import { turnIfDue } from '../../runtime/turns.js'
 import { type Correction, Corrections } from '../model/corrections.js'
-import type { Example } from '../model/examples.js'
+import { type Example, familiesOf } from '../model/examples.js'
 import { TermTable } from '../model/term-table.js'
 import { type Trial, tryUnseen } from '../model/trials.js'
 import { Weigher } from '../model/weights.js'
@@ -31,6 +32,9 @@ export interface Lesson {
   topics: string[]
 }
 
+/** For some topics, documents by their hashes. */
+export type BagsByTopic = Map<number, Map<number, Bag>>
+
 /** Bounds the store, and the learner's memory and time, where there are many topics. */
 const MAX_KEPT = 200_000
 
@@ -44,26 +48,32 @@ export class Contents {
   readonly topics: Topic[] = []
   readonly table = new TermTable()
   readonly weigher = new Weigher(this.table)
-  /** The filters share these, so they change only once an edit is committed. */
+  /** The filters share these, so they change only as the filters take up an edit. */
   readonly corrections = new Corrections()
   readonly tokenizer: Tokenizer
   readonly vocabulary: Vocabulary
-  /** Room that one edit after another keeps its rows in. */
-  rows: Int32Array = new Int32Array()
   /** False until a store of 0.1.0 is first changed. */
   hasTotalsRows: boolean
   private readonly numbers = new Map<string, number>()
 
-  constructor(readonly source: TopicStore) {
+  private constructor(readonly source: TopicStore) {
     this.tokenizer = new Tokenizer(source.language)
     this.vocabulary = this.tokenizer.vocabulary
     const { listed, ...catalog } = source.readCatalog()
     this.catalog = catalog
     this.hasTotalsRows = listed.length === 0
-    for (const totals of source.readTopics()) this.readTopic(totals)
     this.source.forEachRow(keyOf(CORRECTION_KIND, ''), ({ values }, row) => {
       this.corrections.set(StoredCorrection.decode(values.copy(row)) as Correction)
     })
+  }
+
+  static async read(source: TopicStore): Promise<Contents> {
+    const contents = new Contents(source)
+    for (const totals of source.readTopics()) {
+      contents.readTopic(totals)
+      await turnIfDue()
+    }
+    return contents
   }
 
   get documents(): number {
@@ -110,7 +120,8 @@ export class Contents {
   /** Tells the weigher of a change to a topic. */
   update(topic: number): void {
     const { fittedDocuments, documents } = this.topics[topic]
-    this.weigher.update(topic, fittedDocuments && Math.min(1, fittedDocuments / documents))
+    this.weigher.update(topic)
+    this.weigher.setFitted(topic, fittedDocuments && Math.min(1, fittedDocuments / documents))
   }
 
   readLesson(id: string): Lesson | undefined {
@@ -126,25 +137,29 @@ export class Contents {
     })
   }
 
-  /** The kept documents. */
-  readExamples(): Example[] {
+  /** The kept documents. A topic's are not read if all of them are `atHand`. */
+  async readExamples(atHand?: BagsByTopic): Promise<Example[]> {
     const examples: Example[] = []
-    this.topics.forEach(({ name }, topic) => {
+    for (const [topic, { name, kept }] of this.topics.entries()) {
+      const bags = atHand?.get(topic)
+      if (bags && kept.every((hash) => bags.has(hash))) {
+        for (const hash of kept) examples.push({ topic, hash, bag: bags.get(hash)! })
+        continue
+      }
       this.source.forEachRow(keyOf(DOCUMENT_KIND, name), (rows, row) => {
         const { data, starts } = rows.values
-        examples.push({
-          topic,
-          hash: hashIn(rows, row),
-          bag: readBag(data, starts[row], starts[row + 1], this.vocabulary),
-        })
+        const bag = readBag(data, starts[row], starts[row + 1], this.vocabulary)
+        examples.push({ topic, hash: hashIn(rows, row), bag })
       })
-    })
+      await turnIfDue()
+    }
     return examples
   }
 
   /** How the model does on documents that it has not seen. */
-  trials(): Trial[] {
-    if (!this.storesTrials) return tryUnseen(this.weigher, this.readExamples(), this.documents, this.copies)
+  async trials(atHand?: BagsByTopic): Promise<Trial[]> {
+    if (!this.storesTrials)
+      return tryUnseen(this.weigher, familiesOf(await this.readExamples(atHand)), this.documents, this.copies)
     const trials: Trial[] = []
     const least = MIN_TRIED_SHARE * this.documents
     this.source.forEachRow(keyOf(TRIAL_KIND, ''), ({ values }, row) => {

@@ -31,7 +31,7 @@ export function correct(edit: Edit, lessons: Lesson[]): void {
 }
 
 function winsClearly({ bag, topics }: Lesson, edit: Edit): boolean {
-  const { sums } = edit.weigh(bag)
+  const { sums } = edit.contents.weigher.weighBag(bag, edit.patch)
   const numbers = topics.map((name) => edit.contents.numberOf(name)!)
   let rival = 0
   for (let topic = 0; topic < sums.length; topic++)

@@ -28,10 +28,13 @@ export class DocumentCounts {
 
   add(bag: Bag): void {
     const pending = (this.pending = withRoom(this.pending, this.used + 2 * bag.size))
-    countsOf(bag, (term, count) => {
-      pending[this.used++] = term
-      pending[this.used++] = count
-    })
+    const { terms, size } = bag
+    const counts = countsOf(bag)
+    for (let i = 0, at = this.used; i < size; i++) {
+      pending[at++] = terms[i]
+      pending[at++] = counts[i]
+    }
+    this.used += 2 * size
     if (this.used > MIN_PENDING + 2 * this.summed.terms.length) this.summed = this.take()
     this.documents++
     this.work += bag.size

@@ -1,16 +1,15 @@
 import { StoredCorrection, StoredDocument, StoredTrial, TopicCatalog, TopicTotals } from '#proto/topics'
 import { ByteBuffer } from '../../codec/bytes.js'
-import { withRoom } from '../../codec/column.js'
+import { firstAtLeast } from '../../codec/search.js'
 import { appendVarint } from '../../codec/varint.js'
 import { BYTES_ENCODER, DELETE, type Encoder, PUT, WriteBatch } from '../../engine/index.js'
 import type { Correction } from '../model/corrections.js'
-import type { Evidence } from '../model/evidence.js'
 import { FIELDS, FITTED } from '../model/term-table.js'
 import { MAX_TRIALS, type Trial } from '../model/trials.js'
 import type { TermVector } from '../model/vectors.js'
 import type { Bag } from '../text/bag.js'
 import { appendBag } from './bags.js'
-import type { Contents, Lesson } from './contents.js'
+import type { BagsByTopic, Contents, Lesson } from './contents.js'
 import {
   CATALOG_KEY,
   CORRECTION_KIND,
@@ -23,23 +22,21 @@ import {
   TOTALS_KIND,
   TRIAL_KIND,
 } from './layout.js'
+import type { Patch } from './patch.js'
 
 /** One atomic change. It alters the contents in memory, and gathers the rows that do the same to the store. */
 export class Edit {
-  /** The terms whose rows have changed, with repeats, and the topics. */
-  readonly terms: number[] = []
+  /** The topics whose counts have changed. */
   readonly topics = new Set<number>()
   /** How many documents came or went, and how many terms they had. */
   documents = 0
   work = 0
-  /** Whether the change reaches beyond its terms' weights. */
-  isSweeping = false
-  /** For each term that `weigh` has met: the place in `contents.rows` of its row's length, which the row follows. */
-  readonly weighed = new Map<number, number>()
+  /** The documents that `keep` was offered. */
+  readonly offered: BagsByTopic = new Map()
+  /** The filters take these up with the rest of the edit. One with no topics is deleted. */
+  readonly corrections = new Map<number, Correction>()
   /** Terms that some topic no longer has. */
   private readonly lost: number[] = []
-  private rowsUsed = 0
-  private readonly corrections = new Map<number, Correction>()
   private readonly batch = new WriteBatch()
   /** Of the rows being written: a kind and a topic. */
   private readonly prefix = new ByteBuffer()
@@ -63,14 +60,23 @@ export class Edit {
     writeValue: (bag: Bag, out) => appendBag(out, bag, this.contents.vocabulary),
   }
 
-  constructor(readonly contents: Contents) {}
+  /** `patch` is told of each change to a term, until `sweep` drops it. */
+  constructor(
+    readonly contents: Contents,
+    public patch: Patch | undefined,
+  ) {}
+
+  /** Says that the change reaches beyond its terms' weights, so that the filters and calibration are to be made again. */
+  sweep(): void {
+    this.patch = undefined
+  }
 
   add(term: number, topic: number, field: number, amount: number): void {
     const value = this.contents.table.add(term, topic, field, amount)
     this.usePrefix(FIELD_KINDS[field], topic)
     if (value === 0) this.batch.add(this.termRows, DELETE, term)
     else this.batch.add(this.termRows, PUT, term, value)
-    this.terms.push(term)
+    this.patch?.note(term, amount, value)
     if (value === 0 && field !== FITTED) this.lost.push(term)
   }
 
@@ -98,9 +104,10 @@ export class Edit {
   /** Keeps, of the topic's documents and those `offered`, the `limit` with the lowest hashes. */
   keep(topic: number, limit: number, offered = new Map<number, Bag>()): void {
     const { kept } = this.contents.topics[topic]
+    if (offered.size > 0) this.offered.set(topic, offered)
     this.usePrefix(DOCUMENT_KIND, topic)
     for (const hash of Float64Array.from(offered.keys()).sort()) {
-      const at = placeOf(hash, kept)
+      const at = firstAtLeast(kept, hash)
       if (at >= limit || kept[at] === hash) continue
       kept.splice(at, 0, hash)
       this.batch.add(this.keptRows, PUT, hash, offered.get(hash))
@@ -110,26 +117,11 @@ export class Edit {
 
   dropKept(topic: number, hash: number): void {
     const { kept } = this.contents.topics[topic]
-    const at = placeOf(hash, kept)
+    const at = firstAtLeast(kept, hash)
     if (kept[at] !== hash) return
     kept.splice(at, 1)
     this.usePrefix(DOCUMENT_KIND, topic)
     this.batch.add(this.keptRows, DELETE, hash)
-  }
-
-  /** For when the counts are final. It keeps the rows, which the filters will need. */
-  weigh(bag: Bag): Evidence {
-    const { weigher } = this.contents
-    return weigher.weighBag(bag, (term, length) => {
-      if (this.weighed.has(term)) return
-      const rows = (this.contents.rows = withRoom(this.contents.rows, this.rowsUsed + 1 + length))
-      const { row } = weigher
-      const place = this.rowsUsed
-      this.weighed.set(term, place)
-      rows[place] = length
-      for (let i = 0; i < length; i++) rows[place + 1 + i] = row[i]
-      this.rowsUsed += 1 + length
-    })
   }
 
   /** A document with no topics is deleted. */
@@ -183,7 +175,6 @@ export class Edit {
     catalog.generation++
     this.putRow(CATALOG_KEY, TopicCatalog.encode(catalog).finish())
     await source.store.write(this.batch, false)
-    for (const correction of this.corrections.values()) this.contents.corrections.set(correction)
   }
 
   private putRow(key: Buffer, value: Uint8Array | false): void {
@@ -196,15 +187,4 @@ export class Edit {
     this.prefix.length = 0
     this.prefix.appendArray(keyOf(kind, this.contents.topics[topic].name))
   }
-}
-
-/** The first place in a rising list that holds this number or a higher one. */
-function placeOf(number: number, list: number[]): number {
-  let low = 0
-  for (let high = list.length; low < high;) {
-    const middle = (low + high) >> 1
-    if (list[middle] < number) low = middle + 1
-    else high = middle
-  }
-  return low
 }

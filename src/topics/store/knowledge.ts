@@ -1,11 +1,12 @@
 import { StoreError } from '../../errors.js'
 import type { Job } from '../../runtime/job.js'
+import { ignore } from '../../runtime/serial.js'
 import { checkedId, type Documents, topicName } from '../document.js'
 import { packExamples } from '../model/examples.js'
 import type { SavedFilters } from '../model/saved-filters.js'
 import { FITTED, GUESSED, LABELLED } from '../model/term-table.js'
 import { VectorSum } from '../model/vectors.js'
-import { Contents } from './contents.js'
+import { type BagsByTopic, Contents } from './contents.js'
 import { Edit } from './edit.js'
 import { checkTakesIds, type Learned, type LearnOptions, Lessons } from './lessons.js'
 import { LiveFilters } from './live-filters.js'
@@ -29,21 +30,29 @@ export interface TopicRetraining {
   adopted: boolean
 }
 
+/** Documents with this many terms in all are worth a table of their own. */
+const EARLY_FLUSH_TERMS = 20_000
+
 /** A store's counts and filters, and every change to them. Changes must not overlap. */
 export class Knowledge {
   /** Whether a change failed part-way, so that the counts in memory are not the store's. */
   isSpoiled = false
-  private contents: Contents
-  private live: LiveFilters
   private readonly sum = new VectorSum()
 
-  /** `saved` are filters that answer for the store as it is, if there are any. */
-  constructor(
+  private constructor(
     private readonly source: TopicStore,
-    saved?: SavedFilters,
-  ) {
-    this.contents = new Contents(source)
-    this.live = saved ? new LiveFilters(this.contents, saved) : LiveFilters.build(this.contents)
+    private contents: Contents,
+    private live: LiveFilters,
+  ) {}
+
+  /** `saved` are filters that answer for the store as it is, if there are any. */
+  static async read(source: TopicStore, saved?: SavedFilters): Promise<Knowledge> {
+    const contents = await Contents.read(source)
+    return new Knowledge(
+      source,
+      contents,
+      await (saved ? LiveFilters.resume(contents, saved) : LiveFilters.build(contents)),
+    )
   }
 
   /** They take up a change only once it is committed. */
@@ -74,10 +83,10 @@ export class Knowledge {
     return { documents: lessons.length, unknown: [...found.keys()].filter((id) => !found.get(id)) }
   }
 
-  async learnGuess(name: string, text: string, minWeight = 0): Promise<void> {
+  async learnGuess(name: string, text: string, weight: number, minWeight = 0): Promise<void> {
     const topic = this.contents.numberOf(name)
     const bag = this.contents.tokenizer.readText(text).select(minWeight)
-    if (topic !== undefined) await this.change((edit) => addGuess(edit, topic, bag))
+    if (topic !== undefined) await this.change((edit) => addGuess(edit, topic, bag, weight))
   }
 
   async forgetGuesses(): Promise<void> {
@@ -91,7 +100,7 @@ export class Knowledge {
   }
 
   async retrain({ stop, onProgress }: Job): Promise<TopicRetraining> {
-    this.tidy()
+    await this.tidy()
     const { contents } = this
     const { topics, catalog, table, copies } = contents
     const report = { backend: 'linear', device: 'cpu', adopted: false } as const
@@ -104,11 +113,12 @@ export class Knowledge {
     }
     onProgress?.({ stage: 'fitting', done: 0 })
     const counts = topics.map((_, topic) => table.vectorOf(topic, LABELLED, GUESSED))
-    const input = { counts, copies, examples: packExamples(contents.readExamples()), stop }
+    const input = { counts, copies, examples: packExamples(await contents.readExamples()), stop }
     const { retrainTask } = await import('../model/retrain.js')
     const { before, after, trials, fitted } = await this.source.store.pool.run(retrainTask, input)
     if (!fitted && catalog.calibrated) return { ...report, before, after }
     await this.change((edit) => {
+      edit.sweep()
       fitted?.forEach((weights, topic) => {
         edit.clear(topic, FITTED)
         edit.addVector(topic, FITTED, weights)
@@ -119,40 +129,45 @@ export class Knowledge {
       catalog.calibrated = true
       edit.clearTrials()
       if (contents.storesTrials) edit.addTrials(trials)
-      edit.isSweeping = true
     })
     return { ...report, before, after, adopted: fitted !== undefined }
   }
 
   /** Builds patched filters afresh. They are then smaller, and owe nothing to the order of learning. */
-  tidy(): void {
-    if (this.live.isPatched && !this.isSpoiled) this.rebuild(this.saved)
+  async tidy(): Promise<void> {
+    if (this.live.isPatched && !this.isSpoiled) await this.rebuild(this.saved)
   }
 
   private erase(make: (edit: Edit) => void): Promise<void> {
     return this.source.erase(() =>
       this.change((edit) => {
+        edit.sweep()
         make(edit)
-        edit.isSweeping = true
       }),
     )
   }
 
-  private async change(make: (edit: Edit) => void): Promise<void> {
-    const edit = new Edit(this.contents)
+  private async change(make: (edit: Edit) => void | Promise<void>): Promise<void> {
+    const edit = new Edit(this.contents, this.live.patch)
     this.isSpoiled = true
-    make(edit)
+    await make(edit)
     await edit.commit()
     const stale = this.live.follow(edit)
-    if (stale !== 'patched') this.rebuild(stale === 'banks' ? this.saved : undefined)
+    // Publishing will need the rows in tables, and a worker can put them there meanwhile. It also reports any failure.
+    if (edit.work > EARLY_FLUSH_TERMS) this.source.store.flush().catch(ignore)
+    if (stale !== 'patched') await this.rebuild(stale === 'banks' ? this.saved : undefined, edit.offered)
+    // Until now the old filters were answering, and a correction may name a topic that they lack.
+    for (const correction of edit.corrections.values()) this.contents.corrections.set(correction)
     this.isSpoiled = false
   }
 
-  private rebuild(earlier: SavedFilters | undefined): void {
+  /** The old filters go on answering until the new ones are whole. */
+  private async rebuild(earlier: SavedFilters | undefined, atHand?: BagsByTopic): Promise<void> {
     const { topics } = this.contents
     // Lanes are in the order of the names, so that the filters do not depend on the order of learning.
     const isInOrder = topics.every(({ name, documents }, n) => documents > 0 && (n === 0 || topics[n - 1].name < name))
-    if (!isInOrder) this.contents = new Contents(this.source)
-    this.live = LiveFilters.build(this.contents, earlier)
+    const contents = isInOrder ? this.contents : await Contents.read(this.source)
+    this.live = await LiveFilters.build(contents, earlier, isInOrder ? atHand : undefined)
+    this.contents = contents
   }
 }

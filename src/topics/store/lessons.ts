@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import { aborted, StoreError } from '../../errors.js'
 import type { JobOptions } from '../../runtime/job.js'
-import { checkedId, checkedTopics, type Documents } from '../document.js'
+import { checkedId, checkedTopics, type Document, type Documents } from '../document.js'
 import { MAX_TRIALS } from '../model/trials.js'
 import type { VectorSum } from '../model/vectors.js'
 import type { Bag } from '../text/bag.js'
@@ -28,11 +28,14 @@ const PROGRESS_DOCUMENTS = 1000
 export class Lessons implements Learned {
   documents = 0
   skipped = 0
+  /** How many have been added to `counts`, once for each of their topics. */
+  counted = 0
   /** By topic. Documents with ids are not in it until they are known to be new. */
   readonly counts = new Map<string, DocumentCounts>()
   /** The last document with each id. One with no words has no topics. */
   readonly withIds = new Map<string, Lesson>()
   private readonly withoutIds: Lesson[] = []
+  private readonly names = new Map<Document['topic'], string[]>()
   private readonly maxCorrected: number
 
   constructor(
@@ -53,7 +56,7 @@ export class Lessons implements Learned {
     let done = 0
     for await (const document of documents) {
       if (signal?.aborted) throw aborted()
-      const topics = checkedTopics(document, ++done)
+      const topics = this.topicsOf(document, ++done)
       const bag = this.contents.tokenizer.readText(document.text).select(minWeight)
       if (bag.size === 0) this.skipped++
       else this.documents++
@@ -76,6 +79,16 @@ export class Lessons implements Learned {
     if (!counts)
       this.counts.set(topic, (counts = new DocumentCounts(this.contents.vocabulary, this.sum, this.keep || MAX_TRIALS)))
     counts.add(bag)
+    this.counted++
+  }
+
+  /** A corpus has few labels, and checking one takes as long as reading a short text. */
+  private topicsOf(document: Document, number: number): string[] {
+    const known = typeof document?.text === 'string' && this.names.get(document.topic)
+    if (known) return known
+    const names = checkedTopics(document, number)
+    if (typeof document.topic === 'string') this.names.set(document.topic, names)
+    return names
   }
 
   private isBinding(bag: Bag): boolean {

@@ -2,8 +2,9 @@ import { buildBanks } from '../model/filters.js'
 import { fitCalibration } from '../model/fit-calibration.js'
 import { RecentRows } from '../model/recent-rows.js'
 import type { SavedFilters } from '../model/saved-filters.js'
-import type { Contents } from './contents.js'
+import type { BagsByTopic, Contents } from './contents.js'
 import type { Edit } from './edit.js'
+import { Patch } from './patch.js'
 
 /** Filters and calibration are made again when this share of the documents has changed, which spreads their cost. */
 export const STALE_SHARE = 1 / 4
@@ -16,36 +17,48 @@ const MAX_DRIFT = 1.5
 
 /** Filters that follow the counts. A change patches the rows of its own terms, until it is time to build afresh. */
 export class LiveFilters {
+  /** Undefined if the next change must build afresh. */
+  patch: Patch | undefined
   /** Terms of the documents that have changed since the banks were built. */
   private work = 0
   /** By topic, its total when all its terms were last weighed. */
   private readonly weighedTotals: number[]
 
-  /** `saved` must answer for the contents as they are. */
-  constructor(
+  private constructor(
     private readonly contents: Contents,
     public saved: SavedFilters,
   ) {
+    this.weighedTotals = [...contents.table.totals]
+    this.patch = new Patch(contents, saved.filters.recent)
+  }
+
+  /** `saved` must answer for the contents as they are. */
+  static async resume(contents: Contents, saved: SavedFilters): Promise<LiveFilters> {
+    const live = new LiveFilters(contents, saved)
     const { scale, recent } = saved.filters
     saved.filters.corrections = contents.corrections
-    this.weighedTotals = [...contents.table.totals]
-    if (scale) contents.weigher.scale = { ...scale }
-    else contents.weigher.rescale()
-    // How stale another writer's patches are is not known.
-    if (!scale || recent.bytes > 0) this.work = Infinity
+    if (scale && recent.bytes === 0) contents.weigher.scale = scale
+    else {
+      // How stale another writer's patches are is not known, and it may have numbered its topics otherwise.
+      await contents.weigher.rescale()
+      live.patch = undefined
+    }
+    return live
   }
 
   /** With `earlier`, its calibration is used again. */
-  static build(contents: Contents, earlier?: SavedFilters): LiveFilters {
+  static async build(contents: Contents, earlier?: SavedFilters, atHand?: BagsByTopic): Promise<LiveFilters> {
     const { weigher, vocabulary, catalog, source } = contents
-    weigher.rescale()
+    await weigher.rescale()
+    let calibration = earlier?.filters.calibration
+    if (catalog.calibrated) calibration ??= await fitCalibration(await contents.trials(atHand))
     const filters = {
       topics: contents.topics.map(({ name }) => name),
-      banks: buildBanks(weigher, vocabulary.hashes, source.language.keepsCodes),
+      banks: await buildBanks(weigher, vocabulary.hashes, source.language.keepsCodes),
       recent: new RecentRows(),
       corrections: contents.corrections,
-      scale: { ...weigher.scale },
-      calibration: earlier?.filters.calibration ?? (catalog.calibrated ? fitCalibration(contents.trials()) : undefined),
+      scale: weigher.scale,
+      calibration,
     }
     const sinceCalibration = earlier?.sinceCalibration ?? 0
     return new LiveFilters(contents, { generation: catalog.generation, sinceCalibration, filters })
@@ -61,31 +74,24 @@ export class LiveFilters {
     const { table, catalog, texts } = this.contents
     saved.sinceCalibration += edit.documents
     this.work += edit.work
-    if (edit.isSweeping || saved.sinceCalibration > STALE_SHARE * texts) return 'all'
+    if (!edit.patch || saved.sinceCalibration > STALE_SHARE * texts) return 'all'
     if (this.work > table.entries || table.entries < MIN_PATCHED_ENTRIES) return 'banks'
-    this.patch(edit)
+    this.applyPatch(edit.patch, edit.topics)
     saved.generation = catalog.generation
     return 'patched'
   }
 
-  private patch(edit: Edit): void {
-    const { table, weigher, topics, vocabulary, rows } = this.contents
+  private applyPatch(patch: Patch, changed: Set<number>): void {
+    const { table, weigher, topics } = this.contents
     const { filters } = this.saved
-    const terms = new Set(edit.terms)
-    for (const topic of edit.topics) {
+    for (const topic of changed) {
       const drift = table.totals[topic] / (this.weighedTotals[topic] ?? 0)
       if (drift < MAX_DRIFT && drift > 1 / MAX_DRIFT) continue
-      for (const term of table.termsOf[topic]) terms.add(term)
+      patch.noteTopic(topic)
       this.weighedTotals[topic] = table.totals[topic]
+      weigher.measureFamiliarity(topic)
     }
-    for (const term of terms) {
-      const [low, high] = [vocabulary.hashes[2 * term], vocabulary.hashes[2 * term + 1]]
-      const place = edit.weighed.get(term)
-      if (place === undefined) {
-        const length = weigher.weighInTiers(term)
-        filters.recent.set(low, high, weigher.row, 0, length)
-      } else filters.recent.set(low, high, rows, place + 1, rows[place])
-    }
+    patch.apply()
     if (topics.length > filters.topics.length)
       this.saved.filters = { ...filters, topics: topics.map(({ name }) => name) }
   }

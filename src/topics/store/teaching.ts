@@ -1,5 +1,5 @@
 // The steps of learning and unlearning, each as part of an edit.
-import type { Example } from '../model/examples.js'
+import { type Example, familiesOf } from '../model/examples.js'
 import { FIELDS, GUESSED, LABELLED } from '../model/term-table.js'
 import { isTried, tryUnseen } from '../model/trials.js'
 import { countsOf } from '../model/weights.js'
@@ -11,9 +11,9 @@ import type { Edit } from './edit.js'
 import type { Lessons } from './lessons.js'
 import { STALE_SHARE } from './live-filters.js'
 
-export function teach(edit: Edit, lessons: Lessons): void {
+export async function teach(edit: Edit, lessons: Lessons): Promise<void> {
   const { contents } = edit
-  if (lessons.keep !== contents.catalog.keep) changeKeep(edit, lessons.keep)
+  if (lessons.keep !== contents.catalog.keep) await changeKeep(edit, lessons.keep)
   for (const [id, lesson] of lessons.withIds) {
     const earlier = contents.readLesson(id)
     if (earlier && isSameLesson(earlier, lesson)) continue
@@ -21,13 +21,14 @@ export function teach(edit: Edit, lessons: Lessons): void {
     for (const topic of lesson.topics) lessons.count(topic, lesson.bag)
     edit.putLesson(lesson)
   }
+  if (edit.documents + lessons.counted > STALE_SHARE * (contents.texts + lessons.counted)) edit.sweep()
   addCounts(edit, lessons)
   settle(edit)
   const { binding } = lessons
   const isTrying = contents.catalog.calibrated && contents.storesTrials
   // Trials and corrections are in tiers, whose scale a large change moves.
-  if ((isTrying || binding.length > 0) && edit.documents > STALE_SHARE * contents.texts) contents.weigher.rescale()
-  if (isTrying) tryNewDocuments(edit, lessons)
+  if ((isTrying || binding.length > 0) && !edit.patch) await contents.weigher.rescale()
+  if (isTrying) await tryNewDocuments(edit, lessons)
   correct(edit, binding)
 }
 
@@ -39,8 +40,9 @@ export function unteach(edit: Edit, lessons: Lesson[]): void {
   settle(edit)
 }
 
-export function addGuess(edit: Edit, topic: number, bag: Bag): void {
-  addBag(edit, topic, GUESSED, bag, 1)
+/** `weight` is the share of a labelled document that it counts for. */
+export function addGuess(edit: Edit, topic: number, bag: Bag, weight: number): void {
+  addBag(edit, topic, GUESSED, bag, weight)
   edit.contents.topics[topic].selfTrained++
   edit.contents.update(topic)
 }
@@ -65,14 +67,14 @@ export function dropTopic(edit: Edit, topic: number): void {
   settle(edit)
 }
 
-function changeKeep(edit: Edit, keep: number): void {
+async function changeKeep(edit: Edit, keep: number): Promise<void> {
   const { contents } = edit
   if (keep === 0) {
-    if (!contents.storesTrials) edit.addTrials(contents.trials())
+    if (!contents.storesTrials) edit.addTrials(await contents.trials())
     contents.forEachLesson((lesson) => edit.putLesson({ ...lesson, topics: [] }))
   }
   contents.catalog.keep = keep
-  edit.isSweeping = true
+  edit.sweep()
 }
 
 function addCounts(edit: Edit, { counts }: Lessons): void {
@@ -80,9 +82,11 @@ function addCounts(edit: Edit, { counts }: Lessons): void {
   const names = [...counts.keys()].sort()
   for (const name of names) if (contents.numberOf(name) === undefined) contents.addTopic(name)
   const { keptLimit } = contents
-  for (const name of names) {
+  const vectors = names.map((name) => counts.get(name)!.take())
+  contents.table.reserve(vectors.reduce((entries, { terms }) => entries + terms.length, 0))
+  for (const [n, name] of names.entries()) {
     const [topic, counted] = [contents.numberOf(name)!, counts.get(name)!]
-    edit.addVector(topic, LABELLED, counted.take())
+    edit.addVector(topic, LABELLED, vectors[n])
     edit.keep(topic, keptLimit, counted.sample)
     contents.topics[topic].documents += counted.documents
     edit.documents += counted.documents
@@ -104,8 +108,9 @@ function takeBack(edit: Edit, { bag, topics }: Lesson): void {
   if (correction?.topics.some((name) => topics.includes(name))) edit.putCorrection({ ...correction, topics: [] })
 }
 
-function addBag(edit: Edit, topic: number, field: number, bag: Bag, sign: number): void {
-  countsOf(bag, (term, count) => edit.add(term, topic, field, sign * count))
+function addBag(edit: Edit, topic: number, field: number, bag: Bag, documents: number): void {
+  const counts = countsOf(bag, Math.abs(documents))
+  for (let i = 0; i < bag.size; i++) edit.add(bag.terms[i], topic, field, Math.sign(documents) * counts[i])
   edit.topics.add(topic)
   edit.documents++
   edit.work += bag.size
@@ -119,7 +124,7 @@ function settle(edit: Edit): void {
       for (let field = 0; field < FIELDS; field++) edit.clear(topic, field)
       edit.keep(topic, 0)
       edit.dropCorrections(contents.topics[topic].name)
-      edit.isSweeping = true
+      edit.sweep()
     }
     contents.update(topic)
   }
@@ -127,14 +132,17 @@ function settle(edit: Edit): void {
 }
 
 /** Each document has the same chance of a trial as the store's others had, so a run of corrections cannot swamp them. */
-function tryNewDocuments(edit: Edit, { counts }: Lessons): void {
+async function tryNewDocuments(edit: Edit, { counts }: Lessons): Promise<void> {
   const { contents } = edit
   const { documents, weigher } = contents
   const examples = [...counts].flatMap(([name, { sample }]) =>
     Array.from(sample, ([hash, bag]): Example => ({ topic: contents.numberOf(name)!, hash, bag })),
   )
   if (!examples.some((example) => isTried(example, documents, contents.topics.length))) return
-  edit.addTrials(tryUnseen(weigher, examples, documents))
+  // A topic that this edit adds has yet to be measured.
+  for (const topic of edit.topics)
+    if (weigher.scale.familiarities[topic] === undefined) weigher.measureFamiliarity(topic)
+  edit.addTrials(await tryUnseen(weigher, familiesOf(examples), documents))
 }
 
 function isSameLesson(a: Lesson, b: Lesson): boolean {

@@ -2,7 +2,7 @@ import { TopicCatalog, TopicSettings, TopicTotals as StoredTotals } from '#proto
 import { ByteBuffer } from '../../codec/bytes.js'
 import { sumVarints } from '../../codec/varint.js'
 import { manifestStamp, type Rows, Store, type StoreOptions } from '../../engine/index.js'
-import { hasCode, StoreError } from '../../errors.js'
+import { badOption, hasCode, StoreError } from '../../errors.js'
 import { decodeFilters, encodeFilters, type SavedFilters } from '../model/saved-filters.js'
 import { GUESSED, LABELLED } from '../model/term-table.js'
 import { type Language, languageCode, loadLanguage } from '../text/language.js'
@@ -32,7 +32,7 @@ export class TopicStore {
       if (schema.layer !== LAYER) throw new StoreError('LEARNED_NOT_A_STORE', `${location} is not a store of topics`)
       const { language, keepsCodes } = TopicSettings.decode(schema.settings)
       if (wanted !== undefined && wanted !== language) {
-        throw new StoreError('LEARNED_BAD_OPTION', `the language of ${location} is ${language}, not ${wanted}`)
+        throw badOption(`the language of ${location} is ${language}, not ${wanted}`)
       }
       return new TopicStore(store, await loadLanguage(languageCode(language), keepsCodes), stamp)
     } catch (error) {

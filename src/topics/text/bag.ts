@@ -7,6 +7,11 @@ export function damped(count: number): number {
   return count < DAMPED.length ? DAMPED[count] : 1 + Math.log(count)
 }
 
+/** Copies are cut from a shared array, since allocating one takes longer than filling it. */
+const SLAB = 1 << 13
+let slab = new Int32Array()
+let slabUsed = 0
+
 /** A bag of words: one text's distinct terms, and how often each occurs. */
 export class Bag {
   size: number
@@ -20,7 +25,14 @@ export class Bag {
   }
 
   copy(): Bag {
-    return new Bag(this.size, this.terms.slice(0, this.size), this.counts.slice(0, this.size))
+    const { terms, counts, size } = this
+    if (2 * size > slab.length - slabUsed) [slab, slabUsed] = [new Int32Array(Math.max(SLAB, 2 * size)), 0]
+    const copy = new Bag(size, slab.subarray(slabUsed, (slabUsed += size)), slab.subarray(slabUsed, (slabUsed += size)))
+    for (let i = 0; i < size; i++) {
+      copy.terms[i] = terms[i]
+      copy.counts[i] = counts[i]
+    }
+    return copy
   }
 
   reserve(extra: number): void {

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { StoreError } from '../../errors.js'
+import { badOption } from '../../errors.js'
 
 /** What text preparation needs to know about a language. Words are in lower case. */
 export interface Language {
@@ -60,7 +60,7 @@ export function languageCode(name: string): string {
   const lower = String(name).toLowerCase()
   const code = LANGUAGE_CODES.find((code) => code === lower || LANGUAGES[code][0] === lower)
   if (code !== undefined) return code
-  throw new StoreError('LEARNED_BAD_OPTION', `unknown language "${name}": use one of ${LANGUAGE_CODES.join(', ')}`)
+  throw badOption(`unknown language "${name}": use one of ${LANGUAGE_CODES.join(', ')}`)
 }
 
 export async function loadLanguage(code: string, keepsCodes = true): Promise<Language> {

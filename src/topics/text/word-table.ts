@@ -1,5 +1,7 @@
 const SLOT = 4
-const FIRST_BITS = 14
+
+/** Room for the words of a few thousand texts. Growing would cost a small file more than the untouched pages do. */
+const FIRST_BITS = 16
 
 /** What `get` returns for a key that was never set. */
 export const MISSING = 0
