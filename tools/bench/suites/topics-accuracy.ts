@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs'
-import { evaluate, type Evaluation } from '../../../src/topics/evaluate.js'
+import type { Verdict } from '../../../src/topics/answers.js'
 import type { Rule } from '../../../src/topics/model/scorer.js'
 import { loadLanguage } from '../../../src/topics/text/language.js'
 import { prepare } from '../../../src/topics/text/prepare.js'
@@ -8,6 +8,7 @@ import type { Bench } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
 import { corpus, type Document, labelled, linesFile } from '../data/corpora.js'
 import { run } from '../programs.js'
+import { type Answerer, LEVELS, measureQuality, type Quality } from './topics-quality.js'
 
 /** The least accuracy wanted, in percent, from counts alone and after `retrain`; and the largest filters after that. */
 const CORPORA = [
@@ -25,8 +26,44 @@ const FASTTEXT_SETTINGS = [
   '-epoch 25 -lr 1 -wordNgrams 2 -bucket 200000',
 ]
 
+const PARTS = [
+  ['whole', 'calibration error'],
+  ['opening', 'calibration error on first six words'],
+] as const
+const NOISE = 'exact scores, by sampling alone'
+const FOLDS = 5
+
+/** Our quality from counts and after `retrain`. `paper` is that rule's accuracy. */
+interface Stages {
+  before: Quality
+  after: Quality
+  paper: number
+  filterBytes: number
+}
+
 export async function measureAccuracy(bench: Bench): Promise<void> {
-  for (const each of CORPORA) await measureCorpus(bench, each)
+  const stages = CORPORA.map(({ name, language }) => lazy(() => measureStages(name, language)))
+  for (const [n, each] of CORPORA.entries()) await measureCorpus(bench, each, stages[n])
+  const folded = lazy(() => crossValidate('sib_uk', 'uk'))
+  for (const [part, how] of PARTS) {
+    await bench.figure(`sib_uk: ${how}, over five folds of all its texts`, async () => {
+      const { error, noise } = (await folded())[part]
+      return { unit: '%', ours: error, peers: { [NOISE]: noise }, atMost: 5 }
+    })
+  }
+  await bench.table('Texts of another corpus (%), from counts and then after `retrain`', async () => {
+    const rows = [['store', 'texts', ...LEVELS.map((level) => `score ${level}`), 'score 0.9, off subject', 'AUROC']]
+    for (const [n, { name }] of CORPORA.entries()) {
+      const { before, after } = await stages[n]()
+      for (const other of othersOf(name)) {
+        const [first, then] = [before, after].map(({ foreign: { [other]: found } }) =>
+          [...LEVELS.map((level) => found.reaching[level]), found.offSubject, found.auroc].map((x) => x.toFixed(1)),
+        )
+        rows.push([name, other, ...first.map((cell, at) => `${cell}, ${then[at]}`)])
+      }
+    }
+    return rows
+  })
   await bench.table(
     'Test accuracy (%) from ten documents a topic, then after self-training on the other training texts',
     async () => {
@@ -42,39 +79,38 @@ export async function measureAccuracy(bench: Bench): Promise<void> {
 async function measureCorpus(
   bench: Bench,
   { name, language, counted, retrained, kilobytes }: (typeof CORPORA)[0],
+  ours: () => Promise<Stages>,
 ): Promise<void> {
   const fastText = lazy(() => bestOfFastText(name, language, bench.threads))
-  const ours = lazy(async () => {
-    const topics = new Topics(scratch('db'), { language })
-    const test = corpus(name, 'test')
-    await topics.learn(corpus(name, 'train'))
-    const [paper, before] = [await topics.test(test, { rule: 'paper' }), await qualityOf(topics, name)]
-    await topics.retrain()
-    const after = await qualityOf(topics, name)
-    await topics.close()
-    return { paper: 100 * paper.accuracy, before, after }
-  })
   await bench.figure(`${name}: accuracy from counts`, async () => {
     const { before, paper } = await ours()
-    return { unit: '%', ours: before.accuracy, peers: { '`--rule paper`': paper }, atLeast: counted }
+    return { unit: '%', ours: before.whole.accuracy, peers: { '`--rule paper`': paper }, atLeast: counted }
   })
   await bench.figure(`${name}: accuracy after \`retrain\``, async () => {
-    const peers = { 'fastText on stems, best of four settings': (await fastText()).accuracy }
-    return { unit: '%', ours: (await ours()).after.accuracy, peers, atLeast: retrained }
+    const peers = { 'fastText on stems, best of four settings': (await fastText()).whole.accuracy }
+    return { unit: '%', ours: (await ours()).after.whole.accuracy, peers, atLeast: retrained }
   })
   await bench.figure(`${name}: filters after \`retrain\``, async () => {
-    return { unit: 'kB', ours: (await ours()).after.filterBytes / 1000, atMost: kilobytes }
+    return { unit: 'kB', ours: (await ours()).filterBytes / 1000, atMost: kilobytes }
   })
-  const worst = async (row: string, pick: (quality: Quality) => number): Promise<void> => {
-    await bench.figure(`${name}: ${row}; worse of counts and \`retrain\``, async () => {
+  for (const [part, how] of PARTS) {
+    await bench.figure(`${name}: ${how}; worse of counts and \`retrain\``, async () => {
       const { before, after } = await ours()
-      const peers = { fastText: pick(await fastText()) }
-      return { unit: '%', ours: Math.max(pick(before), pick(after)), peers, atMost: 5 }
+      const { error, noise } = before[part].error > after[part].error ? before[part] : after[part]
+      return { unit: '%', ours: error, peers: { fastText: (await fastText())[part].error, [NOISE]: noise }, atMost: 5 }
     })
   }
-  await worst('calibration error', ({ error }) => error)
-  await worst('calibration error on first six words', ({ openingError }) => openingError)
-  for (const other of othersOf(name)) await worst(`${other} texts that score 0.9`, ({ confident }) => confident[other])
+  for (const other of othersOf(name)) {
+    for (const [level, atMost] of [[0.5], [0.9, 5]]) {
+      await bench.figure(`${name}: ${other} texts that score ${level}; worse of counts and \`retrain\``, async () => {
+        const { before, after } = await ours()
+        const [counted, retrained, theirs] = [before, after, await fastText()].map(
+          ({ foreign }) => foreign[other].reaching[level],
+        )
+        return { unit: '%', ours: Math.max(counted, retrained), peers: { fastText: theirs }, atMost }
+      })
+    }
+  }
   await bench.figure(`${name}: mistakes that come out right once corrected`, () => correct(name, language))
   await bench.figure(`${name}: calibration error, learned one at a time`, async () => {
     const topics = new Topics(scratch('db'), { language })
@@ -85,37 +121,38 @@ async function measureCorpus(
   })
 }
 
-/** In percent. `confident` is by the other corpus. */
-interface Quality {
-  accuracy: number
-  error: number
-  openingError: number
-  confident: Record<string, number>
-}
-
 function othersOf(name: string): string[] {
   const { language } = CORPORA.find((each) => each.name === name)!
   return CORPORA.filter((other) => other.name !== name && other.language === language).map((other) => other.name)
 }
 
-async function measureQuality(name: string, test: (documents: Document[]) => Promise<Evaluation>): Promise<Quality> {
-  const documents = corpus(name, 'test')
-  const whole = await test(documents)
-  const opening = await test(
-    documents.map(({ topic, text }) => ({ topic, text: text.trim().split(/\s+/, 6).join(' ') })),
-  )
-  const confident: Record<string, number> = {}
-  for (const other of othersOf(name)) {
-    const { thresholds } = await test(corpus(other, 'test'))
-    confident[other] = 100 * thresholds.find(({ minScore }) => minScore === 0.9)!.coverage
-  }
-  const [error, openingError] = [100 * whole.calibrationError, 100 * opening.calibrationError]
-  return { accuracy: 100 * whole.accuracy, error, openingError, confident }
+function qualityOf(name: string, answer: Answerer): Promise<Quality> {
+  const others = Object.fromEntries(othersOf(name).map((other) => [other, corpus(other, 'test')]))
+  return measureQuality(answer, corpus(name, 'test'), others)
 }
 
-async function qualityOf(topics: Topics, name: string): Promise<Quality & { filterBytes: number }> {
-  const quality = await measureQuality(name, (documents) => topics.test(documents))
-  return { ...quality, filterBytes: topics.stats().filterBytes }
+async function measureStages(name: string, language: string): Promise<Stages> {
+  const topics = new Topics(scratch('db'), { language })
+  const answer: Answerer = async (documents) => documents.map(({ text }) => topics.classify(text))
+  await topics.learn(corpus(name, 'train'))
+  const paper = 100 * (await topics.test(corpus(name, 'test'), { rule: 'paper' })).accuracy
+  const before = await qualityOf(name, answer)
+  await topics.retrain()
+  const after = await qualityOf(name, answer)
+  const { filterBytes } = topics.stats()
+  await topics.close()
+  return { before, after, paper, filterBytes }
+}
+
+/** For a corpus whose test texts are too few. Each text is classified, from counts, by a store of the other folds. */
+async function crossValidate(name: string, language: string): Promise<Quality> {
+  const all = [...corpus(name, 'train'), ...corpus(name, 'test')]
+  const stores = Array.from({ length: FOLDS }, () => new Topics(scratch('db'), { language }))
+  for (const [fold, topics] of stores.entries()) await topics.learn(all.filter((_, n) => n % FOLDS !== fold))
+  const answer: Answerer = async (documents) => documents.map(({ text }, n) => stores[n % FOLDS].classify(text))
+  const quality = await measureQuality(answer, all, {})
+  for (const topics of stores) await topics.close()
+  return quality
 }
 
 /** The first 100 mistakes are taught one at a time, and asked again after reopening. */
@@ -140,7 +177,7 @@ async function bestOfFastText(name: string, code: string, threads: number): Prom
   const train = lazy(async () => linesFile(corpus(name, 'train'), (each) => labelled({ ...each, text: stems(each) })))
   const qualities: Quality[] = []
   for (const settings of FASTTEXT_SETTINGS) {
-    const report = await cached(`fasttext-${name}${settings.replaceAll(' ', '')}.json`, async (path) => {
+    const report = await cached(`fasttext-quality-${name}${settings.replaceAll(' ', '')}.json`, async (path) => {
       const model = scratch('model')
       await run([
         'fasttext',
@@ -153,21 +190,19 @@ async function bestOfFastText(name: string, code: string, threads: number): Prom
         threads,
         ...settings.split(' '),
       ])
-      const quality = await measureQuality(name, async (documents) => {
-        const lines = (await run(['fasttext', 'predict-prob', `${model}.bin`, linesFile(documents, stems)])).split('\n')
-        const answers = new Map(documents.map(({ text }, n) => [text, lines[n].replace('__label__', '').split(' ')]))
-        return evaluate(
-          documents,
-          (text) => ({ topic: answers.get(text)![0], score: Number(answers.get(text)![1] ?? 0) }),
-          0,
-        )
+      const quality = await qualityOf(name, async (documents) => {
+        const lines = await run(['fasttext', 'predict-prob', `${model}.bin`, linesFile(documents, stems)])
+        return lines.split('\n', documents.length).map((line): Verdict => {
+          const [topic, score = 0] = line.replace('__label__', '').split(' ')
+          return { topic, score: Number(score) }
+        })
       })
       writeFileSync(path, JSON.stringify(quality))
       remove(`${model}.bin`, `${model}.vec`)
     })
     qualities.push(JSON.parse(readFileSync(report, 'utf8')) as Quality)
   }
-  return qualities.reduce((best, other) => (other.accuracy > best.accuracy ? other : best))
+  return qualities.reduce((best, other) => (other.whole.accuracy > best.whole.accuracy ? other : best))
 }
 
 async function selfTrain(name: string, language: string, rule: Rule): Promise<string> {

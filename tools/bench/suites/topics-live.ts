@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Redis } from 'ioredis'
 import { Topics } from 'learned-level'
@@ -13,6 +14,16 @@ import { median, timeCall } from '../timing.js'
 
 /** Enough new documents for the filters and the calibration to be made again, so that the mean includes that. */
 const ARRIVALS = 4000
+
+/** Each figure is the median of this many runs. */
+const ROUNDS = 3
+
+/** In milliseconds. */
+interface Times {
+  median: number
+  mean: number
+  held: number
+}
 
 export async function measureLive(bench: Bench): Promise<void> {
   await measureLearning(bench, '20ng', (documents) => documents)
@@ -42,30 +53,54 @@ async function measureLearning(
     assert.ok((await topics.test(await arrivals())).accuracy > 0.9)
     await topics.close()
   }
-  const milliseconds = lazy(async () => {
+  const timeArrivals = async (isRetrained: boolean): Promise<Times> => {
     const topics = new Topics(await storeOf(await train()))
     await topics.open()
+    if (isRetrained) assert.ok((await topics.retrain()).adopted)
+    const delays = monitorEventLoopDelay({ resolution: 1 })
     const times: number[] = []
-    for (const document of await arrivals()) {
+    delays.enable()
+    for (const [id, document] of (await arrivals()).entries()) {
       const start = performance.now()
       topics.classify(document.text)
-      await topics.learn(document)
+      await topics.learn(isRetrained ? { id, ...document } : document)
       times.push(performance.now() - start)
     }
+    delays.disable()
     await checkLearned(topics)
-    return { median: median(times), mean: times.reduce((sum, time) => sum + time) / times.length }
-  })
-  for (const average of ['median', 'mean'] as const) {
-    await bench.figure(`${name}: \`classify()\` then \`learn()\` of one document, ${average}`, async () => {
-      return { unit: 'ms', ours: (await milliseconds())[average], atMost: 1 }
-    })
+    return {
+      median: median(times),
+      mean: times.reduce((sum, time) => sum + time) / times.length,
+      held: delays.max / 1e6,
+    }
   }
+  const [counted, retrained] = [false, true].map((isRetrained) =>
+    lazy(() => repeated(bench, () => timeArrivals(isRetrained))),
+  )
+  const report = (row: string, rounds: () => Promise<Times[]>, time: keyof Times, atMost?: number): Promise<void> =>
+    bench.figure(`${name}: \`classify()\` then \`learn()\` of one document, ${row}`, async () => {
+      return { unit: 'ms', ours: median((await rounds()).map((times) => times[time])), atMost }
+    })
+  await report('median', counted, 'median', 1)
+  await report('mean', counted, 'mean', 1)
+  await report('longest that timers are held', counted, 'held')
+  await report('with an id and after `retrain`, mean', retrained, 'mean', 1)
   await bench.figure(`${name}: \`classify\` then \`learn\` through \`serve --learn\`, mean`, async () => {
-    const [db, documents] = [await storeOf(await train()), await arrivals()]
-    const { seconds } = await serve(db, documents, true)
-    await checkLearned(new Topics(db, { readOnly: true }))
-    return { unit: 'ms', ours: (1000 * seconds) / documents.length, atMost: 1 }
+    const documents = await arrivals()
+    const rounds = await repeated(bench, async () => {
+      const db = await storeOf(await train())
+      const { seconds } = await serve(db, documents, true)
+      await checkLearned(new Topics(db, { readOnly: true }))
+      return seconds
+    })
+    return { unit: 'ms', ours: (1000 * median(rounds)) / documents.length, atMost: 1 }
   })
+}
+
+async function repeated<T>(bench: Bench, measure: () => Promise<T>): Promise<T[]> {
+  const results: T[] = []
+  for (let round = 0; round < bench.scaled(ROUNDS); round++) results.push(await measure())
+  return results
 }
 
 async function storeOf(documents: Document[]): Promise<string> {
