@@ -16,7 +16,7 @@ const installed = Object.keys(dependencies).filter((name) => name !== 'protobufj
 const paths = { 'classic-level': 'real-classic-level', ...TENSORFLOW_PATHS }
 const under = (pattern) => (file) => pattern.test(relative('dist', file).replaceAll(sep, '/'))
 const NOT_CORE =
-  /index\.js$|level|worker\.js$|compaction|(table|run|leaf|catalog|bases)-writer\.js$|filter-builder\.js$|models\/(?!training\/options)/
+  /index\.js$|level|worker\.js$|compaction|(table|run|leaf|catalog|bases)-writer\.js$|leaf-output\.js$|filter-builder\.js$|models\/(?!training\/options)/
 
 const { output } = await build({
   input: { index: 'dist/src/index.js', cli: 'dist/tools/cli/main.js', worker: 'dist/src/runtime/worker.js' },
@@ -44,7 +44,7 @@ const { output } = await build({
         // What every thread needs. Workers have no use for abstract-level, and readers none for writing tables.
         { name: 'core', tags: ['$initial'], test: (file) => under(/^src\//)(file) && !under(NOT_CORE)(file) },
         { name: 'level', tags: ['$initial'], test: under(/^src\/.*-level\.js$/) },
-        { name: 'tables', test: under(/^src\/engine\/(compaction\/(rewrite|scratch-runs)|version\/draft)\.js$/) },
+        { name: 'tables', test: under(/^src\/engine\/(compaction\/(tasks|scratch-runs)|version\/draft)\.js$/) },
         { name: 'sorting', test: under(/^src\/genome\/build\/sort\/(scatter|page-scatter|gather)\.js$/) },
       ],
     },

@@ -3,6 +3,8 @@ export const SLACK = 8
 
 /** Up to this length a loop beats a call into native code. */
 const SHORT_COPY = 256
+/** `copy` moves shared memory a byte at a time. `fill` is twenty times as fast there, but costs more to call. */
+const LONG_COPY = 1024
 
 /** V8 keeps an array this short on its own heap, which is cheap, until native code or `.buffer` asks for its memory. */
 const MAX_HEAP_BYTES = 64
@@ -101,13 +103,15 @@ export class ByteBuffer {
 
 /** Copies a range. Up to seven bytes after it in `target` are overwritten too. */
 export function copyBytes(source: ByteBuffer, start: number, end: number, target: ByteBuffer, at: number): void {
-  if (end - start > SHORT_COPY) {
-    source.bytes.copy(target.bytes, at, start, end)
-    return
-  }
+  if (end - start > SHORT_COPY) return copyNatively(source, start, end, target, at)
   const from = source.view
   const to = target.view
   for (; start < end; start += SLACK, at += SLACK) copyEight(from, start, to, at)
+}
+
+function copyNatively(source: ByteBuffer, start: number, end: number, target: ByteBuffer, at: number): void {
+  if (end - start < LONG_COPY || source === target) source.bytes.copy(target.bytes, at, start, end)
+  else target.bytes.fill(source.bytes.subarray(start, end), at, at + end - start)
 }
 
 /** Copies `SLACK` bytes, which serves for any range up to that long, without a loop. */

@@ -67,7 +67,7 @@ function checkedChain(db: Encoded, chain: AbstractChainedBatch<unknown, unknown,
   return chain
 }
 
-function checkJoinable(db: Encoded, { sublevel, valueEncoding }: PublicOperation): void {
+export function checkJoinable(db: Encoded, { sublevel, valueEncoding }: PublicOperation): void {
   const encoding = (sublevel ?? db).valueEncoding(valueEncoding as never)
   if (isJoinable(encoding)) return
   throw new StoreError(

@@ -122,6 +122,7 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
     options: WriteOptions<Key, Value>,
   ): Promise<void>
   override batch(...args: unknown[]): unknown {
+    if (args.length === 0) return super.batch()
     return this.#shortcut.batch(args[0], args[1]) ?? checkedBatch(this, args, super.batch.bind(this) as () => unknown)
   }
 
@@ -249,7 +250,7 @@ export class LearnedLevel<K = string, V = string> extends LevelBase<K, V> {
   }
 
   protected _chainedBatch(): EncodingBatch<this, K, V> {
-    return new EncodingBatch(this, this.destination.write, this.codec)
+    return new EncodingBatch(this, this.#shortcut)
   }
 
   protected _sublevel(name: string, options: AbstractSublevelOptions<unknown, unknown>): unknown {

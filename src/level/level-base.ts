@@ -13,7 +13,7 @@ import {
   type StoreOptions,
   WHOLE,
   withinShard,
-  WriteBatch,
+  type WriteBatch,
 } from '../engine/index.js'
 import { checkLocation, hasCode, StoreError } from '../errors.js'
 import { afterTurnIfDue } from '../runtime/turns.js'
@@ -25,6 +25,7 @@ import { type ManyKeys, ManyReads } from './many-reads.js'
 import { explainingFailure, withOpenFailure } from './open-failure.js'
 import type { AppendExtras, ClassOption, DatabaseOptions, SyncOption } from './options.js'
 import { type EncodedReadOptions, rangeOf, type RangeOptions } from './range.js'
+import { returnScratchBatch, takeScratchBatch } from './scratch-batch.js'
 import type { Destination } from './shortcut.js'
 import { ExplicitSnapshot } from './snapshot.js'
 
@@ -40,8 +41,6 @@ const SUPPORTS = {
 }
 
 const TYPICAL_KEY_BYTES = 16
-/** A scratch batch that has grown past this is let go. */
-const MAX_SCRATCH_BYTES = 16 << 20
 
 /** Where a read should look: any of its options will do. */
 export interface ReadScope extends ClassOption {
@@ -55,13 +54,11 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   protected readonly layer: string = PLAIN_SCHEMA.layer
   protected readonly destination: Destination = {
     encoder: () => this.codec,
-    emptyBatch: () => this.#emptyBatch(),
     write: (batch, options) => this.#write(batch, options),
   }
   #store: Store | undefined = undefined
   #runningDeferred = false
   #manyReads = new ManyReads()
-  #batch = new WriteBatch()
   readonly #key = new ByteBuffer()
 
   constructor(
@@ -182,18 +179,20 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
 
   protected _put(key: unknown, value: unknown, options: SyncOption & AppendExtras): Promise<void> {
     refuseAppendOptions(options)
-    this.#emptyBatch().add(this.codec, PUT, key, value)
-    return this.#write(this.#batch, options)
+    const batch = takeScratchBatch()
+    batch.add(this.codec, PUT, key, value)
+    return this.#write(batch, options)
   }
 
   protected _del(key: unknown, options: SyncOption & AppendExtras): Promise<void> {
     refuseAppendOptions(options)
-    this.#emptyBatch().add(this.codec, DELETE, key)
-    return this.#write(this.#batch, options)
+    const batch = takeScratchBatch()
+    batch.add(this.codec, DELETE, key)
+    return this.#write(batch, options)
   }
 
   protected _batch(operations: Operation[], options: SyncOption): Promise<void> {
-    const batch = this.#emptyBatch()
+    const batch = takeScratchBatch()
     for (const operation of operations) addOperation(batch, this.codec, operation)
     return this.#write(batch, options)
   }
@@ -225,7 +224,9 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
   }
 
   #write(batch: WriteBatch, options: SyncOption | undefined): Promise<void> {
-    return this.ownStore.write(batch, Boolean(options?.sync))
+    const written = this.ownStore.write(batch, Boolean(options?.sync))
+    returnScratchBatch(batch)
+    return written
   }
 
   /** A closed snapshot is reported by the first read, and so is anything wrong with an iterator that was deferred. */
@@ -241,12 +242,6 @@ export class LevelBase<K, V> extends AbstractLevel<Data, K, V> {
 
   #notOpen(): unknown {
     return withOpenFailure(this, new StoreError('LEVEL_DATABASE_NOT_OPEN', 'Database is not open'))
-  }
-
-  #emptyBatch(): WriteBatch {
-    if (this.#batch.rows.length > MAX_SCRATCH_BYTES) this.#batch = new WriteBatch()
-    else this.#batch.clear()
-    return this.#batch
   }
 
   #valueOf({ values: { data } }: Parts, { valueEncoding }: EncodedReadOptions): unknown {

@@ -5,12 +5,12 @@ import type { Encoder, WriteBatch } from '../engine/index.js'
 import { addOperation, isJoinable, type Operation } from './append.js'
 import type { Data, DataFormat } from './codec.js'
 import type { AppendExtras, SyncOption } from './options.js'
+import { takeScratchBatch } from './scratch-batch.js'
 
 /** The database at the root, as its shortcut and those of its sublevels write to it. */
 export interface Destination {
   encoder: () => Encoder
-  /** A batch that is the caller's until it is written, or the next is asked for. */
-  emptyBatch: () => WriteBatch
+  /** It takes the batch, which the caller must not use again. */
   write: (batch: WriteBatch, options: SyncOption | undefined) => Promise<void>
 }
 
@@ -24,7 +24,7 @@ interface Hook<Fn> {
   delete: (fn: Fn) => void
 }
 
-interface GivenOperation extends AppendExtras {
+export interface GivenOperation extends AppendExtras {
   type?: unknown
   key?: unknown
   value?: unknown
@@ -65,9 +65,9 @@ export class Shortcut {
     if (!Array.isArray(operations) || operations.length === 0 || !this.isClear) return undefined
     for (const name in options as object) if (name !== 'sync') return undefined
     try {
-      const batch = this.destination.emptyBatch()
+      const batch = takeScratchBatch()
       for (const operation of operations as (GivenOperation | null | undefined)[]) {
-        if (!operation || !this.add(batch, operation)) return undefined
+        if (!operation || !this.add(batch, operation.type, operation.key, operation.value, operation)) return undefined
       }
       return this.destination.write(batch, options as SyncOption | undefined)
     } catch (error) {
@@ -76,8 +76,7 @@ export class Shortcut {
   }
 
   /** Adds an operation. Returns false at one that is invalid or unusual, for abstract-level to deal with. */
-  private add(batch: WriteBatch, operation: GivenOperation): boolean {
-    const { type, key, value } = operation
+  add(batch: WriteBatch, type: unknown, key: unknown, value: unknown, operation: GivenOperation): boolean {
     const target = operation.sublevel ? this.descendant(operation.sublevel) : this
     if (!target || isMissing(key) || (type === 'put' ? isMissing(value) : type !== 'del')) return false
     const { db } = target

@@ -5,6 +5,7 @@ import { aborted, wholeNumber } from '../errors.js'
 import type { Job } from './job.js'
 import { ignore } from './serial.js'
 import type { SetupTask, Task } from './task.js'
+import { turnIfDue } from './turns.js'
 import type { Call, Reply } from './worker.js'
 
 export const MAX_THREADS = 1024
@@ -36,10 +37,15 @@ export class Pool {
     return Math.max(1, this.threads)
   }
 
+  get hasStarted(): boolean {
+    return this.workers !== undefined
+  }
+
   /** Runs a task in a worker, or here if it is `small`: starting a worker takes some 30 ms. */
   async run<Input, Output>({ module, run }: Task<Input, Output>, input: Input, small = false): Promise<Output> {
-    if (small || this.threads === 0) return run(input)
-    return outputOf(await this.send({ module, name: run.name, input }))
+    if (!small && this.threads > 0) return outputOf(await this.send({ module, name: run.name, input }))
+    await turnIfDue()
+    return run(input)
   }
 
   /**
@@ -51,7 +57,11 @@ export class Pool {
     let here: ReturnType<typeof task.run> | undefined
     let sent = 0
     return async (input, small = false) => {
-      if (small || this.threads === 0) return (await (here ??= task.run(setup)))(input)
+      if (small || this.threads === 0) {
+        const work = await (here ??= task.run(setup))
+        await turnIfDue()
+        return work(input)
+      }
       // The setup is too large to go with every piece. The first pieces are likely to find new threads.
       const reply = sent++ < this.threads ? 'needs setup' : await this.send({ ...call, input })
       return outputOf(reply === 'needs setup' ? await this.send({ ...call, input, setup }) : reply)

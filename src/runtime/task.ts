@@ -5,7 +5,7 @@ export interface Task<Input, Output> {
 }
 
 /** A task that sets a thread up for a job, and returns the function that does each piece of it. See `Pool.bind`. */
-export type SetupTask<Setup, Input, Output> = Task<Setup, (input: Input) => Output>
+export type SetupTask<Setup, Input, Output> = Task<Setup, (input: Input) => Output | Promise<Output>>
 
 const declared = new Map<string, (input: never) => unknown>()
 

@@ -8,6 +8,15 @@ let sliceEnd = 0
 /** All who wait share one turn, and so one slice. */
 let turn: Promise<void> | undefined
 
+/** For a worker, on whose event loop nobody waits. */
+export function giveNoTurns(): void {
+  sliceEnd = Infinity
+}
+
+export function givesTurns(): boolean {
+  return sliceEnd !== Infinity
+}
+
 /** Whether the event loop may not have gone round for a while. */
 export function isTurnDue(): boolean {
   return performance.now() > sliceEnd

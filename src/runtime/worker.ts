@@ -2,6 +2,7 @@
 import { constants, getPriority, setPriority } from 'node:os'
 import { isStopped, type StopFlag } from './job.js'
 import { loadTask } from './task.js'
+import { giveNoTurns } from './turns.js'
 
 export interface Call {
   module: string
@@ -23,6 +24,8 @@ type Piecework = (input: unknown) => unknown
 const bound = new Map<number, { work: Piecework; stop: StopFlag }>()
 let hasGivenWay = false
 
+giveNoTurns()
+
 export default async function answer({ module, name, input, binding, setup, niceness }: Call): Promise<Reply> {
   if (niceness && !hasGivenWay) giveWay(niceness)
   for (const [id, { stop }] of bound) if (isStopped(stop)) bound.delete(id)
@@ -34,7 +37,7 @@ export default async function answer({ module, name, input, binding, setup, nice
       if (setup === undefined) return 'needs setup'
       bound.set(binding.id, { work: (await run(setup as never)) as Piecework, stop: binding.stop })
     }
-    return { output: bound.get(binding.id)!.work(input) }
+    return { output: await bound.get(binding.id)!.work(input) }
   } catch (thrown) {
     const error = thrown as NodeJS.ErrnoException
     return { error, code: error.code, causeCode: (error.cause as NodeJS.ErrnoException | undefined)?.code }

@@ -42,6 +42,29 @@ async function writeEverywhere(db, outer, inner) {
 
 test('sublevels, encodings and chained batches', (t) => likeLevel(t, writeEverywhere))
 
+test('a chained batch takes nothing once it is written or closed, and refuses what `level` does', (t) =>
+  likeLevel(t, async (db) => {
+    const codeOf = (call) => t.throws(call, { any: true }).code
+    const [written, closed] = [db.batch().put('a', '1').put('b', '2'), db.batch().put('c', '3').put('d', '4')]
+    const codes = [codeOf(() => written.put('e', null)), codeOf(() => written.del(undefined)), written.length]
+    const ends = [written.write(), closed.close()]
+    for (const batch of [written, closed])
+      codes.push(
+        codeOf(() => batch.put('f', '5')),
+        codeOf(() => batch.del('a')),
+      )
+    await Promise.all(ends)
+    return codes
+  }))
+
+test('an encoding may write while a batch is being encoded', (t) =>
+  likeLevel(t, async (db) => {
+    const inner = []
+    const noting = (name) => ({ toJSON: () => inner.push(db.put(`seen ${name}`, name)) })
+    await db.batch(['a', 'b', 'c'].map((key) => ({ type: 'put', key, value: noting(key), valueEncoding: 'json' })))
+    await Promise.all(inner)
+  }))
+
 test('a listener or a hook at any level above sees the writes', async (t) => {
   for (const depth of [0, 1]) {
     for (const watch of [

@@ -7,7 +7,7 @@ import { holding } from '../../runtime/ref-counted.js'
 import { ignore, Serial } from '../../runtime/serial.js'
 import type { KeyRange } from '../rows/key-range.js'
 import { UNNAMED_CLASS } from '../rows/rows.js'
-import type { Run } from '../table/run.js'
+import { extentOf, type Run } from '../table/run.js'
 import type { Table } from '../table/table.js'
 import type { Health } from '../version/health.js'
 import { isPlain, layerOf } from '../version/layer.js'
@@ -15,13 +15,15 @@ import type { Edit, Publisher } from '../version/publisher.js'
 import type { Version } from '../version/version.js'
 import { compactAttachments, unlessClean, whenTooMany } from './attachments.js'
 import { isCleanTable, MAX_RUNS, type Merge, mergeOf, pickRuns, planMerge } from './plan.js'
-import { mergeTask } from './rewrite.js'
+import { mergeTask } from './tasks.js'
 import { wastefulMerge } from './waste.js'
 
 /** Writers wait while there are this many runs, since each run costs every read a filter probe. */
 const STALL_RUNS = 2 * MAX_RUNS
 /** One long merge must not keep the small ones waiting. */
 const MAX_BACKGROUND_MERGES = 2
+/** This thread is done with a smaller merge sooner than a new worker would be, whose code V8 has yet to compile. */
+const INLINE_BYTES = 32 << 20
 /** Rows are rewritten for their waste when this share of them is dead, so that freeing a row costs one row's writing. */
 const WASTE_SHARE = 1 / 2
 /** `close()` waits only for a merge that frees this share. */
@@ -73,24 +75,22 @@ export class Compactor {
   async dropWaste(): Promise<void> {
     // A table that cannot be read fails those who need its rows, and must not fail this.
     await this.whilePaused(async () => {
-      for (let merge; !this.health.failed && (merge = this.wasteOf(CLOSING_WASTE_SHARE));)
-        await this.merge(merge, this.pool.width, {})
+      for (let merge; !this.health.failed && (merge = this.wasteOf(CLOSING_WASTE_SHARE));) await this.merge(merge, {})
     }).catch(ignore)
   }
 
   /** Merges all the runs there are now into one for each keyspace, which drops every row that no reader can see. */
   compactAll(job: JobOptions): Promise<void> {
     return this.onRequest(async (lists) => {
-      for (const runs of lists) await this.merge({ runs, range: {} }, this.pool.width, job)
+      for (const runs of lists) await this.merge({ runs, range: {} }, job)
     }).then(() => this.requests.run(() => compactAttachments(this.publisher, unlessClean)))
   }
 
   /** Moves a plain store's rows in a range to the oldest run, and leaves none there that is dead, in any table. */
   async compactRange(range: KeyRange, job: JobOptions): Promise<void> {
-    const { width } = this.pool
-    await this.onRequest(async ([runs]) => runs && this.merge(mergeOf(runs, range), width, job))
+    await this.onRequest(async ([runs]) => runs && this.merge(mergeOf(runs, range), job))
     await this.onRequest(async ([runs = []]) => {
-      for (const run of runs) if (run.cleared?.touches(range)) await this.merge(mergeOf([run], range), width, job)
+      for (const run of runs) if (run.cleared?.touches(range)) await this.merge(mergeOf([run], range), job)
     })
   }
 
@@ -146,7 +146,7 @@ export class Compactor {
   private inBackground(merge: Merge): void {
     const stop = new AbortController()
     // One thread is left for flushes.
-    const ended: Promise<void> = this.merge(merge, Math.max(1, this.pool.width - 1), { signal: stop.signal })
+    const ended: Promise<void> = this.merge(merge, { signal: stop.signal }, Math.max(1, this.pool.width - 1))
       .catch((error: unknown) => {
         if (!hasCode(error, 'LEVEL_ABORTED')) this.health.fail(error)
       })
@@ -186,7 +186,7 @@ export class Compactor {
     while (this.mostRuns > runs && this.background.size > 0) await Promise.race(this.background.keys())
   }
 
-  private async merge(merge: Merge, threads: number, options: JobOptions): Promise<void> {
+  private async merge(merge: Merge, options: JobOptions, threads = this.pool.width): Promise<void> {
     const { runs } = merge
     for (const run of runs) this.busy.add(run)
     try {
@@ -200,7 +200,8 @@ export class Compactor {
 
   private async mergeIn(version: Version, merge: Merge, threads: number, job: Job): Promise<void> {
     const { runs, range } = merge
-    const { threads: width } = version.cache.memory.lease(job, { threads })
+    const isInline = !this.pool.hasStarted && extentOf(runs, range).bytes < INLINE_BYTES
+    const { threads: width } = version.cache.memory.lease(job, { threads: isInline ? 1 : threads })
     const { keyspace } = runs[0]
     const keepDeletes = runs[0] !== version.keyspace(keyspace).runs[0]
     const filters = !keepDeletes && layerOf(version.schema)?.filterFor(version, keyspace) !== undefined
@@ -212,7 +213,7 @@ export class Compactor {
       const setup = { space: draft.space, version: version.handle(runs), keepDeletes, stop: job.stop }
       const mergeStep = this.pool.bind(mergeTask, setup, job)
       const written = await mapStage(job, 'compacting', steps, width, async (step) =>
-        'keep' in step ? [step.keep] : draft.adopt(await mergeStep(step, step.bytes < SMALL_TASK_BYTES)),
+        'keep' in step ? [step.keep] : draft.adopt(await mergeStep(step, isInline || step.bytes < SMALL_TASK_BYTES)),
       )
       const left = new Map(
         runs.map((run, age) => [run, age === 0 ? run.with(range, written.flat()) : run.without(range)]),

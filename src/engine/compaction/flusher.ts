@@ -1,24 +1,25 @@
 import { ByteBuffer, SLACK } from '../../codec/bytes.js'
+import { Spares } from '../../codec/spares.js'
 import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
 import { Memtable } from '../memtable/memtable.js'
 import { Run } from '../table/run.js'
 import type { Edit, Publisher } from '../version/publisher.js'
-import { flushInTurns } from './flush-in-turns.js'
-import { flushTask } from './rewrite.js'
+import { flushTask } from './tasks.js'
 
 /** One being filled, one being flushed, and one that a reader still holds. */
 const MAX_SPARE_LOGS = 3
-/** At `close()`, a smaller memtable is flushed on the calling thread, sooner than a new worker would. */
-const CLOSING_INLINE_BYTES = 16 << 20
+/** A smaller memtable is flushed on the calling thread, sooner than a new worker would, and in far less memory. */
+const INLINE_BYTES = 16 << 20
 /** A store that has taken this much is likely to need a worker. */
-export const PREPARING_BYTES = CLOSING_INLINE_BYTES / 2
+export const PREPARING_BYTES = INLINE_BYTES / 2
+
+/** Shared memory is not collected promptly, so it is used again, by whichever store next needs that much. */
+const spareLogs = new Spares<ByteBuffer>(MAX_SPARE_LOGS)
 
 /** Makes memtables, and turns them into runs. */
 export class Flusher {
-  private inlineBytes = SMALL_TASK_BYTES
+  private isClosing = false
   private hasUsedWorker = false
-  /** Shared memory is not collected promptly, so it is used again. */
-  private readonly spareLogs: ByteBuffer[] = []
 
   constructor(
     private readonly publisher: Publisher,
@@ -41,7 +42,7 @@ export class Flusher {
 
   /** Says that the next flush is the last. */
   beginClosing(): void {
-    if (!this.hasUsedWorker) this.inlineBytes = CLOSING_INLINE_BYTES
+    this.isClosing = true
   }
 
   /** Replaces the store's oldest memtable, which holds the records up to `flushedSequence`, with a run. */
@@ -54,9 +55,10 @@ export class Flusher {
         version: current.handle([], [log]),
         keepDeletes: current.keyspace(0).runs.length > 0,
       }
-      const isInline = log.length < this.inlineBytes
+      const wantsWorker = this.isClosing ? this.hasUsedWorker : this.pool.hasStarted
+      const isInline = log.length < (wantsWorker ? SMALL_TASK_BYTES : INLINE_BYTES)
       this.hasUsedWorker ||= !isInline
-      const tables = await (isInline ? flushInTurns(input) : this.pool.run(flushTask, input))
+      const tables = await this.pool.run(flushTask, input, isInline)
       const flushed = Run.of(draft.adopt(tables))
       const edit: Edit = (now) => ({
         runs: [...now.runs, ...flushed],
@@ -69,12 +71,14 @@ export class Flusher {
 
   private sharedMemtable(): Memtable {
     const { memory } = this.publisher.versions.current.cache
-    if (this.spareLogs.length === 0) memory.take(this.bufferSize)
-    const log = this.spareLogs.pop() ?? new ByteBuffer(new SharedArrayBuffer(this.bufferSize + SLACK))
+    const bytes = this.bufferSize + SLACK
+    const spare = spareLogs.take()
+    const log = spare?.bytes.length === bytes ? spare : new ByteBuffer(new SharedArrayBuffer(bytes))
     log.length = 0
+    memory.take(bytes)
     return new Memtable(log, () => {
-      if (this.spareLogs.length < MAX_SPARE_LOGS) this.spareLogs.push(log)
-      else memory.giveBack(this.bufferSize)
+      memory.giveBack(bytes)
+      spareLogs.giveBack(log)
     })
   }
 }

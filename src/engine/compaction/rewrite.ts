@@ -1,51 +1,15 @@
-// The tasks that turn memtables and tables into new tables.
+// Turns memtables and tables into the rows of new tables.
 import { type StopFlag, throwIfStopped } from '../../runtime/job.js'
-import { task } from '../../runtime/task.js'
-import type { FileSpace } from '../fs/file-names.js'
 import { Scan, type ScanOptions } from '../read/scan.js'
 import type { MergeOperator } from '../rows/merge-operator.js'
 import { APPEND, DELETE, PUT, Rows, UNNAMED_CLASS } from '../rows/rows.js'
-import { BATCH_BYTES, BATCH_ROWS, writeTables } from '../table/run-writer.js'
-import type { TableEntry } from '../table/table-file.js'
-import { layerOf } from '../version/layer.js'
-import { LATEST, Version, type VersionHandle } from '../version/version.js'
-import type { MergeStep } from './plan.js'
+import { BATCH_BYTES, BATCH_ROWS } from '../table/run-writer.js'
+import { LATEST, type Version } from '../version/version.js'
 
 /** A row takes no more parts once it is this long, so that no row has to be larger than a write. */
 const MAX_FOLDED_BYTES = 1 << 18
 
-export interface RewriteSetup {
-  space: FileSpace
-  version: VersionHandle
-  /** Whether older runs exist, in which a delete may have something to hide. */
-  keepDeletes: boolean
-}
-
-async function flushLog({ space, version: handle, keepDeletes }: RewriteSetup): Promise<TableEntry[]> {
-  const version = await Version.borrow(handle)
-  const [{ entries }] = version.memtables
-  entries.list()
-  return writeTables(space, { expectedRows: entries.count }, (add) => rewrite(version, { keepDeletes }, add))
-}
-
-async function startMerging(setup: RewriteSetup & { stop: StopFlag }): Promise<(step: MergeStep) => TableEntry[]> {
-  const { space, keepDeletes, stop } = setup
-  const version = await Version.borrow(setup.version)
-  const { keyspace } = version.runs[0]
-  const filter = layerOf(version.schema)?.filterFor(version, keyspace)
-  return ({ range, rows: expectedRows }) => {
-    const models = version.runs.flatMap((run) => run.tablesIn(range)).map((table) => table.model)
-    const inherited = models.filter(({ provenance }) => provenance.kind !== 'counted')
-    return writeTables(space, { expectedRows, inherited, keyspace }, (add) =>
-      rewrite(version, { range, keepDeletes, stop }, filter ? (rows) => add(filter(rows, keepDeletes)) : add),
-    )
-  }
-}
-
-export const flushTask = task(import.meta.url, flushLog)
-export const mergeTask = task(import.meta.url, startMerging)
-
-interface RewriteOptions extends Pick<ScanOptions, 'range' | 'keepDeletes' | 'mayPause'> {
+export interface RewriteOptions extends Pick<ScanOptions, 'range' | 'keepDeletes' | 'mayPause'> {
   stop?: StopFlag
 }
 
@@ -64,9 +28,9 @@ export function* rewritten(
   const out = new Rows()
   while (scan.next()) {
     const { rows, to } = scan
+    if (stop) throwIfStopped(stop)
     if (to === 0) yield undefined
     for (let { from } = scan; (from = fill(out, batchRows, rows, from, to, version.operator)) < to;) {
-      if (stop) throwIfStopped(stop)
       yield out
       out.clear()
     }

@@ -9,6 +9,11 @@ const SEGMENT_RATIO = 4
 /** A merge fetches this many keys of each side together, so that their cache misses overlap. */
 const MERGE_STRIDE = 512
 
+/** A radix sort cannot pause. Once V8 has compiled it, this many entries take a few milliseconds. */
+const MAX_SORTED_AT_ONCE = 4 * ENTRIES_A_STEP
+
+let sortedAtOnce = ENTRIES_A_STEP / 2
+
 /** Work that can pause at each `yield`. */
 type Steps<Result> = Generator<void, Result>
 
@@ -25,22 +30,22 @@ export class EntryOrder {
   /** Makes `segments` cover so much of the log. If it may pause it stops when a turn is due, and returns false. */
   catchUp(bytes: number, mayPause = false): boolean {
     while (this.sortedBytes < bytes) {
-      this.work ??= this.sortNewEntries(mayPause ? ENTRIES_A_STEP : Infinity)
+      this.work ??= this.sortNewEntries(mayPause)
       if (this.work.next().done) this.work = undefined
       else if (mayPause && isTurnDue()) return false
     }
     return true
   }
 
-  private *sortNewEntries(step: number): Steps<void> {
-    while (!this.entries.list(step)) yield
+  private *sortNewEntries(mayPause: boolean): Steps<void> {
+    while (!this.entries.list(ENTRIES_A_STEP)) yield
     const { log, keyStarts, keyEnds, count, listedBytes } = this.entries
     const keys = new ByteKeys(log.view, keyStarts, keyEnds)
     const segments = [...this.segments]
     const absorbs = (size: number): boolean => segments.length > 0 && segments.at(-1)!.length < SEGMENT_RATIO * size
     let from = this.sortedEntries
-    while (absorbs(count - from) && segments.at(-1)!.length < step) from -= segments.pop()!.length
-    let segment = yield* sorted(keys, from, count, step, new Sorter())
+    while (absorbs(count - from) && segments.at(-1)!.length < ENTRIES_A_STEP) from -= segments.pop()!.length
+    let segment = yield* sorted(keys, from, count, mayPause, new Sorter())
     while (absorbs(segment.length)) segment = yield* merged(keys, segments.pop()!, segment)
     this.segments = [...segments, segment]
     this.sortedEntries = count
@@ -48,18 +53,18 @@ export class EntryOrder {
   }
 }
 
-/** A radix sort cannot pause, so it is given a step's worth at a time. */
-function* sorted(keys: ByteKeys, from: number, to: number, step: number, sorter: Sorter): Steps<Int32Array> {
-  if (to - from <= step) {
+function* sorted(keys: ByteKeys, from: number, to: number, mayPause: boolean, sorter: Sorter): Steps<Int32Array> {
+  if (!mayPause || to - from <= sortedAtOnce) {
+    if (2 * (to - from) > sortedAtOnce) sortedAtOnce = lesser(2 * sortedAtOnce, MAX_SORTED_AT_ONCE)
     const segment = new Int32Array(to - from)
     for (let i = 0; i < segment.length; i++) segment[i] = from + i
     sorter.sort(keys, segment, segment.length)
     return segment
   }
   const middle = (from + to) >> 1
-  const older = yield* sorted(keys, from, middle, step, sorter)
+  const older = yield* sorted(keys, from, middle, mayPause, sorter)
   yield
-  const newer = yield* sorted(keys, middle, to, step, sorter)
+  const newer = yield* sorted(keys, middle, to, mayPause, sorter)
   return yield* merged(keys, older, newer)
 }
 

@@ -1,4 +1,4 @@
-import { SpareBuffer } from '../../codec/spare-buffer.js'
+import { SpareBuffer } from '../../codec/spares.js'
 import type { Leaf } from './leaf.js'
 import type { LeafIndex } from './leaf-index.js'
 import type { TableFile } from './table-file.js'

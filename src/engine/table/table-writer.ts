@@ -3,6 +3,7 @@ import { TableFooter } from '#proto/manifest'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
 import { FORMAT_VERSION, newFileId } from '../../codec/sealed.js'
+import { Spares } from '../../codec/spares.js'
 import { fitModel } from '../../models/fit.js'
 import type { Model } from '../../models/snapshot.js'
 import { DELETE, type Rows } from '../rows/rows.js'
@@ -16,8 +17,7 @@ import type { TableEntry } from './table-file.js'
 /** A bulky row's whole key is kept in memory, so its value must be this many times as long. */
 const BULKY_RATIO = 8
 
-/** The large buffers of the last writer on this thread: fresh memory costs more to touch than to fill. */
-let spare: WeakRef<Buffers> | undefined
+const spares = new Spares<Buffers>()
 
 class Buffers {
   readonly filter = new FilterBuilder()
@@ -52,8 +52,7 @@ export class TableWriter {
   private lastDelete: Uint8Array | undefined = undefined
 
   constructor(sink: TableSink, { expectedRows, compresses = false, annotator }: TableWriterOptions) {
-    this.buffers = spare?.deref() ?? new Buffers()
-    spare = undefined
+    this.buffers = spares.take() ?? new Buffers()
     this.buffers.filter.reset(expectedRows)
     this.output = new LeafOutput(sink, this.id, this.buffers.output, compresses)
     this.annotator = annotator
@@ -109,7 +108,7 @@ export class TableWriter {
       id: this.id,
     }).finish()
     for (const section of [bits, index, footer]) output.write(section)
-    spare = new WeakRef(this.buffers)
+    spares.giveBack(this.buffers)
     return {
       file,
       id: this.id,

@@ -15,12 +15,14 @@ const MAX_SPARE_BYTES = 16 << 20
 const INTAKE_MILLISECONDS = 1000
 const BURST_MILLISECONDS = 10
 
+/** For all the stores of a thread. */
+const spareRecords: ByteBuffer[] = []
+
 /** Commits writes in call order. Those made in one go, or while a commit runs, make up the next group. */
 export class CommitQueue {
   private readonly turns = new Serial()
   private gathering: Group | undefined = undefined
   private gathered: Promise<void> = Promise.resolve()
-  private readonly spareRecords: ByteBuffer[] = []
   private intakeTimer: NodeJS.Timeout | undefined = undefined
 
   constructor(
@@ -64,7 +66,7 @@ export class CommitQueue {
   }
 
   private startGroup(): Group {
-    const record = this.spareRecords.pop() ?? new ByteBuffer()
+    const record = spareRecords.pop() ?? new ByteBuffer()
     const group: Group = { record, newClasses: [], sync: false, deletes: 0 }
     record.length = RECORD_HEADER
     // Small groups resolve at once, so a loop that awaits them would starve timers and sockets.
@@ -74,8 +76,8 @@ export class CommitQueue {
 
   private commit(group: Group): Promise<void> | void {
     if (this.gathering === group) this.gathering = undefined
-    if (!this.committer.commitAtOnce(group)) return this.committer.commit(group).then(() => this.spare(group.record))
-    this.spare(group.record)
+    if (!this.committer.commitAtOnce(group)) return this.committer.commit(group).then(() => spare(group.record))
+    spare(group.record)
     this.intakeTimer ??= this.emptyIntakeLater()
   }
 
@@ -85,8 +87,8 @@ export class CommitQueue {
       void this.inTurn(() => this.committer.emptyIntake())
     }, INTAKE_MILLISECONDS).unref()
   }
+}
 
-  private spare(record: ByteBuffer): void {
-    if (this.spareRecords.length < 2 && record.bytes.length <= MAX_SPARE_BYTES) this.spareRecords.push(record)
-  }
+function spare(record: ByteBuffer): void {
+  if (spareRecords.length < 2 && record.bytes.length <= MAX_SPARE_BYTES) spareRecords.push(record)
 }

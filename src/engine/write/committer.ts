@@ -172,7 +172,7 @@ export class Committer {
     const { folder } = this.publisher.space
     // An older release would open the store, and miss the writes in an intake.
     if (this.rowBytes === 0 && hasOlderFormat(folder)) await this.publisher.publish(() => ({}))
-    const allowance = await Allowance.take(this.askForFlush)
+    const allowance = await Allowance.take(this.askForFlush, this.rowBytes === 0)
     const journal = await Journal.create(pathOf(folder, this.sequence + 1, 'journal')).catch((error: unknown) => {
       allowance.end()
       throw error

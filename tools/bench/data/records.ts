@@ -17,8 +17,9 @@ function values(length: number, variety: number): (n: number) => string {
       .map(() => 32 + random() * 95)
       .toString()
       .repeat(2)
-  const pool = Array.from({ length: variety }, () => Array.from({ length: length / 100 }, fragment).join(''))
-  return (n) => pool[n % variety]
+  const make = (): string => Array.from({ length: length / 100 }, fragment).join('')
+  let pool: string[] | undefined
+  return (n) => (pool ??= Array.from({ length: variety }, make))[n % variety]
 }
 
 export function digits(n: number, width = 16): string {

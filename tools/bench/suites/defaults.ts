@@ -209,17 +209,19 @@ export default async function (bench: Bench): Promise<void> {
   )
 
   const manyStores =
-    (engine: Engine): Contender =>
+    (engine: Engine, keys: number): Contender =>
     () => {
       const [folder, count] = [scratch('stores'), bench.scaled(STORES)]
       const program = fileURLToPath(new URL('../stores/many-stores.js', import.meta.url))
       mkdirSync(folder)
-      return timeCommand([process.execPath, program, engine, folder, count], (right) =>
+      return timeCommand([process.execPath, program, engine, folder, count, keys], (right) =>
         assert.equal(Number(right), count),
       ).finally(() => remove(folder))
     }
-  await bench.race('200 stores open at once, with 100 puts to each', {
-    ours: manyStores('ours'),
-    'classic-level': manyStores('classic-level'),
-  })
+  for (const keys of [100, 5000]) {
+    await bench.race(`200 stores open at once, each given ${keys.toLocaleString('en')} records`, {
+      ours: manyStores('ours', keys),
+      'classic-level': manyStores('classic-level', keys),
+    })
+  }
 }
