@@ -28,6 +28,9 @@ export const disk = {
 
   close: (file: OpenFile): void => guarded(file.path, () => fs.closeSync(file.fd)),
 
+  /** The last close of a removed file frees its blocks, which for a large one takes tens of milliseconds. */
+  closeInBackground: (file: OpenFile): void => fs.close(file.fd, () => {}),
+
   /** Writes the first `length` of `bytes`. */
   write(file: OpenFile, bytes: Uint8Array, position: number, length = bytes.length): void {
     try {

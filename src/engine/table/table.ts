@@ -27,6 +27,7 @@ export interface TableHandle {
 /** A loaded index takes about a fortieth of a table of short rows, and less of one with long rows. */
 const INDEX_BYTES_PER_ROW = 0.35
 const INDEX_SHARE = 1 / 100
+const SLOW_TO_FREE_BYTES = 4 << 20
 
 /** An open table, with whichever of its index, model and filter have been needed and the cache allows. */
 export class Table extends RefCounted {
@@ -132,9 +133,12 @@ export class Table extends RefCounted {
   }
 
   protected dispose(): void {
-    closeFile(this.file.source)
+    const { source } = this.file
+    const isSlowToFree = this.obsolete && this.entry.bytes >= SLOW_TO_FREE_BYTES && 'fd' in source
     this.cache.remove(this)
+    if (!isSlowToFree) closeFile(source)
     if (this.obsolete) removeTableFiles(this.folder, this.entry.file)
+    if (isSlowToFree) disk.closeInBackground(source)
   }
 
   private loadIndex(): LeafIndex {

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { checkLocation } from '../../errors.js'
+import { turnIfDue } from '../../runtime/turns.js'
 import { disk } from '../fs/disk.js'
 import { isAside, isDraft, journalsIn, LOCK_FOLDER, MANIFEST, MANIFEST_COPY, parseName } from '../fs/file-names.js'
 import { removeIfEmpty } from '../fs/folder-lock.js'
@@ -27,14 +28,17 @@ function isUnused(folder: string): boolean {
 
 /** Removes a locked store, its lock and, if asked, the folder that they leave empty. */
 export async function removeStore(folder: string, lock: Lock, withFolder: boolean): Promise<void> {
-  removeFiles(folder)
+  await removeFiles(folder)
   await lock.remove()
   if (withFolder) removeIfEmpty(folder)
 }
 
 /** Removes all of a locked store but its lock. */
-function removeFiles(folder: string): void {
+async function removeFiles(folder: string): Promise<void> {
   const rest = disk.list(folder)!.filter((name) => parseName(name) || isDraft(name) || isAside(name))
   // The manifest goes first, so that what an interruption leaves is never taken for a sound store.
-  for (const name of [MANIFEST, ...rest, MANIFEST_COPY]) disk.remove(join(folder, name))
+  for (const name of [MANIFEST, ...rest, MANIFEST_COPY]) {
+    disk.remove(join(folder, name))
+    await turnIfDue()
+  }
 }
