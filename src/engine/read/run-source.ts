@@ -50,8 +50,7 @@ export class RunSource implements RowSource {
       const table = tables[this.table]
       const bulky = table.index.bulky?.get(this.leaf)
       if (bulky !== undefined && this.passBulky(table, bulky, out)) continue
-      const useCache =
-        this.leavesEntered < (bulky ? 1 : CACHED_LEAVES) || (!this.readAhead && this.cache.holds(table, this.leaf))
+      const useCache = this.leavesEntered < (bulky ? 1 : CACHED_LEAVES) || this.cache.holds(table, this.leaf)
       const source = useCache ? this.cache : (this.readAhead ??= new ReadAhead(reverse, !withValues))
       source.load(table, this.leaf, leaf)
       if (reverse) this.readBackwards(out, count - out.count)
