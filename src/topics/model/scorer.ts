@@ -12,6 +12,9 @@ export type Rule = 'weighted' | 'paper'
 /** Keeps the rows within 64 MB however many topics pass. */
 const MAX_ENTRIES = 1 << 24
 
+/** Rows are padded with weightless entries to a multiple of this. A loop of uneven length is mispredicted at its end. */
+const STRIDE = 4
+
 /** Sums a text's weights for each topic. It asks the filters about each term once, and keeps their answers as a row. */
 export class Scorer {
   private readonly evidence: Evidence
@@ -64,8 +67,15 @@ export class Scorer {
       familiarity += times * familiarityOf(head)
       mass += times
       squares += times * times
-      for (let at = place + (head >> MARK_BITS); at > place; at--) {
-        sums[rows[at] >> TOPIC_SHIFT] += times * weights[rows[at] & SLOT_MASK]
+      for (let at = place + (head >> MARK_BITS); at > place; at -= STRIDE) {
+        const a = rows[at]
+        const b = rows[at - 1]
+        const c = rows[at - 2]
+        const d = rows[at - 3]
+        sums[a >> TOPIC_SHIFT] += times * weights[a & SLOT_MASK]
+        sums[b >> TOPIC_SHIFT] += times * weights[b & SLOT_MASK]
+        sums[c >> TOPIC_SHIFT] += times * weights[c & SLOT_MASK]
+        sums[d >> TOPIC_SHIFT] += times * weights[d & SLOT_MASK]
       }
     }
     evidence.addTerms(known, familiarity, mass, squares)
@@ -83,10 +93,14 @@ export class Scorer {
   }
 
   private addRow(low: number, high: number): number {
-    this.rows = withRoom(this.rows, this.used + this.evidence.sums.length + 1)
+    const topics = this.evidence.sums.length
+    this.rows = withRoom(this.rows, this.used + topics + 1 + STRIDE)
     const place = this.used++
     const recent = this.filters.recent.get(low, high)
     const marks = recent ? this.copyRecent(recent) : this.askFilters(low, high)
+    for (let size = this.used - place - 1; topics > 0 && (size === 0 || size % STRIDE !== 0); size++) {
+      this.rows[this.used++] = ((size % topics) << TOPIC_SHIFT) | NO_SLOT
+    }
     this.rows[place] = ((this.used - place - 1) << MARK_BITS) | marks
     return place
   }
