@@ -1,6 +1,6 @@
 // Long work on the calling thread lets the event loop go round.
 import test from 'ava'
-import { randomBases } from '../support/dna.js'
+import { randomBases, textOf } from '../support/dna.js'
 import { storeOf } from './classify/genomes.js'
 
 const genome = randomBases(200_000, 1)
@@ -41,4 +41,16 @@ test('iterators that wait for the same k-mers to be sorted each get them all', a
     lists,
     bounds.map((gte) => all.filter((kmer) => kmer >= gte).slice(0, 50)),
   )
+})
+
+test('k-mers that crowd into one head come in order, with their positions, to iterators that take turns', async (t) => {
+  const tails = randomBases(400_000, 3).match(/.{20}/g)
+  const sequence = `${tails.map((tail) => `AAAAAAAAAA${tail}`).join('')}${'A'.repeat(20_000)}`
+  const [packed, rows] = await Promise.all(['sequence', 'rows'].map((layout) => storeOf(t, { sequence }, { layout })))
+  for (const options of [{}, { reverse: true }, { minCount: 2 }]) {
+    const read = async (db) => JSON.stringify(await db.iterator({ ...options, lt: 'AAAAAAAC' }).all())
+    const expected = await read(rows)
+    t.true((await Promise.all([read(packed), read(packed)])).every((entries) => entries === expected))
+  }
+  t.true((await textOf(packed.dump())) === (await textOf(rows.dump())))
 })

@@ -28,8 +28,7 @@ export class PackedScan implements RowStream {
   private readonly written = new Rows()
   private readonly merged = new Rows()
   private readonly reversed = new Rows()
-  private slab: Slab | undefined = undefined
-  private filling: Generator<void, Slab> | undefined = undefined
+  private readonly steps = this.travel()
   /** Batches start small, so that a seek sorts little. */
   private wanted = 1
   /** The heads that are left. */
@@ -50,39 +49,32 @@ export class PackedScan implements RowStream {
   }
 
   next(): boolean {
-    while (this.step()) if (this.from < this.to || this.options.mayPause) return true
-    return false
-  }
-
-  close(): void {
-    this.slab = this.filling = undefined
-  }
-
-  /** The batch may be empty: a slab is filled a page at a time, and a range of heads may have no row to show. */
-  private step(): boolean {
-    this.from = this.to = 0
-    if (this.firstHead >= this.endHead) return false
-    const head = this.options.reverse ? this.endHead - 1 : this.firstHead
-    const slab = this.slabWith(head)
-    if (slab === undefined) return true
-    const [from, to] = this.takeHeads(slab, head)
-    this.derived.clear()
-    this.kmers.addRows(slab, from, to, this.derived)
-    this.rows = this.snapshot.isEmpty
-      ? this.derived
-      : this.withWritten({ from: boundOfHead(from), to: boundOfHead(to) })
-    this.from = this.range.from ? firstRowFrom(this.rows, this.range.from) : 0
-    this.to = Math.max(this.from, this.range.to ? firstRowFrom(this.rows, this.range.to) : this.rows.count)
-    if (this.options.reverse) this.reverse()
+    do {
+      this.from = this.to = 0
+      if (this.steps.next().done) return false
+    } while (this.from === this.to && !this.options.mayPause)
     return true
   }
 
-  /** Undefined until the slab is full. */
-  private slabWith(head: number): Slab | undefined {
-    if (this.slab && hasHead(this.slab, head)) return this.slab
-    const { done, value } = (this.filling ??= this.kmers.slabWith(head, this.snapshot.memory)).next()
-    if (done) this.filling = undefined
-    return (this.slab = done ? value : undefined)
+  close(): void {
+    this.steps.return()
+  }
+
+  /** Pauses with each batch, and in the long work between them. */
+  private *travel(): Generator<void, void> {
+    const { kmers, snapshot, range, derived } = this
+    for (let slab: Slab | undefined; this.firstHead < this.endHead;) {
+      const head = this.options.reverse ? this.endHead - 1 : this.firstHead
+      if (!slab || !hasHead(slab, head)) slab = yield* kmers.slabWith(head, snapshot.memory)
+      const [from, to] = this.takeHeads(slab, head)
+      derived.clear()
+      yield* kmers.addRows(slab, from, to, derived)
+      this.rows = snapshot.isEmpty ? derived : this.withWritten({ from: boundOfHead(from), to: boundOfHead(to) })
+      this.from = range.from ? firstRowFrom(this.rows, range.from) : 0
+      this.to = Math.max(this.from, range.to ? firstRowFrom(this.rows, range.to) : this.rows.count)
+      if (this.options.reverse) this.reverse()
+      yield
+    }
   }
 
   /** The next range of heads in the order of travel, which begins at `head` and is all in the slab. */

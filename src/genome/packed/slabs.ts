@@ -9,6 +9,7 @@ import { classRangesOf, RowBuilder, type RowFormat } from '../index/row-builder.
 import { type Settings, settingsOf } from '../index/settings.js'
 import { HEAD_BITS, Strands } from '../sequence/strands.js'
 import { type Extent, Extents } from './extents.js'
+import { MAX_SORTED_RECORDS, partsOf } from './head-parts.js'
 import { PAGE_BASES } from './page.js'
 import { PagePass, type StretchVisitor } from './page-pass.js'
 
@@ -37,6 +38,8 @@ export interface Slab {
   starts: Int32Array
   words: Int32Array
 }
+
+type RecordSink = Pick<RowBuilder, 'addBin'>
 
 /** The lowest key that has this head. Undefined past either end. */
 export function boundOfHead(head: number): Uint8Array | undefined {
@@ -133,24 +136,37 @@ export class SortedKmers {
   }
 
   /** Appends to `out` the rows of the heads from `from` up to `to`, which are all in the slab. */
-  addRows(slab: Slab, from: number, to: number, out: Rows): void {
+  *addRows(slab: Slab, from: number, to: number, out: Rows): Generator<void, void> {
     const builder = (this.builder ??= new RowBuilder(this.format, (rows) => this.out.pushRange(rows, 0, rows.count)))
-    this.out = out
-    this.sortHeads(slab, from, to, builder)
-    builder.flush()
+    // Other scans use the builder during a pause.
+    for (const steps = this.sortHeads(slab, from, to, builder); ; yield) {
+      this.out = out
+      const { done } = steps.next()
+      builder.flush()
+      if (done) return
+    }
   }
 
-  /** Gives `sink` the sorted records of each head from `from` up to `to`. */
-  sortHeads({ firstHead, starts, words }: Slab, from: number, to: number, sink: Pick<RowBuilder, 'addBin'>): void {
+  /** Gives `sink` the sorted records of each head from `from` up to `to`. It pauses within one that has many. */
+  *sortHeads({ firstHead, starts, words }: Slab, from: number, to: number, sink: RecordSink): Generator<void, void> {
     const { keyWords } = this.strands
     const records = new Records(words, keyWords)
     for (let head = from; head < to; head++) {
+      const bin = head >> (HEAD_BITS - BIN_BITS)
       const first = starts[head - firstHead]
       const count = starts[head - firstHead + 1] - first
       const order = (this.order = withRoom(this.order, count))
-      for (let i = 0; i < count; i++) order[i] = (first + i) * (keyWords + 1)
-      this.sorter.sort(records, order, count, HEAD_BITS)
-      sink.addBin(head >> (HEAD_BITS - BIN_BITS), records, order, count)
+      listRecords(first, count, keyWords + 1, order)
+      if (count <= MAX_SORTED_RECORDS) {
+        this.sorter.sort(records, order, count, HEAD_BITS)
+        sink.addBin(bin, records, order, count)
+        continue
+      }
+      for (const { items, depth } of partsOf(records, order.subarray(0, count), HEAD_BITS)) {
+        this.sorter.sort(records, items, items.length, depth)
+        sink.addBin(bin, records, items, items.length)
+        yield
+      }
     }
   }
 
@@ -167,6 +183,10 @@ export class SortedKmers {
     const bounds = divideHeads(counts, Math.min(useful, affordable))
     return bounds.slice(1).map((end, i) => ({ firstHead: bounds[i], counts: counts.slice(bounds[i], end) }))
   }
+}
+
+function listRecords(first: number, count: number, stride: number, order: Int32Array): void {
+  for (let i = 0; i < count; i++) order[i] = (first + i) * stride
 }
 
 export function hasHead({ firstHead, starts }: Slab, head: number): boolean {

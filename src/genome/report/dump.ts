@@ -5,6 +5,7 @@ import type { Job, JobOptions } from '../../runtime/job.js'
 import { task } from '../../runtime/task.js'
 import { requirePositions, settingsOf } from '../index/settings.js'
 import { headOfBound, HEADS, SortedKmers } from '../packed/slabs.js'
+import { finish } from '../steps.js'
 import { BedWriter } from './bed.js'
 import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
 import { NO_TEXT, streamInTurns } from './in-turns.js'
@@ -78,7 +79,14 @@ async function startDumping({ handle, criteria }: CountingSetup): Promise<(input
     } else {
       const { from, to } = piece.range
       const lines = new RecordLines(k, criteria, out)
-      SortedKmers.of(snapshot).sortHeads(piece.slab, from ? headOfBound(from) : 0, to ? headOfBound(to) : HEADS, lines)
+      finish(
+        SortedKmers.of(snapshot).sortHeads(
+          piece.slab,
+          from ? headOfBound(from) : 0,
+          to ? headOfBound(to) : HEADS,
+          lines,
+        ),
+      )
     }
     return out.contents()
   }
