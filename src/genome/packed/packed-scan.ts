@@ -73,8 +73,17 @@ export class PackedScan implements RowStream {
       this.from = range.from ? firstRowFrom(this.rows, range.from) : 0
       this.to = Math.max(this.from, range.to ? firstRowFrom(this.rows, range.to) : this.rows.count)
       if (this.options.reverse) this.reverse()
-      yield
+      yield* this.slices(this.from, this.to)
     }
+  }
+
+  /** A reader gives turns between batches, so the rows of a crowded head go out in several. */
+  private *slices(from: number, end: number): Generator<void, void> {
+    do {
+      this.from = from
+      this.to = from = end - from > BATCH_RECORDS ? this.rows.keyEnd(from + BATCH_RECORDS, end) : end
+      yield
+    } while (from < end)
   }
 
   /** The next range of heads in the order of travel, which begins at `head` and is all in the slab. */

@@ -26,6 +26,11 @@ const SEARCHES = [
 const LONG_CALLS: Record<string, (db: KmerLevel) => Promise<unknown[]>> = {
   "an iterator's start": (db) => db.keys({ gte: 'G', limit: 1 }).all(),
   'an iterator with `minCount`': (db) => db.keys({ lt: 'AG', minCount: 10 }).all(),
+  'a loop over entries': async (db) => {
+    const kmers: string[] = []
+    for await (const [kmer] of db.iterator({ lt: 'AAAAAC' })) kmers.push(kmer)
+    return kmers
+  },
   '`search`': (db) => db.search('GGCTGAGGCAGG'),
 }
 
