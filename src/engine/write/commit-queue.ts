@@ -1,4 +1,5 @@
 import { clearTimeout, setTimeout } from 'node:timers'
+import { setTimeout as pause } from 'node:timers/promises'
 import { ByteBuffer } from '../../codec/bytes.js'
 import type { ClassEntry } from '../rows/classes.js'
 import { Serial } from '../../runtime/serial.js'
@@ -14,6 +15,8 @@ const MAX_SPARE_BYTES = 16 << 20
 /** The longest that writes wait in an intake, where no more follow to fill it. */
 const INTAKE_MILLISECONDS = 1000
 const BURST_MILLISECONDS = 10
+/** However fast a small store is emptied and filled again, its deletes cost no more than a flush a second. */
+const UNHURRIED_MILLISECONDS = 1000
 
 /** For all the stores of a thread. */
 const spareRecords: ByteBuffer[] = []
@@ -50,11 +53,11 @@ export class CommitQueue {
     return this.turns.run(step)
   }
 
-  /** Flushes after a pause, so that a burst of writes that has only just got its journal makes one table and not many. */
-  async flushSoon(): Promise<void> {
+  /** Starts a flush after a pause, so that a burst of writes makes one table and not many. */
+  async flushSoon(isUrgent: boolean): Promise<void> {
     await this.turns.idle
-    await new Promise((resolve) => setTimeout(resolve, BURST_MILLISECONDS))
-    await this.inTurn(() => this.committer.flush())
+    await pause(isUrgent ? BURST_MILLISECONDS : UNHURRIED_MILLISECONDS, undefined, { ref: isUrgent })
+    await this.inTurn(() => this.committer.retireActive())
   }
 
   /** Ends the commits, after all earlier writes. */

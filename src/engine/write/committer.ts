@@ -52,8 +52,8 @@ export class Committer {
     private readonly publisher: Publisher,
     private readonly flusher: Flusher,
     private readonly compactor: Compactor,
-    /** Has `flush` called in its turn. */
-    private readonly askForFlush: () => void,
+    /** Has `retireActive` called in its turn. */
+    private readonly askForFlush: (isUrgent: boolean) => void,
   ) {
     this.health = publisher.health
     this.sequence = publisher.versions.current.flushedSequence
@@ -149,7 +149,7 @@ export class Committer {
     active.deletes += deletes
     if (active.isDueToFlush || !freesMuch(this.publisher.versions.current.runs, active.deletes)) return
     active.isDueToFlush = true
-    this.askForFlush()
+    this.askForFlush(false)
   }
 
   /** A sync that covers earlier writes is followed by an empty record, by which recovery knows that they were on disk. */
@@ -172,7 +172,7 @@ export class Committer {
     const { folder } = this.publisher.space
     // An older release would open the store, and miss the writes in an intake.
     if (this.rowBytes === 0 && hasOlderFormat(folder)) await this.publisher.publish(() => ({}))
-    const allowance = await Allowance.take(this.askForFlush, this.rowBytes === 0)
+    const allowance = await Allowance.take(() => this.askForFlush(true), this.rowBytes === 0)
     const journal = await Journal.create(pathOf(folder, this.sequence + 1, 'journal')).catch((error: unknown) => {
       allowance.end()
       throw error
@@ -180,7 +180,8 @@ export class Committer {
     return (this.active = new Generation(this.flusher.addMemtable(bytes), journal, allowance))
   }
 
-  private async retireActive(): Promise<void> {
+  /** Starts to flush the memtable that takes the writes. */
+  async retireActive(): Promise<void> {
     if (!this.active) return
     await this.emptyIntake()
     const { journal, allowance, memtable } = this.active
