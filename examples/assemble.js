@@ -1,11 +1,14 @@
 // Assembles the reads of a small genome into unitigs: the unbranched paths of their de Bruijn graph.
-// Usage: node examples/assemble.js reads.fq [k] [least count] > unitigs.fa
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { canonical, KmerLevel, reverseComplement } from 'learned-level'
 
 const [reads, k = 31, leastCount] = process.argv.slice(2)
+if (reads === undefined) {
+  console.error('Usage: node assemble.js reads.fq [k] [least count] > unitigs.fa')
+  process.exit(2)
+}
 const folder = mkdtempSync(join(tmpdir(), 'assemble-'))
 const db = new KmerLevel(folder, { k: Number(k), canonical: true, counts: true })
 
