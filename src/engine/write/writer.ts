@@ -55,7 +55,12 @@ export class Writer {
     this.background = new Pool(threads, BACKGROUND_NICENESS)
     this.compactor = new Compactor(publisher, this.background)
     const flusher = new Flusher(publisher, this.background, options.writeBufferSize)
-    this.committer = new Committer(publisher, flusher, this.compactor, (isUrgent) => void this.queue.flushSoon(isUrgent))
+    this.committer = new Committer(
+      publisher,
+      flusher,
+      this.compactor,
+      (isUrgent) => void this.queue.flushSoon(isUrgent),
+    )
     this.queue = new CommitQueue(publisher.classes, this.committer)
   }
 
