@@ -45,6 +45,8 @@ const { output } = await build({
         { name: 'core', tags: ['$initial'], test: (file) => under(/^src\//)(file) && !under(NOT_CORE)(file) },
         { name: 'level', tags: ['$initial'], test: under(/^src\/.*-level\.js$/) },
         { name: 'tables', test: under(/^src\/engine\/(compaction\/(tasks|scratch-runs)|version\/draft)\.js$/) },
+        // Text is read through it too, and needs no sorting.
+        { name: 'input', test: under(/^src\/io\/input\.js$/) },
         { name: 'sorting', test: under(/^src\/genome\/build\/sort\/(scatter|page-scatter|gather)\.js$/) },
       ],
     },
