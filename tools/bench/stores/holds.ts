@@ -1,18 +1,23 @@
 // Asynchronous calls that have much to do. Each time is the longest that one keeps the event loop waiting.
 import assert from 'node:assert/strict'
 import { remove, scratch } from '../cache.js'
-import { ascending, huge, numbered, type Records, shuffled } from '../data/records.js'
+import { ascending, huge, numbered, type Records } from '../data/records.js'
 import { longestHold } from '../timing.js'
 import { chunks, picks, session } from './driving.js'
 import type { Workload, Workloads } from './isolate.js'
 import { compactAll, type Level, LEVELS, openUntuned } from './store.js'
 
+/** A prime above any count, so that its multiples reach every number, out of order. */
+const SCATTER = 2_654_435_761
+
 const { key } = numbered
 const tiny: Records = { ...numbered, value: () => '1' }
 
 /** Each batch is made when it is needed, or the collector would hold the loop for the benchmark's own objects. */
-async function putAll(db: Level, records: Records, order: number[]): Promise<void> {
-  for (const some of chunks(order, Math.min(1000, 1e6 / records.value(0).length))) {
+async function putAll(db: Level, records: Records, count: number): Promise<void> {
+  const size = Math.min(1000, 1e6 / records.value(0).length)
+  for (let first = 0; first < count; first += size) {
+    const some = ascending(Math.min(size, count - first)).map((i) => ((first + i) * SCATTER) % count)
     await db.batch(some.map((n) => ({ type: 'put', key: key(n), value: records.value(n) })))
   }
 }
@@ -39,7 +44,7 @@ function holding(count: number, prepare: Step, work: Step): Workload {
 const written =
   (records: Records): Step =>
   (db, count) =>
-    putAll(db, records, shuffled(count))
+    putAll(db, records, count)
 const reopened =
   (records: Records): Step =>
   (db, count) =>
@@ -51,7 +56,7 @@ export const holds: Workloads = {
   'longest hold: writing a million records, and `close`': holding(
     1e6,
     async () => {},
-    (db, count) => putAll(db, numbered, ascending(count)).then(() => db.close()),
+    (db, count) => putAll(db, numbered, count).then(() => db.close()),
   ),
   'longest hold: the first `get` after a million writes': holding(1e6, written(tiny), async (db) =>
     assert.equal(await db.get(key(7)), '1'),
