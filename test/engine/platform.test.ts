@@ -83,7 +83,7 @@ testIf(process.getuid, 'this system has no file modes')(
 /** Prints the niceness of the main thread, and the highest of any thread. */
 const FLUSH_IN_A_WORKER = `const [fs, os] = [await import('node:fs'), await import('node:os')]
   const db = new lib.LearnedLevel(input, { threads: 1 })
-  await db.put('key', 'x'.repeat(16 << 20))
+  await db.put('key', 'x'.repeat(32 << 20))
   await db.flush()
   const threads = fs.readdirSync('/proc/self/task').map((id) => os.getPriority(Number(id)))
   console.log(os.getPriority(), Math.max(...threads))

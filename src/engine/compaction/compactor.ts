@@ -15,15 +15,13 @@ import type { Edit, Publisher } from '../version/publisher.js'
 import type { Version } from '../version/version.js'
 import { compactAttachments, unlessClean, whenTooMany } from './attachments.js'
 import { isCleanTable, MAX_RUNS, type Merge, mergeOf, pickRuns, planMerge } from './plan.js'
-import { mergeTask } from './tasks.js'
+import { INLINE_BYTES, mergeTask } from './tasks.js'
 import { wastefulMerge } from './waste.js'
 
 /** Writers wait while there are this many runs, since each run costs every read a filter probe. */
 const STALL_RUNS = 2 * MAX_RUNS
 /** One long merge must not keep the small ones waiting. */
 const MAX_BACKGROUND_MERGES = 2
-/** This thread is done with a smaller merge sooner than a new worker would be, whose code V8 has yet to compile. */
-const INLINE_BYTES = 32 << 20
 /** Rows are rewritten for their waste when this share of them is dead, so that freeing a row costs one row's writing. */
 const WASTE_SHARE = 1 / 2
 /** `close()` waits only for a merge that frees this share. */

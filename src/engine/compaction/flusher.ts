@@ -4,14 +4,12 @@ import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
 import { Memtable } from '../memtable/memtable.js'
 import { Run } from '../table/run.js'
 import type { Edit, Publisher } from '../version/publisher.js'
-import { flushTask } from './tasks.js'
+import { flushTask, INLINE_BYTES } from './tasks.js'
 
 /** One being filled, one being flushed, and one that a reader still holds. */
 const MAX_SPARE_LOGS = 3
-/** A smaller memtable is flushed on the calling thread, sooner than a new worker would, and in far less memory. */
-const INLINE_BYTES = 16 << 20
 /** A store that has taken this much is likely to need a worker. */
-export const PREPARING_BYTES = INLINE_BYTES / 2
+export const PREPARING_BYTES = 0.75 * INLINE_BYTES
 
 /** Shared memory is not collected promptly, so it is used again, by whichever store next needs that much. */
 const spareLogs = new Spares<ByteBuffer>(MAX_SPARE_LOGS)

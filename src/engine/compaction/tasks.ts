@@ -13,6 +13,8 @@ import { Version, type VersionHandle } from '../version/version.js'
 import type { MergeStep } from './plan.js'
 import { type RewriteOptions, rewritten } from './rewrite.js'
 
+/** The calling thread is done with less sooner than a new worker would be, and in far less memory. */
+export const INLINE_BYTES = 32 << 20
 /** Until V8 has compiled the code, this many take some milliseconds. */
 const ROWS_BETWEEN_TURNS = 1 << 10
 
