@@ -12,6 +12,8 @@ import { interleave } from './stamps.js'
 
 /** About a millisecond's sorting. */
 const BATCH_RECORDS = 1 << 13
+/** A loop over entries takes about a millisecond for so many. */
+const SLICE_ROWS = 1 << 11
 /** Nothing says how many written rows a range of heads has, so it is kept this narrow where there are any. */
 const MAX_WRITTEN_HEADS = 16
 
@@ -77,11 +79,11 @@ export class PackedScan implements RowStream {
     }
   }
 
-  /** A reader gives turns between batches, so the rows of a crowded head go out in several. */
+  /** A reader gives turns between batches, so many rows go out in several. */
   private *slices(from: number, end: number): Generator<void, void> {
     do {
       this.from = from
-      this.to = from = end - from > BATCH_RECORDS ? this.rows.keyEnd(from + BATCH_RECORDS, end) : end
+      this.to = from = end - from > SLICE_ROWS ? this.rows.keyEnd(from + SLICE_ROWS, end) : end
       yield
     } while (from < end)
   }
