@@ -32,8 +32,8 @@ const shares = fc
 
 /** Whether the root never decreases, and leads each of these keys and each fence to the last fence not above it. */
 function addresses(root, fences, others) {
-  const stored = ByteBuffer.from(LeafIndex.encode(fences, new Array(fences.count).fill(1)))
-  const placed = new Fences(new LeafIndex(stored, fences.count), root)
+  const stored = ByteBuffer.from(LeafIndex.encode(fences, new Array(fences.count).fill(1), [], []))
+  const placed = new Fences(new LeafIndex(stored, { leaves: fences.count, hasPacks: false, bulkyLeaves: 0 }), root)
   const own = Array.from({ length: fences.count }, (_, fence) => fences.copy(fence).toString('latin1'))
   const all = fencesOf([
     ...others,

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import test from 'ava'
 import { readLabelled, Topics } from '../../src/index.js'
 import { copyOf } from '../engine/durability/stores.js'
-import { FIXTURES } from '../format/contents.js'
+import { fixturesOf } from '../format/contents.js'
 import { fileWith, madeUpCorpus, NEWS, reopened, topicsOf } from './fixtures.js'
 
 const NAMES = ['a', 'b', 'c', 'd']
@@ -107,7 +107,7 @@ test('a new store tells 401 from 503, and C++ from C#', async (t) => {
 })
 
 test('a store of 0.1.0 keeps its rules for words, and its scores until it is retrained', async (t) => {
-  const topics = await reopened(t, new Topics(copyOf(join(FIXTURES, 'topics'))))
+  const topics = await reopened(t, new Topics(copyOf(join(fixturesOf(1), 'topics'))))
   const text = 'A goal, a match and butter'
   // As 0.1.0 answered, before and after it learned these.
   t.is(topics.classify(text).score.toFixed(6), '0.989529')

@@ -11,7 +11,7 @@ import { Journal } from '../../../src/engine/journal/journal.js'
 import { readJournals } from '../../../src/engine/journal/journal-reader.js'
 import { RECORD_HEADER } from '../../../src/engine/journal/record.js'
 import { KmerLevel, LearnedLevel } from '../../../src/index.js'
-import { FIXTURES } from '../../format/contents.js'
+import { fixturesOf } from '../../format/contents.js'
 import { scratchPath } from '../../support/scratch.js'
 import { allOf, copyOf, entriesOf, filesOf, flipByte, pathEnding, puts, using } from './stores.js'
 
@@ -165,7 +165,7 @@ test.serial('a loop of small writes gives timers their turns', async (t) => {
 })
 
 test.serial('a store of format 1 has no intake until its manifest would turn release 0.1.0 away', async (t) => {
-  const folder = copyOf(join(FIXTURES, 'counts'))
+  const folder = copyOf(join(fixturesOf(1), 'counts'))
   const db = new KmerLevel(folder)
   await db.open()
   t.true(hasOlderFormat(folder))
