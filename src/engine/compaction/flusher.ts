@@ -8,8 +8,8 @@ import { flushTask, INLINE_BYTES } from './tasks.js'
 
 /** One being filled, one being flushed, and one that a reader still holds. */
 const MAX_SPARE_LOGS = 3
-/** A store that has taken this much is likely to need a worker. */
-export const PREPARING_BYTES = 0.75 * INLINE_BYTES
+/** A store that has taken this share of a write buffer is likely to fill it, and more after it. */
+const PREPARING_SHARE = 3 / 4
 
 /** Shared memory is not collected promptly, so it is used again, by whichever store next needs that much. */
 const spareLogs = new Spares<ByteBuffer>(MAX_SPARE_LOGS)
@@ -18,12 +18,15 @@ const spareLogs = new Spares<ByteBuffer>(MAX_SPARE_LOGS)
 export class Flusher {
   private isClosing = false
   private hasUsedWorker = false
+  private preparingBytes: number
 
   constructor(
     private readonly publisher: Publisher,
     private readonly pool: Pool,
     readonly bufferSize: number,
-  ) {}
+  ) {
+    this.preparingBytes = PREPARING_SHARE * Math.min(bufferSize, INLINE_BYTES)
+  }
 
   /** Adds an empty memtable to the store, with room for at least `bytes`. */
   addMemtable(bytes: number): Memtable {
@@ -33,9 +36,11 @@ export class Flusher {
     return memtable
   }
 
-  /** Gets a worker ready, so that the flush to come does not wait for one. */
-  prepare(): void {
-    this.pool.prepare(flushTask)
+  /** Takes the bytes written since opening. A worker is got ready in time, so that a full memtable does not wait for one. */
+  prepare(written: number): void {
+    if (written < this.preparingBytes) return
+    this.preparingBytes = Infinity
+    if (this.bufferSize >= SMALL_TASK_BYTES) this.pool.prepare(flushTask)
   }
 
   /** Says that the next flush is the last. */

@@ -1,7 +1,7 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Serial } from '../../runtime/serial.js'
 import type { Compactor } from '../compaction/compactor.js'
-import { type Flusher, PREPARING_BYTES } from '../compaction/flusher.js'
+import type { Flusher } from '../compaction/flusher.js'
 import { freesMuch } from '../compaction/waste.js'
 import { pathOf } from '../fs/file-names.js'
 import { Allowance } from '../journal/allowance.js'
@@ -138,10 +138,9 @@ export class Committer {
 
   /** Lets reads see a record's rows. */
   private show(active: Generation, record: ByteBuffer, rowsEnd: number): void {
-    const bytes = rowsEnd - RECORD_HEADER
     active.memtable.log.append(record, RECORD_HEADER, rowsEnd)
-    if (this.rowBytes < PREPARING_BYTES && this.rowBytes + bytes >= PREPARING_BYTES) this.flusher.prepare()
-    this.rowBytes += bytes
+    this.rowBytes += rowsEnd - RECORD_HEADER
+    this.flusher.prepare(this.rowBytes)
   }
 
   /** Deletes are short, so those that empty a store may never fill a memtable. It is flushed early for them. */
