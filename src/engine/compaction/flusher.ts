@@ -10,6 +10,8 @@ import { flushTask, INLINE_BYTES } from './tasks.js'
 const MAX_SPARE_LOGS = 3
 /** A store that has taken this share of a write buffer is likely to fill it, and more after it. */
 const PREPARING_SHARE = 3 / 4
+/** A sort that can pause has to merge its pieces. With more rows, that costs more than starting a worker. */
+const MAX_INLINE_ROWS = 400_000
 
 /** Shared memory is not collected promptly, so it is used again, by whichever store next needs that much. */
 const spareLogs = new Spares<ByteBuffer>(MAX_SPARE_LOGS)
@@ -49,7 +51,7 @@ export class Flusher {
   }
 
   /** Replaces the store's oldest memtable, which holds the records up to `flushedSequence`, with a run. */
-  flush({ log }: Memtable, flushedSequence: number): Promise<void> {
+  flush({ log, entries }: Memtable, flushedSequence: number): Promise<void> {
     const { publisher } = this
     const { current } = publisher.versions
     return publisher.withDraft(async (draft) => {
@@ -58,7 +60,8 @@ export class Flusher {
         version: current.handle([], [log]),
         keepDeletes: current.keyspace(0).runs.length > 0,
       }
-      const wantsWorker = this.isClosing ? this.hasUsedWorker : this.pool.hasStarted
+      const hasWorker = this.isClosing ? this.hasUsedWorker : this.pool.hasStarted
+      const wantsWorker = hasWorker || entries.estimate() > MAX_INLINE_ROWS
       const isInline = log.length < (wantsWorker ? SMALL_TASK_BYTES : INLINE_BYTES)
       this.hasUsedWorker ||= !isInline
       const tables = await this.pool.run(flushTask, input, isInline)

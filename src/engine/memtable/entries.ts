@@ -29,4 +29,9 @@ export class Entries {
     this.listedBytes = row
     return row === length
   }
+
+  /** About how many rows the log has, judged by its first. */
+  estimate(): number {
+    return this.list(ENTRIES_A_STEP) ? this.count : (this.count * this.log.length) / this.listedBytes
+  }
 }
