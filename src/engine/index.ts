@@ -9,7 +9,7 @@ export type { MergeOperator } from './rows/merge-operator.js'
 // Rows and classes
 export { APPEND, classOf, DELETE, PUT, Rows, UNNAMED_CLASS } from './rows/rows.js'
 export type { ClassEntry, ClassList, Selection } from './rows/classes.js'
-export { contains, cut, type KeyRange, successor, withinShard } from './rows/key-range.js'
+export { contains, cut, type KeyRange, spanning, successor, withinShard } from './rows/key-range.js'
 
 // Reading
 export { borrowSnapshot, defineLayer, type ReadingLayer, type Snapshot, type TableSummary } from './read/snapshot.js'

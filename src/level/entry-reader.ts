@@ -6,6 +6,7 @@ import {
   type RowStream,
   type Selection,
   type Snapshot,
+  spanning,
   successor,
   withinShard,
 } from '../engine/index.js'
@@ -77,7 +78,7 @@ export class EntryReader {
   seek(target: unknown): void {
     const key = boundOf(this.codec, target)
     const { from, to } = this.range
-    withinShard(this.snapshot.schema.shard, { from: key, to: successor(key) })
+    withinShard(this.snapshot.schema.shard, spanning(key, key))
     this.endScan()
     if (!contains(this.range, key)) this.ahead = undefined
     else this.ahead = this.options.reverse ? { from, to: successor(key) } : { from: key, to }

@@ -74,8 +74,7 @@ export class Committer {
     } catch (error) {
       this.refuse(error)
     }
-    this.show(active, record, length)
-    if (group.deletes > 0) this.countDeletes(active, group.deletes)
+    this.show(active, record, length, group.deletes)
     return true
   }
 
@@ -97,8 +96,7 @@ export class Committer {
       this.refuse(error)
     }
     if (newClasses.length > 0) this.publisher.addClasses(newClasses, this.sequence)
-    this.show(active, record, rowsEnd)
-    if (group.deletes > 0) this.countDeletes(active, group.deletes)
+    this.show(active, record, rowsEnd, group.deletes)
   }
 
   /** Gives LevelDB the writes that wait in the intake. A failure leaves them there, and is the store's. */
@@ -137,10 +135,11 @@ export class Committer {
   }
 
   /** Lets reads see a record's rows. */
-  private show(active: Generation, record: ByteBuffer, rowsEnd: number): void {
+  private show(active: Generation, record: ByteBuffer, rowsEnd: number, deletes: number): void {
     active.memtable.log.append(record, RECORD_HEADER, rowsEnd)
     this.rowBytes += rowsEnd - RECORD_HEADER
     this.flusher.prepare(this.rowBytes)
+    if (deletes > 0) this.countDeletes(active, deletes)
   }
 
   /** Deletes are short, so those that empty a store may never fill a memtable. It is flushed early for them. */

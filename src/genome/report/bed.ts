@@ -1,5 +1,5 @@
 import { ByteBuffer } from '../../codec/bytes.js'
-import { Rows, type Snapshot, successor, WHOLE } from '../../engine/index.js'
+import { Rows, type Snapshot, spanning, WHOLE } from '../../engine/index.js'
 import { Catalog, isIndexed } from '../index/catalog.js'
 import { PositionReader } from '../index/positions.js'
 import { settingsOf } from '../index/settings.js'
@@ -79,7 +79,7 @@ export class BedWriter {
       for (this.take(parts, 0, parts.values.count); this.fillChunk();) yield this.takeChunk()
       return
     }
-    const scan = snapshot.scan({ range: { from: key, to: successor(key) }, values: 'streamed' })
+    const scan = snapshot.scan({ range: spanning(key, key), values: 'streamed' })
     while (scan.next()) for (this.take(scan.rows, scan.from, scan.to); this.fillChunk();) yield this.takeChunk()
   }
 
