@@ -31,6 +31,7 @@ const SUITES: Record<string, { about: string }> = {
   defaults: { about: 'An application, with default settings on both sides' },
   level: { about: 'Exporting and dumping a plain store' },
   sustained: { about: 'Sustained writing' },
+  cold: { about: 'With nothing in the page cache' },
   startup: { about: 'Start-up' },
   topics: { about: 'Text topics' },
   models: { about: 'Models and retraining' },

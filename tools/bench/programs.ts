@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url'
 /** The Debian package of each program that is not named after it. */
 const PACKAGES: Record<string, string> = {
   art_illumina: 'art-nextgen-simulation-tools',
+  fincore: 'util-linux-extra',
   kmc_tools: 'kmc',
   'kraken2-build': 'kraken2',
   xz: 'xz-utils',

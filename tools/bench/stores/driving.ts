@@ -91,22 +91,34 @@ async function fillSettled<V>(
   })
 }
 
+/** A store that is only read. */
+export interface Fixture<V> {
+  name: string
+  open: Opener<V>
+  fill: (db: Store<V>) => Promise<unknown>
+}
+
+const settledPaths = new Map<string, Promise<string>>()
 const settledStores = new Map<string, Promise<unknown>>()
 
-/** A compacted store that is only read, and stays open for the whole suite. A peer's is kept for later runs. */
-export function settledStore<V>(
-  trial: Trial,
-  name: string,
-  steps: { open: Opener<V>; fill: (db: Store<V>) => Promise<unknown>; warm: (db: Store<V>) => unknown },
-): Promise<Store<V>> {
-  const make = async (): Promise<Store<V>> => {
-    const build = (path: string): Promise<string> => fillSettled(trial, steps.open, path, steps.fill).then(() => path)
+/** Where it lies, compacted and closed. A peer's is kept for later runs. */
+export function settledPath<V>(trial: Trial, { name, open, fill }: Fixture<V>): Promise<string> {
+  const build = (path: string): Promise<string> => fillSettled(trial, open, path, fill).then(() => path)
+  if (!settledPaths.has(name)) {
     const path =
       trial.engine === 'ours' ? build(scratch(name)) : cached(`${name}-${trial.scale}.${trial.engine}`, build)
-    const db = await steps.open(trial, await path)
-    await steps.warm(db)
+    settledPaths.set(name, path)
+  }
+  return settledPaths.get(name)!
+}
+
+/** The store itself, warmed up. It stays open for the whole suite. */
+export function settledStore<V>(trial: Trial, fixture: Fixture<V>, warm: (db: Store<V>) => unknown): Promise<Store<V>> {
+  const make = async (): Promise<Store<V>> => {
+    const db = await fixture.open(trial, await settledPath(trial, fixture))
+    await warm(db)
     return db
   }
-  if (!settledStores.has(name)) settledStores.set(name, make())
-  return settledStores.get(name) as Promise<Store<V>>
+  if (!settledStores.has(fixture.name)) settledStores.set(fixture.name, make())
+  return settledStores.get(fixture.name) as Promise<Store<V>>
 }

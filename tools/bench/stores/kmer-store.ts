@@ -1,5 +1,7 @@
 // A store from k-mer strings to arrays of numbers, on each engine.
 import type { KmerLevel } from 'learned-level'
+import { tally, type Truth } from '../data/kmers.js'
+import { chunks, type Fixture, writeBatches } from './driving.js'
 import { K, KEY_BYTES, packKmer, packPositions, unpackKmer, unpackPositions } from './packing.js'
 import { CLASSIC_SETTINGS, type Store, type Trial } from './store.js'
 
@@ -36,6 +38,25 @@ export async function openKmers({ engine, threads }: Trial, path: string, memory
   })
   await db.open()
   return db
+}
+
+/** Ours indexes the genome, and a peer is given each k-mer's positions. */
+export function ecoliFixture({ engine, layout }: Trial, { fasta, windows }: Truth): Fixture<number[]> {
+  if (engine === 'ours') {
+    return { name: `ecoli-${layout}`, open: openKmers, fill: (db) => (db as KmerLevel).index([fasta], { layout }) }
+  }
+  const fill = (db: KmerStore): Promise<void> => {
+    const positions = windows.positionsByKmer()
+    const puts = [...positions.keys()].sort().map((key) => ({ type: 'put' as const, key, value: positions.get(key)! }))
+    return writeBatches(db, chunks(puts, 10_000))
+  }
+  return { name: 'ecoli', open: openKmers, fill }
+}
+
+export function tallyEach(db: KmerStore, kmers: string[]): number {
+  let sum = 0
+  for (const kmer of kmers) sum += tally(db.getSync(kmer))
+  return sum
 }
 
 /** Ours has these calls built in. For a peer they are what its user would write, on its fastest read. */

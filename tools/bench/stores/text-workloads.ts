@@ -2,7 +2,16 @@
 import assert from 'node:assert/strict'
 import { ascending, type Records } from '../data/records.js'
 import { timeCall, type Timing } from '../timing.js'
-import { chunks, type Opener, picks, scanRange, settledStore, timeWrites, writeBatches } from './driving.js'
+import {
+  chunks,
+  type Fixture,
+  type Opener,
+  picks,
+  scanRange,
+  settledStore,
+  timeWrites,
+  writeBatches,
+} from './driving.js'
 import type { Workload } from './isolate.js'
 import { openText, type Store, type Trial, type Write } from './store.js'
 
@@ -47,13 +56,16 @@ export function sizeOf(records: Records, { scale }: Trial): number {
   return Math.ceil(records.size * scale)
 }
 
-export function fullStore(trial: Trial, records: Records, open: Opener<string> = openText): Promise<TextStore> {
+export function textFixture(trial: Trial, records: Records, open: Opener<string> = openText): Fixture<string> {
+  const fill = (db: TextStore): Promise<void> => writeBatches(db, batchesOf(records, ascending(sizeOf(records, trial))))
+  return { name: records.name, open, fill }
+}
+
+export function fullStore(trial: Trial, records: Records, open?: Opener<string>): Promise<TextStore> {
   const size = sizeOf(records, trial)
-  return settledStore(trial, records.name, {
-    open,
-    fill: (db) => writeBatches(db, batchesOf(records, ascending(size))),
-    warm: (db) => picks(Math.min(4 * size, 150_000), size).forEach((n) => db.getSync(records.key(n))),
-  })
+  return settledStore(trial, textFixture(trial, records, open), (db) =>
+    picks(Math.min(4 * size, 150_000), size).forEach((n) => db.getSync(records.key(n))),
+  )
 }
 
 /** Reads the keys, and returns how many gave the value at the same index. */
@@ -92,19 +104,20 @@ export function readMissing(records: Records): Workload['run'] {
 }
 
 /** Scans the first `count` records. */
-export function readInOrder(records: Records, reverse: boolean, open: Opener<string> = openText): Workload['run'] {
-  return async (trial) => {
-    const db = await fullStore(trial, records, open)
-    const order = reverse ? ascending(trial.count).reverse() : ascending(trial.count)
-    const keys = order.map(records.key)
-    let [seen, right] = [0, 0]
-    const visit = (key: string, value: string): void => {
-      if (key === keys[seen] && value === records.value(order[seen])) right++
-      seen++
-    }
-    return await timeCall(
-      () => scanRange(db, { lt: records.key(trial.count), reverse }, visit),
-      () => assert.deepEqual([seen, right], [trial.count, trial.count]),
-    )
+export function timeScan(db: TextStore, records: Records, count: number, reverse: boolean): Promise<Timing> {
+  const order = reverse ? ascending(count).reverse() : ascending(count)
+  const keys = order.map(records.key)
+  let [seen, right] = [0, 0]
+  const visit = (key: string, value: string): void => {
+    if (key === keys[seen] && value === records.value(order[seen])) right++
+    seen++
   }
+  return timeCall(
+    () => scanRange(db, { lt: records.key(count), reverse }, visit),
+    () => assert.deepEqual([seen, right], [count, count]),
+  )
+}
+
+export function readInOrder(records: Records, reverse: boolean, open?: Opener<string>): Workload['run'] {
+  return async (trial) => timeScan(await fullStore(trial, records, open), records, trial.count, reverse)
 }

@@ -29,18 +29,22 @@ function storeOf(trial: Trial, kind: Kind, fasta: string, windows: Windows): Pro
       Array.from(windows.positionsByKmer(), ([key, value]) => ({ type: 'put' as const, key, value }))
     const inOrder = (a: { key: string }, b: { key: string }): number => (a.key < b.key ? -1 : 1)
     const fill = (db: KmerStore): Promise<void> => writeBatches(db, chunks(puts().sort(inOrder), 10_000))
-    return settledStore(trial, 'hpylori', { open: openKmers, fill, warm })
+    return settledStore(trial, { name: 'hpylori', open: openKmers, fill }, warm)
   }
   const counts = kind === 'counts'
-  return settledStore(trial, `hpylori-${kind}`, {
-    async open({ threads }, path) {
-      const db = new KmerLevel(path, { k: K, counts, threads })
-      await db.open()
-      return db
+  return settledStore(
+    trial,
+    {
+      name: `hpylori-${kind}`,
+      async open({ threads }, path) {
+        const db = new KmerLevel(path, { k: K, counts, threads })
+        await db.open()
+        return db
+      },
+      fill: (db) => (db as KmerLevel).index([fasta], counts ? {} : { layout: kind }),
     },
-    fill: (db) => (db as KmerLevel).index([fasta], counts ? {} : { layout: kind }),
     warm,
-  })
+  )
 }
 
 function stepping(kind: Kind, isWalk: boolean): Workload {

@@ -1,16 +1,25 @@
 // Read classification beside Kraken 2: unrelated species, strains, abundance and host removal.
-import assert from 'node:assert/strict'
-import { readFileSync, writeFileSync } from 'node:fs'
-import type { Bench, Contender } from '../bench.js'
+import { readFileSync } from 'node:fs'
+import type { Bench } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
+import {
+  type Accuracy,
+  type Classifier,
+  classifying,
+  indexed,
+  type Input,
+  KRAKEN,
+  krakenFor,
+  measure,
+  oursFor,
+  timed,
+} from '../commands/classifiers.js'
 import { bytesOf } from '../commands/large-index.js'
-import { FOREIGN, longReads, randomGenomes, randomReads } from '../data/classes.js'
+import { longReads, randomGenomes, randomReads } from '../data/classes.js'
 import { genome, type GenomeName, readFasta } from '../data/genomes.js'
 import { noisyReads } from '../data/noisy-reads.js'
-import { simulatedReads, swappedReads, trueLabel } from '../data/reads.js'
+import { simulatedReads, swappedReads } from '../data/reads.js'
 import {
-  FIRST_TAXON,
-  krakenDatabase,
   otherStrains,
   realStrains,
   type Reference,
@@ -19,25 +28,9 @@ import {
   simulatedStrains,
   unrelatedSpecies,
 } from '../data/references.js'
-import { type Argv, learnedLevel, run } from '../programs.js'
+import { type Argv, run } from '../programs.js'
 import type { Bounds } from '../results.js'
-import { timeCommand } from '../timing.js'
 
-/** Percentages. A tie, which Kraken 2 gives to an ancestor, is labelled, but neither right nor wrong. */
-interface Accuracy {
-  /** Of the reads that have a class. */
-  labelled: number
-  right: number
-  /** Of the reads that were given one class. */
-  precision: number
-  foreign: number
-}
-
-/** A command that lacks only its reads, and the classes that its lines can name. */
-type Classifier = () => Promise<{ argv: Argv; classes: string[]; db?: string }>
-type Input = () => Promise<Argv>
-
-const KRAKEN = 'Kraken 2'
 const STRAIN_SHARES = [0.6, 0.3, 0.1]
 
 export default async function (bench: Bench): Promise<void> {
@@ -129,7 +122,7 @@ async function strains(bench: Bench): Promise<void> {
   await bench.figure('100 strains, compacted: size on disk', async () => {
     const { references } = await hundred()
     const bases = references.length * readFasta(references[0].path)[0].bases.length
-    return { unit: 'bytes a base', ours: bytesOf((await ours()).db!) / bases, atMost: 1.2 }
+    return { unit: 'bytes a base', ours: bytesOf((await ours()).db) / bases, atMost: 1.2 }
   })
   const baseline = '100 strains of 2.8 Mb'
   await bench.race(
@@ -164,10 +157,10 @@ async function strains(bench: Bench): Promise<void> {
 async function manyClasses(bench: Bench): Promise<void> {
   const [many, few] = [1000, 5].map((count) => {
     const genomes = (): Promise<string> => randomGenomes(count, bench.scaled(50e6 / count))
-    const classifier = lazy(async () => ({
-      argv: classifying(bench, await indexed(bench, [await genomes(), '--class-per-sequence'])),
-      classes: Array.from({ length: count }, (_, n) => `g${n}`),
-    }))
+    const classifier = lazy(async () => {
+      const db = await indexed(bench, [await genomes(), '--class-per-sequence'])
+      return { argv: classifying(bench, db), classes: Array.from({ length: count }, (_, n) => `g${n}`), db }
+    })
     return timed(classifier, async () => [await randomReads(await genomes(), bench.scaled(600_000))], 99.9)
   })
   const baseline = '5 classes of 10 Mb'
@@ -202,77 +195,4 @@ async function hostRemoval(bench: Bench): Promise<void> {
     }
     return cells
   })
-}
-
-async function indexed({ threads }: Bench, input: Argv): Promise<string> {
-  const db = scratch('classes.db')
-  await run([...learnedLevel, 'index', db, ...input, '-t', threads])
-  return db
-}
-
-function classifying({ threads }: Bench, db: string): Argv {
-  return [...learnedLevel, 'classify', db, '-t', threads]
-}
-
-/** It has the tree that Kraken 2 has. */
-function oursFor(bench: Bench, set: () => Promise<ReferenceSet>, flags: Argv = []): Classifier {
-  return lazy(async () => {
-    const { references } = await set()
-    const db = await indexed(bench, [...references.map(({ path }) => path), ...flags])
-    const lineages = scratch('lineages.tsv')
-    writeFileSync(lineages, references.map(({ name, species }) => `${name}\t${species}\n`).join(''))
-    await run([...learnedLevel, 'taxonomy', db, lineages])
-    await run([...learnedLevel, 'compact', db])
-    return { argv: classifying(bench, db), classes: references.map(({ name }) => name), db }
-  })
-}
-
-function krakenFor({ threads }: Bench, set: () => Promise<ReferenceSet>): Classifier {
-  return lazy(async () => ({
-    argv: ['kraken2', '--db', await krakenDatabase(await set()), '--threads', threads],
-    classes: (await set()).references.map(({ name }) => name),
-  }))
-}
-
-/** A run that must give the right class to `leastRight` percent of the reads that have one, and label most of them. */
-function timed(classifier: Classifier, input: Input, leastRight: number): Contender {
-  return async () => {
-    const { argv, classes } = await classifier()
-    const stdout = scratch('lines.tsv')
-    const check = (): void => {
-      const accuracy = accuracyOf(stdout, classes)
-      const { labelled, right, precision, foreign } = accuracy
-      assert.ok(labelled > 70 && right >= leastRight && precision > 50 && foreign < 1, JSON.stringify(accuracy))
-    }
-    return await timeCommand([...argv, ...(await input())], check, { stdout })
-  }
-}
-
-async function measure(classifier: Classifier, input: Input): Promise<Accuracy> {
-  const { argv, classes } = await classifier()
-  const stdout = scratch('lines.tsv')
-  await run([...argv, ...(await input())], { stdout })
-  return accuracyOf(stdout, classes)
-}
-
-/** Reads and removes our output or Kraken 2's. */
-function accuracyOf(path: string, classes: string[]): Accuracy {
-  const known = new Set(classes)
-  const reads = { native: 0, labelled: 0, right: 0, wrong: 0, foreign: 0, foreignLabelled: 0 }
-  for (const line of readFileSync(path, 'latin1').trimEnd().split('\n')) {
-    const [status, id, given] = line.split('\t', 3)
-    const label = /^\d+$/.test(given) ? classes[Number(given) - FIRST_TAXON] : given
-    const truth = trueLabel(id)
-    reads[truth === FOREIGN ? 'foreign' : 'native']++
-    if (status === 'U') continue
-    reads[truth === FOREIGN ? 'foreignLabelled' : 'labelled']++
-    if (known.has(label)) reads[label === truth ? 'right' : 'wrong']++
-  }
-  remove(path)
-  return {
-    labelled: (100 * reads.labelled) / reads.native,
-    right: (100 * reads.right) / reads.native,
-    precision: (100 * reads.right) / (reads.right + reads.wrong),
-    foreign: (100 * reads.foreignLabelled) / Math.max(1, reads.foreign),
-  }
 }

@@ -1,12 +1,11 @@
 // Every read call on E. coli's 31-mers. For all engines the caller starts from a string and ends with numbers.
 import assert from 'node:assert/strict'
-import type { KmerLevel } from 'learned-level'
 import type { Bench } from '../bench.js'
 import { humanStretch } from '../data/genomes.js'
 import { ecoliTruth, tally, type Truth, Windows } from '../data/kmers.js'
-import { chunks, picks, scanRange, settledStore, writeBatches } from '../stores/driving.js'
+import { chunks, picks, scanRange, settledStore } from '../stores/driving.js'
 import { raceEngines, ROW_LAYOUT, type Workload, type Workloads } from '../stores/isolate.js'
-import { type KmerCalls, kmerCalls, type KmerStore, openKmers } from '../stores/kmer-store.js'
+import { ecoliFixture, type KmerCalls, kmerCalls, type KmerStore, tallyEach } from '../stores/kmer-store.js'
 import { K } from '../stores/packing.js'
 import type { Trial } from '../stores/store.js'
 import { timeCall, type Timing } from '../timing.js'
@@ -18,17 +17,9 @@ const WARM_UP = 300_000
 let truth: Truth
 
 async function ecoliStore(trial: Trial): Promise<KmerStore> {
-  const { fasta, windows } = (truth ??= await ecoliTruth(trial.scale))
-  const fillPeer = (db: KmerStore): Promise<void> => {
-    const positions = windows.positionsByKmer()
-    const puts = [...positions.keys()].sort().map((key) => ({ type: 'put' as const, key, value: positions.get(key)! }))
-    return writeBatches(db, chunks(puts, 10_000))
-  }
-  return await settledStore(trial, trial.engine === 'ours' ? `ecoli-${trial.layout}` : 'ecoli', {
-    open: openKmers,
-    fill: (db) => (trial.engine === 'ours' ? (db as KmerLevel).index([fasta], { layout: trial.layout }) : fillPeer(db)),
-    warm: (db) => getEach(db, windows.sample(Math.ceil(WARM_UP * trial.scale))),
-  })
+  const { windows } = (truth ??= await ecoliTruth(trial.scale))
+  const warm = (db: KmerStore): number => tallyEach(db, windows.sample(Math.ceil(WARM_UP * trial.scale)))
+  return await settledStore(trial, ecoliFixture(trial, truth), warm)
 }
 
 type Reader = (db: KmerStore, queries: string[], calls: KmerCalls) => number | Promise<number>
@@ -51,12 +42,6 @@ function present(read: Reader, answers: 'tallies' | 'counts' = 'tallies', length
     await pass(Math.ceil(trial.count / 10))
     return await pass(trial.count)
   }
-}
-
-function getEach(db: KmerStore, kmers: string[]): number {
-  let sum = 0
-  for (const kmer of kmers) sum += tally(db.getSync(kmer))
-  return sum
 }
 
 async function awaitEach(db: KmerStore, kmers: string[]): Promise<number> {
@@ -84,10 +69,10 @@ function total(counts: Iterable<number>): number {
 async function absent(trial: Trial): Promise<Timing> {
   const db = await ecoliStore(trial)
   const human = new Windows(await humanStretch())
-  getEach(db, human.sample(Math.ceil(trial.count / 10)))
+  tallyEach(db, human.sample(Math.ceil(trial.count / 10)))
   const kmers = human.sample(trial.count)
   return await timeCall(
-    () => getEach(db, kmers),
+    () => tallyEach(db, kmers),
     (sum) => assert.equal(sum, 0),
   )
 }
@@ -128,14 +113,18 @@ function asRows(run: Workload['run']): Workload['run'] {
 }
 
 export const workloads: Workloads = {
-  '`getSync` of a k-mer, present': { count: 500_000, targets: { 'classic-level': 5, lmdb: 2 }, run: present(getEach) },
+  '`getSync` of a k-mer, present': {
+    count: 500_000,
+    targets: { 'classic-level': 5, lmdb: 2 },
+    run: present(tallyEach),
+  },
   '`getSync` of a k-mer, absent': { count: 500_000, targets: { 'classic-level': 3 }, run: absent },
   '`get` of a k-mer, awaited': { count: 100_000, targets: { 'classic-level': 10 }, run: present(awaitEach) },
   '`getMany`, a k-mer of 1,000': { count: 300_000, targets: { 'classic-level': 6 }, run: present(getMany) },
   'as rows: `getSync` of a k-mer': {
     count: 500_000,
     targets: { 'classic-level': 6, lmdb: 2.5 },
-    run: asRows(present(getEach)),
+    run: asRows(present(tallyEach)),
   },
   'as rows: `getMany`, a k-mer of 1,000': { count: 300_000, targets: { lmdb: 4 }, run: asRows(present(getMany)) },
   'iteration, a k-mer': { count: 1, targets: { 'classic-level': 3 }, run: iterate },
