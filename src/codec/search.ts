@@ -7,3 +7,10 @@ export function firstAtLeast(list: ArrayLike<number>, value: number, low = 0, hi
   }
   return low
 }
+
+/** The last place in a rising list whose value is at most `value`. The first must be. */
+export function lastAtMost(values: ArrayLike<number>, value: number): number {
+  let low = 0
+  for (let span = values.length; span > 1; span -= span >> 1) low += (span >> 1) * +(values[low + (span >> 1)] <= value)
+  return low
+}

@@ -1,7 +1,7 @@
 import { checkClassName } from '../../class-names.js'
+import { lastAtMost } from '../../codec/search.js'
 import { APPEND, type ClassEntry, type Ingest } from '../../engine/index.js'
 import { badInput, StoreError } from '../../errors.js'
-import { lastAtMost } from '../index/catalog.js'
 import type { CatalogWriter } from '../index/catalog-writer.js'
 import { MAX_LOAD_BASES } from '../index/records.js'
 import type { ClassRanges } from '../index/row-builder.js'

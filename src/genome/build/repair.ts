@@ -1,7 +1,8 @@
 // Repair of the sequence layout. Lost bases become breaks, as if they had been Ns, and what is left is indexed again.
 import { SLACK } from '../../codec/bytes.js'
+import { lastAtMost } from '../../codec/search.js'
 import type { Attachment, Derivation, LostRegion, MendedPages, Schema, Snapshot } from '../../engine/index.js'
-import { Catalog, lastAtMost } from '../index/catalog.js'
+import { Catalog } from '../index/catalog.js'
 import { settingsOf } from '../index/settings.js'
 import { kmersIn, summaryOf, type WrittenPage } from '../packed/bases-writer.js'
 import { type Extent, Extents, extentsIn, pagesIn } from '../packed/extents.js'

@@ -1,6 +1,7 @@
 import { CatalogPage, CatalogSummary } from '#proto/genome'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Column } from '../../codec/column.js'
+import { lastAtMost } from '../../codec/search.js'
 import { type Attachment, type ClassEntry, type ClassList, classOf, type Snapshot } from '../../engine/index.js'
 import { StoreError } from '../../errors.js'
 
@@ -137,11 +138,4 @@ function listPages(attachments: readonly Attachment[]): PageList {
     }
   }
   return list
-}
-
-/** The last place in a rising list whose value is at most `value`. The first must be. */
-export function lastAtMost(values: ArrayLike<number>, value: number): number {
-  let low = 0
-  for (let span = values.length; span > 1; span -= span >> 1) low += (span >> 1) * +(values[low + (span >> 1)] <= value)
-  return low
 }

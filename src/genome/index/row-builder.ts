@@ -1,5 +1,5 @@
+import { lastAtMost } from '../../codec/search.js'
 import { APPEND, BATCH_BYTES, BATCH_ROWS, Rows } from '../../engine/index.js'
-import { lastAtMost } from './catalog.js'
 import { LOW_ENTRY_BITS, LOW_ENTRY_SPAN, writePadded } from './positions.js'
 import { binOf, type Records, withTop } from './records.js'
 

@@ -1,6 +1,6 @@
 import { BasesSummary } from '#proto/genome'
+import { lastAtMost } from '../../codec/search.js'
 import type { Attachment, ClassList, LayerContents } from '../../engine/index.js'
-import { lastAtMost } from '../index/catalog.js'
 import { settingsOf } from '../index/settings.js'
 import { BASES, PAGE_BASES } from './page.js'
 

@@ -1,4 +1,4 @@
-import { lastAtMost } from '../../index/catalog.js'
+import { lastAtMost } from '../../../codec/search.js'
 import type { ClassRanges } from '../../index/row-builder.js'
 import { BREAK, nextBreak } from '../../sequence/bases.js'
 import { type Chunk, joinedCodes } from '../../sequence/chunks.js'

@@ -1,5 +1,5 @@
 import { withRoom } from '../../../codec/column.js'
-import { lastAtMost } from '../../index/catalog.js'
+import { lastAtMost } from '../../../codec/search.js'
 import type { Extent } from '../../packed/extents.js'
 import { PlaceReader } from '../../packed/seed-rows.js'
 import type { ClassSet } from '../class-set.js'
