@@ -33,6 +33,10 @@ export function corruption(file: string, problem: string, cause?: unknown): Stor
   return new StoreError('LEVEL_CORRUPTION', `${file} is damaged: ${problem}`, cause)
 }
 
+export function badInput(message: string, cause?: unknown): StoreError {
+  return new StoreError('LEARNED_BAD_INPUT', message, cause)
+}
+
 export function badOption(message: string): StoreError {
   return new StoreError('LEARNED_BAD_OPTION', message)
 }
@@ -51,14 +55,16 @@ export function hasCode(error: unknown, code: string): boolean {
 export function wholeNumber(name: string, value: unknown, min: number, max = Number.MAX_SAFE_INTEGER): number {
   if (typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max) return value
   const bounds = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`
-  throw new StoreError('LEARNED_BAD_OPTION', `${name} must be a whole number ${bounds}, not ${String(value)}`)
+  throw badOption(`${name} must be a whole number ${bounds}, not ${String(value)}`)
+}
+
+/** The same for one of some words. */
+export function oneOf<Choice extends string>(name: string, value: unknown, choices: readonly Choice[]): Choice {
+  if (choices.includes(value as Choice)) return value as Choice
+  throw badOption(`${name} must be one of ${choices.join(', ')}, not ${String(value)}`)
 }
 
 export function checkLocation(location: unknown): string {
   if (typeof location === 'string' && location !== '') return location
   throw new TypeError("The first argument 'location' must be a non-empty string")
-}
-
-export function badInput(message: string, cause?: unknown): StoreError {
-  return new StoreError('LEARNED_BAD_INPUT', message, cause)
 }

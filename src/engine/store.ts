@@ -276,8 +276,10 @@ export class Store {
   private async withTables<T>(work: (version: Version) => Promise<T>): Promise<T> {
     const { writeSide, versions, folder } = this
     if (writeSide) await writeSide.flush()
-    else if (versions.current.memtables.length > 0)
-      (await import('./recovery/memory-flush.js')).flushToMemory(folder, versions)
+    else if (versions.current.memtables.length > 0) {
+      const { flushToMemory } = await import('./recovery/memory-flush.js')
+      flushToMemory(folder, versions)
+    }
     return holding(versions.current, work)
   }
 }

@@ -1,7 +1,7 @@
 // A plain store's entries as JSON Lines.
 import { ByteBuffer } from '../codec/bytes.js'
 import { contains, type KeyRange, type Snapshot, WHOLE } from '../engine/index.js'
-import { badInput, badOption, wholeNumber } from '../errors.js'
+import { badInput, oneOf, wholeNumber } from '../errors.js'
 import { untilAborted } from '../runtime/abortable.js'
 import { type Job, type JobOptions, throwIfStopped } from '../runtime/job.js'
 import { turnIfDue } from '../runtime/turns.js'
@@ -159,9 +159,4 @@ class EntryLines {
     const rest = head.length < key.length ? '...' : ''
     return badInput(`${what} ${shown}${rest} is not valid ${encoding}: use the encoding hex or base64`)
   }
-}
-
-function oneOf<Choice extends string>(name: string, value: Choice, choices: Choice[]): Choice {
-  if (choices.includes(value)) return value
-  throw badOption(`${name} must be one of ${choices.join(', ')}, not ${value}`)
 }

@@ -70,6 +70,11 @@ export class Snapshot implements Reader {
     return (this.ownReader ??= (layerOf(this.schema) as ReadingLayer | undefined)?.readerOf(this) ?? this)
   }
 
+  /** Whether users see other rows than these. */
+  get derivesRows(): boolean {
+    return this.reader !== this
+  }
+
   /** The same moment in another keyspace. This one is of keyspace 0 unless it came from here. */
   keyspace(number: number): Snapshot {
     return new Snapshot(this.version, this.horizon, this.lookup, number)
@@ -98,8 +103,8 @@ export class Snapshot implements Reader {
   }
 
   /**
-   * A key's parts, which are valid until the next lookup in any snapshot from `Store.latest` or `now`, or in this one. With `keepBytes`, a huge value is abridged, and only
-   * its first so many bytes are sure to be there.
+   * A key's parts, which are valid until the next lookup in this snapshot, or in any from `Store.latest` or `now`.
+   * With `keepBytes`, a huge value is abridged, and only its first so many bytes are sure to be there.
    */
   find(key: ByteBuffer, selection = this.classes.all, keepBytes = WHOLE): Parts | undefined {
     return this.lookup.find(this.scopeOf(selection, keepBytes), key.view, 0, key.length)

@@ -3,16 +3,15 @@ import { badOption, checkLocation, StoreError } from '../../errors.js'
 import { isInside } from '../../io/output-paths.js'
 import { mapStage } from '../../runtime/concurrency.js'
 import { type Job, throwIfStopped } from '../../runtime/job.js'
-import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
+import type { Pool } from '../../runtime/pool.js'
 import { disk, makeDurableFolder, syncFile } from '../fs/disk.js'
 import { pathOf } from '../fs/file-names.js'
 import { withLock } from '../fs/lock.js'
-import { expandedBytes } from '../table/table-file.js'
 import { type AttachmentEntry, writeCopy } from '../version/attachment.js'
 import { foreignName, storedForm, writeManifest } from '../version/manifest.js'
 import type { Version } from '../version/version.js'
 import { removeStore } from './destroy.js'
-import { copyTask } from './table-tasks.js'
+import { areFewBytes, copyTask } from './table-tasks.js'
 
 /** Copies the tables of a held version to a new store. The manifest comes last, so a partial copy is never opened. */
 export async function backup(source: string, version: Version, location: string, pool: Pool, job: Job): Promise<void> {
@@ -34,8 +33,9 @@ async function copy(version: Version, to: string, pool: Pool, job: Job): Promise
   const { tables, attachments } = version
   const copies: AttachmentEntry[] = []
   for (const attachment of attachments) copies.push(await writeCopy(to, attachment.entry, attachment.pages()))
+  const isInline = areFewBytes(tables.map(({ entry }) => entry))
   await mapStage(job, 'copying', tables, pool.width + 1, async ({ handle, entry }) => {
-    await pool.run(copyTask, { handle, to, stop: job.stop }, expandedBytes(entry) < SMALL_TASK_BYTES)
+    await pool.run(copyTask, { handle, to, stop: job.stop }, isInline)
     for (const kind of ['table', 'model'] as const) await syncFile(pathOf(to, entry.file, kind))
   })
   throwIfStopped(job.stop)

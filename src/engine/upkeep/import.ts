@@ -41,7 +41,7 @@ export async function importLevel(
   pool: Pool,
   job: Job,
 ): Promise<number> {
-  if (typeof source === 'object') {
+  if (typeof source === 'object' && source !== null) {
     // Made first, the iterator fixes what is imported and keeps its tables on disk for the check.
     const iterator = source.iterator(SCAN)
     return checkOpenDatabase(source as object, job)

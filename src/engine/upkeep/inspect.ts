@@ -2,15 +2,17 @@ import { join } from 'node:path'
 import { corruption } from '../../errors.js'
 import { mapStage } from '../../runtime/concurrency.js'
 import type { Job } from '../../runtime/job.js'
-import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
+import type { Pool } from '../../runtime/pool.js'
+import { holding } from '../../runtime/ref-counted.js'
+import { turnIfDue } from '../../runtime/turns.js'
 import { disk } from '../fs/disk.js'
 import { MANIFEST, MANIFEST_COPY, pathOf } from '../fs/file-names.js'
 import { type JournalDamage, readJournals, unflushed } from '../journal/journal-reader.js'
-import { expandedBytes, type TableEntry } from '../table/table-file.js'
+import type { TableEntry } from '../table/table-file.js'
 import { Attachment, type AttachmentEntry } from '../version/attachment.js'
 import { decodeManifest, existingManifest, filesIn, type Stored, tablesIn } from '../version/manifest.js'
-import { type Damage, problemWith, type VerifyReport } from './report.js'
-import { checkTask } from './table-tasks.js'
+import { type Damage, problemIn, problemWith, type VerifyReport } from './report.js'
+import { areFewBytes, checkTask } from './table-tasks.js'
 
 /** Damage, and what the manifest says of the file that has it. */
 export type Finding = { damage: Damage } & (
@@ -41,7 +43,8 @@ export async function inspect(folder: string, pool: Pool, job: Job): Promise<Ins
 
     const tables = tablesIn(stored)
     const unchecked = ({ file }: { file: number }): boolean => !byFile.has(file)
-    for (const entry of stored.attachments.filter(unchecked)) byFile.set(entry.file, checkAttachment(folder, entry))
+    for (const entry of stored.attachments.filter(unchecked))
+      byFile.set(entry.file, await checkAttachment(folder, entry))
     await checkTables(folder, tables.filter(unchecked), pool, job, byFile)
 
     // A file that a writer has replaced meanwhile is rightly gone, and its successor wants checking instead.
@@ -72,17 +75,16 @@ export function readManifests(folder: string): Pick<Inspection, 'stored' | 'find
   return { stored, findings: copyProblem ? [{ kind: 'copy', damage: at(copyPath, copyProblem) }] : [] }
 }
 
-function checkAttachment(folder: string, entry: AttachmentEntry): Finding | undefined {
-  const attachment = new Attachment(folder, entry).hold()
-  try {
-    const problem = problemWith(() => {
+function checkAttachment(folder: string, entry: AttachmentEntry): Promise<Finding | undefined> {
+  return holding(new Attachment(folder, entry), async (attachment) => {
+    try {
       attachment.keepOpen()
-      for (const _ of attachment.pages());
-    })
-    return problem ? { kind: 'pages', entry, damage: at(attachment.path, problem) } : undefined
-  } finally {
-    attachment.release()
-  }
+      for (const _ of attachment.pages()) await turnIfDue()
+      return undefined
+    } catch (error) {
+      return { kind: 'pages', entry, damage: at(attachment.path, problemIn(error)) }
+    }
+  })
 }
 
 async function checkTables(
@@ -92,12 +94,9 @@ async function checkTables(
   job: Job,
   byFile: Map<number, Finding | undefined>,
 ): Promise<void> {
+  const isInline = areFewBytes(entries)
   await mapStage(job, 'verifying', entries, pool.width, async (entry) => {
-    const problems = await pool.run(
-      checkTask,
-      { folder, entry, stop: job.stop },
-      expandedBytes(entry) < SMALL_TASK_BYTES,
-    )
+    const problems = await pool.run(checkTask, { folder, entry, stop: job.stop }, isInline)
     const kind = problems.table ? 'table' : 'model'
     const problem = problems[kind]
     byFile.set(entry.file, problem ? { kind, entry, damage: at(pathOf(folder, entry.file, kind), problem) } : undefined)

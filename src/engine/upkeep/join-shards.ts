@@ -3,19 +3,19 @@ import { resolve } from 'node:path'
 import { corruption } from '../../errors.js'
 import { mapStage } from '../../runtime/concurrency.js'
 import type { Job } from '../../runtime/job.js'
-import { type Pool, SMALL_TASK_BYTES } from '../../runtime/pool.js'
+import type { Pool } from '../../runtime/pool.js'
 import { disk, writeFile } from '../fs/disk.js'
 import { type FileSpace, pathOf, takeFileNumber } from '../fs/file-names.js'
 import { flushToMemory } from '../recovery/memory-flush.js'
 import { openReadOnly } from '../recovery/read-only.js'
 import type { ClassEntry } from '../rows/classes.js'
 import { removeTableFiles, type Table } from '../table/table.js'
-import { expandedBytes, type TableEntry } from '../table/table-file.js'
+import type { TableEntry } from '../table/table-file.js'
 import type { Schema } from '../version/layer.js'
 import type { VersionSet } from '../version/version-set.js'
 import type { Ingest } from '../write/ingest.js'
 import { nextClassOf } from './backup.js'
-import { copyTask, modelBytes } from './table-tasks.js'
+import { areFewBytes, copyTask, modelBytes } from './table-tasks.js'
 
 /** A store that is to be joined with others. */
 export interface ShardSource {
@@ -59,7 +59,7 @@ export async function joinShards(
     })
     for (const attachment of versions[0].attachments) {
       const copy = ingest.attach(attachment.entry.name)
-      for (const page of attachment.pages()) copy.addPage(page)
+      await copy.addPages(attachment.pages())
       ingest.finishAttachment(copy, attachment.entry.summary, attachment.entry.owners)
     }
     ingest.takeClasses(shards[0].classes, Math.max(...versions.map(nextClassOf)))
@@ -80,7 +80,7 @@ async function linkOrCopy(table: Table, space: FileSpace, pool: Pool, { stop }: 
       if (disk.size(path) !== entry.bytes) throw corruption(table.path, `it should have ${entry.bytes} bytes`)
       writeFile(pathOf(folder, number, 'model'), disk.readFile(table.modelPath) ?? modelBytes(table))
     } else {
-      await pool.run(copyTask, { handle, to: folder, number, stop }, expandedBytes(entry) < SMALL_TASK_BYTES)
+      await pool.run(copyTask, { handle, to: folder, number, stop }, areFewBytes([entry]))
     }
   } catch (error) {
     removeTableFiles(folder, number)

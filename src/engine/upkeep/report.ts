@@ -44,13 +44,18 @@ export function damageFound(report: VerifyReport): VerifyError {
   return Object.assign(new StoreError('LEVEL_CORRUPTION', problem + more), { report })
 }
 
-/** Runs a read, and says what is wrong if the file is damaged, or lies on a bad sector. Other failures are thrown. */
+/** Runs a read, and says what is wrong if the file is damaged. */
 export function problemWith(read: () => unknown): string | undefined {
   try {
     read()
     return undefined
   } catch (error) {
-    if (hasCode(error, 'LEVEL_CORRUPTION') || hasCode(error, 'EIO')) return (error as Error).message
-    throw error
+    return problemIn(error)
   }
+}
+
+/** The message of an error that means damage, or a bad sector. Any other is thrown. */
+export function problemIn(error: unknown): string {
+  if (hasCode(error, 'LEVEL_CORRUPTION') || hasCode(error, 'EIO')) return (error as Error).message
+  throw error
 }

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises'
-import { StoreError, wholeNumber } from '../../errors.js'
+import { oneOf, wholeNumber } from '../../errors.js'
 import { Root } from '../../models/root.js'
 import { type Backend, BACKENDS, type Device, TRAINED_KINDS, type TrainedKind } from '../../models/training/options.js'
 import { mapConcurrently } from '../../runtime/concurrency.js'
@@ -121,9 +121,4 @@ async function whileReporting<T>(work: Promise<T>, report: () => void): Promise<
     await ended
   }
   return work
-}
-
-function oneOf<Choice extends string>(name: string, value: unknown, choices: readonly Choice[]): Choice {
-  if (choices.includes(value as Choice)) return value as Choice
-  throw new StoreError('LEARNED_BAD_OPTION', `${name} must be one of ${choices.join(', ')}, not ${String(value)}`)
 }

@@ -1,5 +1,6 @@
 import { newFileId, placeMask, seal, unseal } from '../../codec/sealed.js'
 import { RefCounted } from '../../runtime/ref-counted.js'
+import { turnIfDue } from '../../runtime/turns.js'
 import { disk, type OpenFile, removeGarbage } from '../fs/disk.js'
 import { pathOf } from '../fs/file-names.js'
 import { closeFile, type ImmutableFile, openListed, readFrom } from '../fs/immutable-file.js'
@@ -90,6 +91,14 @@ export class AttachmentWriter {
     this.entry.pageEnds.push(start + sealed.length)
   }
 
+  /** The event loop gets its turns meanwhile. */
+  async addPages(pages: Iterable<Uint8Array>): Promise<void> {
+    for (const page of pages) {
+      this.addPage(page)
+      await turnIfDue()
+    }
+  }
+
   readPage(page: number): Buffer {
     return readPageOf(this.file, this.entry, page)
   }
@@ -110,7 +119,7 @@ export async function writeCopy(
 ): Promise<AttachmentEntry> {
   const copy = new AttachmentWriter(folder, file, name)
   try {
-    for (const page of pages) copy.addPage(page)
+    await copy.addPages(pages)
     await disk.sync(copy.file)
   } finally {
     disk.close(copy.file)

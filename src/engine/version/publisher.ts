@@ -1,14 +1,14 @@
-import type { Attachment } from './attachment.js'
-import type { ClassEntry } from '../rows/classes.js'
-import type { FileSpace } from '../fs/file-names.js'
-import { storedForm, writeManifest } from './manifest.js'
 import { Serial } from '../../runtime/serial.js'
+import type { FileSpace } from '../fs/file-names.js'
+import type { ClassEntry } from '../rows/classes.js'
 import type { Table } from '../table/table.js'
-import type { VersionSet } from './version-set.js'
-import type { Contents } from './version.js'
+import type { Attachment } from './attachment.js'
 import type { ClassRegistry } from './class-registry.js'
 import { Draft } from './draft.js'
 import type { Health } from './health.js'
+import { storedForm, writeManifest } from './manifest.js'
+import type { Contents } from './version.js'
+import type { VersionSet } from './version-set.js'
 
 /** A change to the store's contents. It is applied twice, to the manifest and then to memory, so it must be pure. */
 export type Edit = (contents: Contents) => Partial<Contents>

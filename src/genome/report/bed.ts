@@ -12,7 +12,6 @@ type TaggedValues = Pick<Rows, 'tags' | 'values'>
 export class BedWriter {
   /** What the caller adds to each line. */
   readonly lastColumns = new ByteBuffer()
-  private readonly out: ByteBuffer
   private readonly catalog: Catalog
   private readonly k: number
   private readonly reader = new PositionReader()
@@ -26,9 +25,8 @@ export class BedWriter {
     private readonly snapshot: Snapshot,
     private readonly covers: (tag: number) => boolean,
     private readonly options: TextOptions,
-    out = new ByteBuffer(),
+    private readonly out = new ByteBuffer(),
   ) {
-    this.out = out
     this.catalog = new Catalog(snapshot)
     this.k = settingsOf(snapshot.schema).k
   }
@@ -73,7 +71,7 @@ export class BedWriter {
   /** For a key whose positions are too many to hold at once. */
   *writeLongKey(key: Uint8Array): Generator<Uint8Array> {
     const { snapshot } = this
-    if (snapshot.reader !== snapshot) {
+    if (snapshot.derivesRows) {
       // A scan of packed sequence would read all of it.
       const parts = snapshot.reader.find(ByteBuffer.from(key), snapshot.classes.all, WHOLE)!
       for (this.take(parts, 0, parts.values.count); this.fillChunk();) yield this.takeChunk()

@@ -1,7 +1,7 @@
 // The two kinds of line that reports are made of.
 import type { ByteBuffer } from '../../codec/bytes.js'
-import { spellKey } from '../sequence/strands.js'
 import type { Catalog } from '../index/catalog.js'
+import { spellKey } from '../sequence/strands.js'
 
 export const TAB = 9
 export const NEWLINE = 10

@@ -44,8 +44,8 @@ export class NeighborLookup implements MatchSink {
     const { counts } = this
     this.codec.load(kmer)
     this.flank()
-    const isPacked = snapshot.reader !== snapshot
-    if (!isPacked || !snapshot.isEmpty || !this.countBySeeds(snapshot.reader as PackedReader, selection))
+    const isAllPacked = snapshot.derivesRows && snapshot.isEmpty
+    if (!isAllPacked || !this.countBySeeds(snapshot.reader as PackedReader, selection))
       this.countByKeys(snapshot, selection)
     let kept = this.stored
     if (minCount > 0)

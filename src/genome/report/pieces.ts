@@ -44,7 +44,7 @@ export async function* piecesOf(
   job: Job,
 ): AsyncGenerator<HeldPiece> {
   const rowRanges = snapshot.divide(rowsEach)
-  if (snapshot.reader === snapshot) return yield* rowRanges.map((range) => ({ piece: { range }, release: ignore }))
+  if (!snapshot.derivesRows) return yield* rowRanges.map((range) => ({ piece: { range }, release: ignore }))
   const fill = store.pool.bind(fillingTask, snapshot.handle, job)
   const small = isSmallReport(snapshot, rowsEach)
   const kmers = SortedKmers.of(snapshot)

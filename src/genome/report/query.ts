@@ -10,7 +10,6 @@ import { task } from '../../runtime/task.js'
 import { turnIfDue } from '../../runtime/turns.js'
 import { KmerCodec } from '../index/kmer-codec.js'
 import { requirePositions, settingsOf } from '../index/settings.js'
-import { WindowLookup } from './window-lookup.js'
 import { BREAK, encodeKmer } from '../sequence/bases.js'
 import type { KmerList } from '../sequence/kmer-lists.js'
 import type { ReadOptions, SequenceSources } from '../sequence/read-sequences.js'
@@ -20,6 +19,7 @@ import { NO_TEXT, streamInTurns } from './in-turns.js'
 import { TAB, takeChunk, type TextOptions } from './lines.js'
 import { RecordNames } from './record-names.js'
 import { UnansweredRecords } from './unanswered.js'
+import { WindowLookup } from './window-lookup.js'
 
 type KmerLists = Iterable<KmerList> | AsyncIterable<KmerList>
 
@@ -96,7 +96,7 @@ class Query {
       {
         handle: snapshot.handle,
         className: options.class,
-        memory: snapshot.reader === snapshot ? 0 : store.memory.total / 2 / lease.threads,
+        memory: snapshot.derivesRows ? store.memory.total / 2 / lease.threads : 0,
       },
       options,
     )

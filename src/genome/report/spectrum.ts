@@ -32,11 +32,10 @@ export function spectrum(store: Store, options: SpectrumOptions & Job): Promise<
   return store.withFlushed(async (snapshot) => {
     const criteria = criteriaOf(options, snapshot.classes)
     const counter = new SpectrumCounter()
-    const parts =
-      (snapshot.reader === snapshot
-        ? notedSpectra(snapshot, criteria)
-        : await packedSpectra(store, snapshot, criteria, options)) ??
-      (await scanSpectra(store, snapshot, criteria, options))
+    const withoutScan = snapshot.derivesRows
+      ? await packedSpectra(store, snapshot, criteria, options)
+      : notedSpectra(snapshot, criteria)
+    const parts = withoutScan ?? (await scanSpectra(store, snapshot, criteria, options))
     for (const part of parts) {
       for (const [count, kmers] of part) {
         if (count >= criteria.lower && count <= criteria.upper) counter.add(Math.min(count, lastRow), kmers)

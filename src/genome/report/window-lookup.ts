@@ -64,7 +64,7 @@ export class WindowLookup {
     counts: Float64Array = new Float64Array(this.windowsIn(codes)),
   ): Float64Array {
     const { codec, keys } = this
-    if (snapshot.reader !== snapshot) return new PackedWindows(snapshot, selection, codes, counts, false).counts(codec)
+    if (snapshot.derivesRows) return new PackedWindows(snapshot, selection, codes, counts, false).counts(codec)
     const { strands } = codec
     this.load(codes)
     let count = 0
@@ -86,7 +86,7 @@ export class WindowLookup {
   /** The first `maxHits` hits of each window. */
   hits(snapshot: Snapshot, selection: Selection, codes: Uint8Array, maxHits: number): Hits {
     const windows = this.windowsIn(codes)
-    if (snapshot.reader !== snapshot) {
+    if (snapshot.derivesRows) {
       const counts = keptCounts.take(windows).fill(0)
       return new PackedWindows(snapshot, selection, codes, counts, true).hits(this.codec, maxHits)
     }
