@@ -11,6 +11,7 @@ const MIN_PAGE_BYTES = 8 << 20
 export interface Resident {
   /** About what its index takes when it is loaded. */
   readonly indexBytes: number
+  readonly entry: { bytes: number }
   unloadIndex(): void
 }
 
@@ -56,6 +57,7 @@ export class Cache {
   add(table: Resident): void {
     this.filterBytes.set(table, 0)
     this.wanted += table.indexBytes
+    this.leaves.tableBytes += table.entry.bytes
   }
 
   remove(table: Resident): void {
@@ -63,6 +65,7 @@ export class Cache {
     this.dropIndex(table)
     this.filterBytes.delete(table)
     this.wanted -= table.indexBytes
+    this.leaves.tableBytes -= table.entry.bytes
   }
 
   /** Makes room for an index that has just been loaded, by dropping the oldest. */

@@ -11,6 +11,8 @@ const MARGIN = 256
 const BUSY_SHARE = 1 / 32
 const STRETCH_LEAVES = 64
 const MAX_STRETCH_BYTES = SEGMENT_BYTES / 4
+/** After so many misses in a table, one that waits for the disk has its surroundings read too. */
+const FEW_MISSES = 64
 /** Leaves keep this much of the budget, whatever else wants it: with none, each lookup would be a system call. */
 export const LEAST_LEAF_SHARE = 0.1
 
@@ -24,6 +26,8 @@ export class LeafCache implements LeafSource {
   /** `segments[i]` has the serial `oldest + i`. Serials start at 1, so a zero means "never read". */
   readonly segments: ByteBuffer[] = []
   oldest = 1
+  /** What the open tables take on disk. Beyond our own budget, the system's cache may have no room for them. */
+  tableBytes = 0
 
   constructor(
     private readonly memory: MemoryBudget,
@@ -49,21 +53,28 @@ export class LeafCache implements LeafSource {
     this.reads++
     if (index.lengthOf(number) > MAX_SHORT_LEAF) return loadLongLeaf(table, number, leaf)
     // Once the cache has had to drop leaves, it has no room for any that nobody has asked for.
-    const isBusy = ++index.misses > STRETCH_LEAVES + BUSY_SHARE * index.leaves && this.oldest === 1
+    const misses = this.oldest === 1 ? ++index.misses : 0
+    // Expanding packs costs the same, however many are read at once.
+    const isBusy = misses > FEW_MISSES + BUSY_SHARE * index.leaves && !index.hasPacks
     if (!isBusy || !this.readStretch(table, number - (number % STRETCH_LEAVES), leaf)) {
-      const from = index.packStart(number)
-      const to = index.packEnd(number)
-      const segment = this.segmentWithRoom(index.offsets[to] - index.offsets[from])
-      file.readPack(index, from, segment, segment.length)
-      for (let each = from; each < to; each++) this.admit(index, each, segment, leaf)
+      this.readPack(table, number, leaf)
+      const wantsMore = misses > FEW_MISSES && this.tableBytes < this.memory.total
+      if (wantsMore && file.waitedForDisk) file.readAround(index.positions[number])
     }
     this.load(table, number, leaf)
   }
 
+  private readPack({ index, file }: Leaves, number: number, leaf: Leaf): void {
+    const from = index.packStart(number)
+    const to = index.packEnd(number)
+    const segment = this.segmentWithRoom(index.offsets[to] - index.offsets[from])
+    file.readPack(index, from, segment, segment.length)
+    for (let each = from; each < to; each++) this.admit(index, each, segment, leaf)
+  }
+
   /** One system call and one checksum serve them all. Returns false if they are too long, or any cannot be read. */
-  private readStretch({ index, file }: Leaves, first: number, leaf: Leaf): boolean {
-    const from = index.packStart(first)
-    const to = index.packEnd(Math.min(index.leaves, first + STRETCH_LEAVES) - 1)
+  private readStretch({ index, file }: Leaves, from: number, leaf: Leaf): boolean {
+    const to = Math.min(index.leaves, from + STRETCH_LEAVES)
     const length = index.offsets[to] - index.offsets[from]
     if (length > MAX_STRETCH_BYTES) return false
     const segment = this.segmentWithRoom(length)

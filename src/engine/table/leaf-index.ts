@@ -93,6 +93,10 @@ export class LeafIndex {
     return this.fences.count
   }
 
+  get hasPacks(): boolean {
+    return this.positions !== this.offsets
+  }
+
   lengthOf(leaf: number): number {
     return this.offsets[leaf + 1] - this.offsets[leaf]
   }

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks'
 import { crc32 } from 'node:zlib'
 import { TableFooter } from '#proto/manifest'
 import { FilterBank } from '../../bloom/filter-bank.js'
@@ -29,11 +30,20 @@ export function expandedBytes({ bytes, savedBytes }: TableEntry): number {
   return bytes + savedBytes
 }
 
+/** A read from the system's cache takes a few microseconds, and one from the fastest disk ten times that. */
+const DISK_MILLISECONDS = 0.02
+/** Copying more than this can take as long. */
+const MAX_TIMED_BYTES = 1 << 15
+/** A disk reads this much in a few times what it takes for one leaf. */
+const READ_AROUND_BYTES = 1 << 19
+
 /** Packs pass through here on their way to being expanded. */
 const packed = new SpareBuffer()
 
 /** Reads the parts of a table's file, and checks each. It keeps nothing but the footer. */
 export class TableFile {
+  /** Whether the last leaves were too slow to have come from the system's cache. */
+  waitedForDisk = false
   private loadedFooter: TableFooter | undefined = undefined
 
   constructor(
@@ -70,7 +80,9 @@ export class TableFile {
   /** Reads the leaves and packs that fill these bytes of the file into `buffer` at `at`. Returns whether all are sound. */
   readStored(position: number, length: number, buffer: ByteBuffer, at: number): boolean {
     const end = at + length
+    const started = performance.now()
     readFrom(this.source, buffer.bytes, at, length, position)
+    this.waitedForDisk = length <= MAX_TIMED_BYTES && performance.now() - started > DISK_MILLISECONDS
     return buffer.view.getInt32(end - CHECKSUM_BYTES, true) === checksumOf(buffer, at, end, this.entry.id, position)
   }
 
@@ -95,6 +107,17 @@ export class TableFile {
   readPack(index: LeafIndex, first: number, buffer: ByteBuffer, at: number): void {
     if (this.readLeaves(index, first, index.packEnd(first), buffer, at)) return
     throw corruption(this.source.path, `the checksum of leaf ${first} does not match`)
+  }
+
+  /** Brings the bytes around a position into the system's cache, as it would by itself for a mapped file. */
+  readAround(position: number): void {
+    const start = position - (position % READ_AROUND_BYTES)
+    const length = Math.min(READ_AROUND_BYTES, this.entry.bytes - start)
+    try {
+      readFrom(this.source, packed.withRoom(length).bytes, 0, length, start)
+    } catch {
+      // A bad sector must fail only those who ask for its leaves.
+    }
   }
 
   private readFooter(): TableFooter {
