@@ -294,6 +294,28 @@ test('short k-mers that match by chance label nothing', async (t) => {
   for (let n = 0; n < 100; n++) t.deepEqual(db.classify(piece(genomes.b, 150)).classes, ['b'])
 })
 
+for (const k of [11, 15, 17, 19]) {
+  test(`k=${k}: an unbroken run of 28 bases labels a read wherever it lies, and one of 27 does not`, async (t) => {
+    const { bases } = simulator(k)
+    // The flanks differ from the genome at the run's ends.
+    const genome = `${bases(50)}AGCTTGACCGATAGGCTAACGTCCATGTGA${bases(50)}`
+    const db = await storeOf(t, { genome }, { k })
+    for (let at = 0; at <= 120; at++) {
+      const read = (length) => `${bases(at)}C${genome.substr(51, length)}C`.padEnd(150, bases(150))
+      t.deepEqual([db.classify(read(28)).classes, db.classify(read(27)).classes], [['genome'], []])
+    }
+  })
+}
+
+test('short k-mers that overlap label nothing unless those between them are held too', async (t) => {
+  const read = simulator(15).bases(145)
+  const everyEighth = kmersOf(read, 17).filter((_, n) => n % 8 === 0)
+  const db = await storeOf(t, { scattered: everyEighth.join('N') }, { k: 17 })
+  t.deepEqual(db.classify(read), { classes: [], scores: {} })
+  await addGenomes(db, { whole: read.slice(0, 40) })
+  t.deepEqual(db.classify(read).classes, ['whole'])
+})
+
 test('bad arguments are refused', async (t) => {
   const db = await storeOf(t, { a: simulator(6).bases(100) })
   t.throws(() => db.classify('ACGT', { class: 'absent' }), { code: 'LEARNED_UNKNOWN_CLASS' })
