@@ -19,6 +19,15 @@ export function pagesIn({ length }: Pick<Extent, 'length'>): number {
   return Math.ceil(length / PAGE_BASES)
 }
 
+export function totalOf(extents: readonly Extent[], field: 'length' | 'kmers'): number {
+  return extents.reduce((sum, extent) => sum + extent[field], 0)
+}
+
+/** Those of one class, or all for -1. */
+export function ofClass(extents: readonly Extent[], classId: number): readonly Extent[] {
+  return classId < 0 ? extents : extents.filter((extent) => extent.classId === classId)
+}
+
 /** Those of removed classes too. */
 export function extentsIn(attachment: Attachment): Extent[] {
   const { starts, lengths, classIds, kmers } = BasesSummary.decode(attachment.entry.summary)

@@ -13,7 +13,7 @@ import {
   WHOLE,
 } from '../../engine/index.js'
 import { isIndexed } from '../index/catalog.js'
-import { Extents } from './extents.js'
+import { Extents, totalOf } from './extents.js'
 import { Occurrences } from './occurrences.js'
 import { PackedScan } from './packed-scan.js'
 import { SeedMatcher } from './seed-matcher.js'
@@ -74,8 +74,7 @@ export class PackedReader implements Reader {
   /** Packed sequence has no order, so a range is given its share of the keys that there could be. */
   bytesIn(range: KeyRange): number {
     const { snapshot } = this
-    const bases = Extents.of(snapshot).indexed.reduce((sum, { length }) => sum + length, 0)
-    const bytes = bases / 4 + snapshot.keyspace(SEED_KEYSPACE).bytesIn({})
+    const bytes = totalOf(Extents.of(snapshot).indexed, 'length') / 4 + snapshot.keyspace(SEED_KEYSPACE).bytesIn({})
     const heads = (range.to ? headOfBound(range.to) : HEADS) - (range.from ? headOfBound(range.from) : 0)
     return snapshot.bytesIn(range) + this.heavyRows.bytesIn(range) + Math.round((bytes * Math.max(0, heads)) / HEADS)
   }

@@ -67,7 +67,8 @@ export class PackedScan implements RowStream {
     const { kmers, snapshot, range, derived } = this
     for (let slab: Slab | undefined; this.firstHead < this.endHead;) {
       const head = this.options.reverse ? this.endHead - 1 : this.firstHead
-      if (!slab || !hasHead(slab, head)) slab = yield* kmers.slabWith(head, snapshot.memory)
+      slab ??= yield* kmers.firstSlabWith(head, snapshot.memory)
+      if (!hasHead(slab, head)) slab = yield* kmers.slabWith(head, snapshot.memory)
       const [from, to] = this.takeHeads(slab, head)
       derived.clear()
       yield* kmers.addRows(slab, from, to, derived)

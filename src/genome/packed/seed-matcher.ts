@@ -6,7 +6,7 @@ import { nextBreak } from '../sequence/bases.js'
 import { Minimizers } from '../sequence/minimizers.js'
 import { Strands } from '../sequence/strands.js'
 import { CachedPages } from './cached-pages.js'
-import { type Extent, Extents } from './extents.js'
+import { type Extent, Extents, totalOf } from './extents.js'
 import { PAGE_BASES } from './page.js'
 import { PagePlaces } from './page-places.js'
 import { SeedKeys } from './seed-keys.js'
@@ -68,7 +68,7 @@ export class SeedMatcher {
     this.extents = Extents.of(snapshot)
     this.pages = new CachedPages(snapshot)
     this.ahead = new PagePlaces(snapshot, this.seeds.farthest)
-    this.isLarge = this.extents.stored.reduce((bases, { length }) => bases + length, 0) > MAX_CACHED_BASES
+    this.isLarge = totalOf(this.extents.stored, 'length') > MAX_CACHED_BASES
   }
 
   /** Takes one k-mer, as its key. It is window 0. */

@@ -8,8 +8,9 @@ import { BIN_BITS, Records, RecordWriter } from '../index/records.js'
 import { classRangesOf, RowBuilder, type RowFormat } from '../index/row-builder.js'
 import { type Settings, settingsOf } from '../index/settings.js'
 import { HEAD_BITS, Strands } from '../sequence/strands.js'
-import { type Extent, Extents } from './extents.js'
+import { type Extent, Extents, ofClass, totalOf } from './extents.js'
 import { MAX_SORTED_RECORDS, partsOf } from './head-parts.js'
+import { COMPARED_BASES, GROUP_WINDOWS, nextGroupWith } from './head-windows.js'
 import { PAGE_BASES } from './page.js'
 import { PagePass, type StretchVisitor } from './page-pass.js'
 
@@ -24,6 +25,8 @@ const MIN_USEFUL_RECORDS = 1 << 23
 const MIN_SLAB_BYTES = 4 << 20
 /** Offsets of words stay small integers. */
 const MAX_SLAB_BYTES = 1 << 30
+/** Scans that begin this near one another are likely to be followed by more, which one slab will serve. */
+const NEAR_HEADS = HEADS / 64
 
 /** A range of heads, and how many k-mers have each. */
 export interface SlabPlan {
@@ -58,12 +61,14 @@ const sortedKmers = new WeakMap<Extents, Map<number, SortedKmers>>()
 export class SortedKmers {
   private readonly strands: Strands
   private readonly format: RowFormat
+  private readonly kmers: number
   private counting: PagePass<Float64Array> | undefined
   private plans: SlabPlan[] | undefined
   /** Scans that wait for the same slab fill it together. */
   private readonly fillings = new Map<SlabPlan, WeakRef<PagePass<Slab>>>()
   /** Kept for the next seek, if memory allows. */
   private lastSlab: WeakRef<Slab> | undefined
+  private lastStart = -Infinity
   private readonly sorter = new Sorter()
   private order: Int32Array = new Int32Array(0)
   private builder: RowBuilder | undefined
@@ -74,11 +79,12 @@ export class SortedKmers {
     { k, canonical }: Settings,
   ) {
     const firstPosition = extents.at(0)?.start ?? 0
-    const end = extents.reduce((_, { start, length }) => start + length, 0)
+    const last = extents.at(-1)
+    this.kmers = totalOf(extents, 'kmers')
     this.strands = new Strands(k, canonical)
     this.format = {
       keyBytes: this.strands.keyBytes,
-      positionBytes: paddedWidth(end),
+      positionBytes: paddedWidth(last ? last.start + last.length : 0),
       firstPosition,
       ...classRangesOf(extents, firstPosition),
     }
@@ -89,10 +95,8 @@ export class SortedKmers {
     const extents = Extents.of(snapshot)
     if (!sortedKmers.has(extents)) sortedKmers.set(extents, new Map())
     const byClass = sortedKmers.get(extents)!
-    if (!byClass.has(classId)) {
-      const chosen = extents.indexed.filter((extent) => classId < 0 || extent.classId === classId)
-      byClass.set(classId, new SortedKmers(chosen, settingsOf(snapshot.schema)))
-    }
+    if (!byClass.has(classId))
+      byClass.set(classId, new SortedKmers(ofClass(extents.indexed, classId), settingsOf(snapshot.schema)))
     return byClass.get(classId)!
   }
 
@@ -103,8 +107,7 @@ export class SortedKmers {
   }
 
   bytesFor({ counts }: SlabPlan): number {
-    // The sorter reads a word past the last record.
-    return 4 * (this.strands.keyWords + 1) * counts.reduce((sum, count) => sum + count, 0) + 4
+    return 4 * this.wordsFor(counts.reduce((sum, count) => sum + count, 0))
   }
 
   startFilling(plan: SlabPlan, memory: ArrayBufferLike = new ArrayBuffer(this.bytesFor(plan))): PagePass<Slab> {
@@ -123,10 +126,19 @@ export class SortedKmers {
     this.lastSlab = new WeakRef(slab)
   }
 
+  /** For the start of a scan, which often goes no further. Finding one head takes a sixth of the time that a slab does. */
+  *firstSlabWith(head: number, memory: number): Generator<void, Slab> {
+    const isAlone = Math.abs(head - this.lastStart) > NEAR_HEADS
+    const needsManySlabs = this.kmers > this.slabRecords(memory) && this.strands.k >= COMPARED_BASES
+    this.lastStart = head
+    if (isAlone && needsManySlabs && !this.keptSlabWith(head)) return yield* this.startFinding(head).steps()
+    return yield* this.slabWith(head, memory)
+  }
+
   /** Pauses after each page that it has to read. */
   *slabWith(head: number, memory: number): Generator<void, Slab> {
-    const last = this.lastSlab?.deref()
-    if (last && hasHead(last, head)) return last
+    const kept = this.keptSlabWith(head)
+    if (kept) return kept
     const plan = (yield* this.planSlabs(memory)).findLast(({ firstHead }) => firstHead <= head)!
     const filling = this.fillings.get(plan)?.deref() ?? this.startFilling(plan)
     this.fillings.set(plan, new WeakRef(filling))
@@ -170,6 +182,25 @@ export class SortedKmers {
     }
   }
 
+  private keptSlabWith(head: number): Slab | undefined {
+    const last = this.lastSlab?.deref()
+    return last && hasHead(last, head) ? last : undefined
+  }
+
+  /** A slab of one head needs no counting, since its records come in order. */
+  private startFinding(head: number): PagePass<Slab> {
+    const { extents, strands, format } = this
+    const slab: Slab = { firstHead: head, starts: new Int32Array(2), words: new Int32Array(1) }
+    const next = { ...slab, starts: slab.starts.subarray(1) }
+    const add: StretchVisitor = (from, to, start) => {
+      for (let group = from; (group = nextGroupWith(head, strands, group, to)) < to; group += GROUP_WINDOWS) {
+        next.words = slab.words = withRoom(slab.words, this.wordsFor(next.starts[0] + GROUP_WINDOWS))
+        addRecords(strands, group, Math.min(to, group + GROUP_WINDOWS), start - format.firstPosition, next)
+      }
+    }
+    return new PagePass(extents, strands, add, slab)
+  }
+
   private startCounting(): PagePass<Float64Array> {
     const { extents, strands } = this
     const counts = new Float64Array(HEADS)
@@ -177,11 +208,19 @@ export class SortedKmers {
   }
 
   private divide(counts: Float64Array, memory: number): SlabPlan[] {
-    const useful = Math.max(MIN_USEFUL_RECORDS, counts.reduce((sum, count) => sum + count) / USUAL_SLABS)
-    const affordable =
-      Math.min(MAX_SLAB_BYTES, Math.max(MIN_SLAB_BYTES, memory * SLAB_SHARE)) / (4 * (this.strands.keyWords + 1))
-    const bounds = divideHeads(counts, Math.min(useful, affordable))
+    const bounds = divideHeads(counts, this.slabRecords(memory))
     return bounds.slice(1).map((end, i) => ({ firstHead: bounds[i], counts: counts.slice(bounds[i], end) }))
+  }
+
+  private slabRecords(memory: number): number {
+    const useful = Math.max(MIN_USEFUL_RECORDS, this.kmers / USUAL_SLABS)
+    const bytes = Math.min(MAX_SLAB_BYTES, Math.max(MIN_SLAB_BYTES, memory * SLAB_SHARE))
+    return Math.min(useful, bytes / (4 * (this.strands.keyWords + 1)))
+  }
+
+  /** The sorter reads a word past the last record. */
+  private wordsFor(records: number): number {
+    return (this.strands.keyWords + 1) * records + 1
   }
 }
 

@@ -4,15 +4,18 @@ import { StoreError } from '../../errors.js'
 import type { Sequence } from '../index/catalog.js'
 import { COMPLEMENTS } from '../sequence/letters.js'
 import { spellKey } from '../sequence/strands.js'
+import { CachedPages } from './cached-pages.js'
 import { type Extent, Extents } from './extents.js'
-import { PackedPage, PAGE_BASES } from './page.js'
+import { type PackedPage, PAGE_BASES } from './page.js'
 
 /** Reads packed sequence back as letters. */
 export class StoredBases {
   private readonly extents: Extents
+  private readonly pages: CachedPages
   private readonly spelled = new ByteBuffer()
 
-  constructor(private readonly snapshot: Snapshot) {
+  constructor(snapshot: Snapshot) {
+    this.pages = new CachedPages(snapshot)
     this.extents = Extents.of(snapshot)
   }
 
@@ -56,7 +59,7 @@ export class StoredBases {
       const extent: Extent = this.extents.at(at)!
       const number = Math.floor((at - extent.start) / PAGE_BASES)
       const first = extent.start + number * PAGE_BASES
-      pages.push({ page: this.snapshot.page(extent.attachment, extent.firstPage + number, PackedPage.decode), first })
+      pages.push({ page: this.pages.of(extent, number), first })
       at = first + PAGE_BASES
     }
     return pages
