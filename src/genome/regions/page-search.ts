@@ -86,7 +86,9 @@ class PageSearch {
     const start = MAX_MISMATCHES - this.setup.mismatches
     // Nearly every try has failed after so many codes. Asking sooner would be a coin toss, and cost more than they do.
     const unasked = 2 * (5 + 2 * this.setup.mismatches)
-    for (let word = 0; word * LANES < length; word++) {
+    const words = Math.ceil(length / LANES) | 0
+    for (let word = 0; word < words; word++) {
+      if (start === MAX_MISMATCHES && (word = nextExactWord(planes, steps, word, words)) === words) return
       let ones = -(start & 1)
       let twos = -((start >> 1) & 1)
       let fours = -((start >> 2) & 1)
@@ -94,13 +96,7 @@ class PageSearch {
       let sixteens = -(start >> 4)
       let failed = 0
       for (let step = 0; step < steps.length && (step < unasked || failed !== -1); step += 2) {
-        const at = steps[step] + word
-        const shift = steps[step + 1]
-        let carry = (planes[at] << shift) | ((planes[at + 1] >>> 1) >>> (31 - shift))
-        if (start === MAX_MISMATCHES) {
-          failed |= carry
-          continue
-        }
+        let carry = mismatchesAt(planes, steps[step] + word, steps[step + 1])
         carry &= ~(ones ^= carry)
         carry &= ~(twos ^= carry)
         carry &= ~(fours ^= carry)
@@ -117,6 +113,36 @@ class PageSearch {
       if (offset < length) this.found.push(offset * this.steps.length + probe)
     }
   }
+}
+
+const mismatchesAt = (planes: Int32Array, at: number, shift: number): number =>
+  (planes[at] << shift) | ((planes[(at + 1) | 0] >>> 1) >>> (31 - shift))
+
+/** The next word in which some lane matches a probe's first six codes, or `end`. A loop over them takes three times as long. */
+function nextExactWord(planes: Int32Array, steps: Int32Array, word: number, end: number): number {
+  const a = steps[0],
+    aShift = steps[1],
+    b = steps[2],
+    bShift = steps[3],
+    c = steps[4],
+    cShift = steps[5]
+  const d = steps[6],
+    dShift = steps[7],
+    e = steps[8],
+    eShift = steps[9],
+    f = steps[10],
+    fShift = steps[11]
+  for (; word < end; word++) {
+    const failed =
+      mismatchesAt(planes, (a + word) | 0, aShift) |
+      mismatchesAt(planes, (b + word) | 0, bShift) |
+      mismatchesAt(planes, (c + word) | 0, cShift) |
+      mismatchesAt(planes, (d + word) | 0, dShift) |
+      mismatchesAt(planes, (e + word) | 0, eShift) |
+      mismatchesAt(planes, (f + word) | 0, fShift)
+    if (failed !== -1) break
+  }
+  return word
 }
 
 function basesAllowed(mask: number): number {

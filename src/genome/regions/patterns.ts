@@ -17,25 +17,8 @@ const MIN_PATTERN_BASES = 8
 
 /** The mask of each IUPAC code, and 0 for any other character. */
 export const MASKS = new Uint8Array(256)
-for (const [mask, letters] of [
-  '',
-  'A',
-  'C',
-  'M',
-  'G',
-  'R',
-  'S',
-  'V',
-  'TU',
-  'W',
-  'Y',
-  'H',
-  'K',
-  'D',
-  'B',
-  'N',
-].entries()) {
-  for (const byte of Buffer.from(letters + letters.toLowerCase())) MASKS[byte] = mask
+for (const [place, letters] of 'A C M G R S V TU W Y H K D B N'.split(' ').entries()) {
+  for (const byte of Buffer.from(letters + letters.toLowerCase())) MASKS[byte] = place + 1
 }
 
 export async function readPatterns(

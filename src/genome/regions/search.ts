@@ -6,7 +6,7 @@ import type { ClassOption } from '../../level/options.js'
 import { inOrder } from '../../runtime/concurrency.js'
 import type { Job, JobOptions } from '../../runtime/job.js'
 import { Catalog } from '../index/catalog.js'
-import { type Extent, Extents, pagesIn } from '../packed/extents.js'
+import { type Extent, Extents, ofClass, pagesIn, totalOf } from '../packed/extents.js'
 import { PAGE_BASES } from '../packed/page.js'
 import { StoredBases } from '../packed/stored-bases.js'
 import { streamInTurns } from '../report/in-turns.js'
@@ -97,8 +97,8 @@ class Search {
     const probes = this.patterns.flatMap(({ masks }) => [masks, reversedMasks(masks)])
     if (probes.length === 0) return
     const { classId } = snapshot.classes.select(options.class)
-    const extents = Extents.of(snapshot).stored.filter((extent) => classId < 0 || extent.classId === classId)
-    const total = extents.reduce((sum, { length }) => sum + length, 0)
+    const extents = ofClass(Extents.of(snapshot).stored, classId)
+    const total = totalOf(extents, 'length')
     const isSmall = total * probes.length * (1 + mismatches) < SMALL_SEARCH_BASES
     const searchPages = pool.bind(searchTask, { probes, mismatches }, options)
     const batches = inBatches(extents, Math.ceil((isSmall ? SMALL_TASK_TRIES : TASK_TRIES) / probes.length))
@@ -154,7 +154,7 @@ function countMismatches(masks: Uint8Array, letters: Uint8Array): number {
   return masks.reduce((count, mask, at) => count + +(letters[at] === N || (MASKS[letters[at]] & mask) === 0), 0)
 }
 
-function* inBatches(extents: Extent[], size: number): Generator<(SearchedPage & { start: number })[]> {
+function* inBatches(extents: readonly Extent[], size: number): Generator<(SearchedPage & { start: number })[]> {
   let batch = []
   for (const extent of extents) {
     for (let number = 0; number < pagesIn(extent); number++) {
