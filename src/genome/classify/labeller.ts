@@ -4,7 +4,7 @@ import type { Job } from '../../runtime/job.js'
 import type { BoundTask } from '../../runtime/pool.js'
 import { Serial } from '../../runtime/serial.js'
 import { task } from '../../runtime/task.js'
-import { Extents } from '../packed/extents.js'
+import { Extents, totalOf } from '../packed/extents.js'
 import { SEED_KEYSPACE } from '../packed/seed-rows.js'
 import { finishInTurns } from '../steps.js'
 import { type BatchInput, BatchLabeller, type Labelled } from './batch-labeller.js'
@@ -22,8 +22,8 @@ const MIB = 1 << 20
 const THREAD_BYTES = 32 * MIB
 /** A thread keeps decoded sequence in at most half of its cache, at four bases a byte. */
 const CACHE_BYTES_PER_BASE = 0.55
-/** So many bases are classified on the calling thread in the time that workers would take to start and warm up. */
-const SMALL_INPUT_BASES = 1 << 23
+/** So many bases are classified in the time that workers take to start and warm up: by their seeds, or by k-mers. */
+const WARM_UP_BASES = { sequence: 10 << 20, rows: 4 << 20 }
 /** Input of unknown size is taken to be small for only this long. */
 const SMALL_PIPE_BASES = 1 << 19
 
@@ -50,6 +50,8 @@ export class Labeller {
   private workers: Promise<BoundTask<BatchInput, Labelled>> | undefined
   private readonly oneAtATime = new Serial()
   private bases = 0
+  /** With fewer, the workers would not make up for their start. */
+  private readonly smallBases: number
   private isSmall: boolean | undefined
 
   /** `inputBytes` is infinite if it is not known. */
@@ -72,13 +74,14 @@ export class Labeller {
       const problem = `classifying keeps the store's filters in memory, which takes ${Math.ceil(needed / MIB)}M`
       throw badOption(`${problem}; memory is limited to ${Math.floor(memory.total / MIB)}M`)
     }
-    const pages = CACHE_BYTES_PER_BASE * sum(Extents.of(snapshot).indexed.map(({ length }) => length))
+    const pages = CACHE_BYTES_PER_BASE * totalOf(Extents.of(snapshot).indexed, 'length')
     const leastEach = indexes + THREAD_BYTES
     const fitting = Math.min(pool.threads, Math.floor((memory.total - needed) / leastEach))
     const affordable = (memory.total - needed) / Math.max(1, fitting)
     const mostEach = Math.min(affordable, leastEach + (pages + leaves + THREAD_BYTES) * (1 + CROWD_SHARE))
     const { threads, bytesEach } = memory.lease(job, { threads: fitting, leastEach, mostEach })
     this.width = threads < pool.threads ? threads : threads + 1
+    this.smallBases = WARM_UP_BASES[snapshot.isEmpty ? 'sequence' : 'rows'] / (1 - 1 / Math.max(2, threads))
     if (fitting === 0) return
     const cacheBytes = Math.ceil(indexes + Math.max(0, bytesEach - leastEach) / (1 + CROWD_SHARE))
     this.startWorkers = async () => {
@@ -102,7 +105,7 @@ export class Labeller {
     const mates = batch.mates.map(columnsOf)
     for (const mate of batch.mates) this.bases += mate.block.codes.length
     const [{ block }] = batch.mates
-    this.isSmall ??= (this.inputBytes * block.codes.length) / block.consumed < SMALL_INPUT_BASES
+    this.isSmall ??= (this.inputBytes * block.codes.length) / block.consumed < this.smallBases
     if (!this.startWorkers || this.isSmall || (this.inputBytes === Infinity && this.bases < SMALL_PIPE_BASES))
       return this.oneAtATime.run(() => finishInTurns(this.here.label({ count, mates }), this.job))
     return (await (this.workers ??= this.startWorkers()))({ count, mates })
