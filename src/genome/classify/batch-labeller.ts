@@ -85,7 +85,7 @@ export class BatchLabeller {
       const given = this.classifier.givesLabel(findings[n]) ? best : labels.none
       labels.count(given)
       classified[first + n] = +(given !== labels.none)
-      this.lines.write(mates, first + n, given, best, findings[n].score)
+      this.lines.write(mates, first + n, given, best, findings[n])
     }
   }
 }

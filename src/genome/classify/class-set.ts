@@ -1,6 +1,3 @@
-import { withRoom } from '../../codec/column.js'
-import { mix } from '../../codec/hash.js'
-
 /** Class ids as bits. It lists the words in use, so that no operation grows with the classes of the store. */
 export class ClassSet {
   readonly words: Int32Array
@@ -69,20 +66,36 @@ export class ClassSet {
 
   /** In rising order. */
   ids(): number[] {
-    return idsIn(this.sortedWords())
+    const ids: number[] = []
+    this.listIds(ids)
+    return ids
+  }
+
+  /** The same, over the start of a list that can be used again. Returns how many there are. */
+  listIds(ids: number[]): number {
+    const { words, used, usedCount } = this
+    let count = 0
+    this.sortPlaces()
+    for (let i = 0; i < usedCount; i++) count = listWord(used[i], words[used[i]], ids, count)
+    return count
   }
 
   /** Equal for equal sets, on any thread. */
   key(): string {
-    return Buffer.from(Int32Array.from(this.sortedWords()).buffer).toString('latin1')
+    const { words, used, usedCount } = this
+    const pairs = new Int32Array(2 * usedCount)
+    this.sortPlaces()
+    for (let i = 0; i < usedCount; i++) {
+      pairs[2 * i] = used[i]
+      pairs[2 * i + 1] = words[used[i]]
+    }
+    return Buffer.from(pairs.buffer).toString('latin1')
   }
 
-  /** The place and the bits of each word in use. */
-  private sortedWords(): number[] {
-    const pairs: number[] = []
-    if (this.usedCount > 1) this.used.subarray(0, this.usedCount).sort()
-    for (let i = 0; i < this.usedCount; i++) pairs.push(this.used[i], this.words[this.used[i]])
-    return pairs
+  /** They are mostly in order already, and the native sort is slow to call. */
+  private sortPlaces(): void {
+    const { used, usedCount } = this
+    for (let i = 1; i < usedCount; i++) if (used[i - 1] > used[i]) return void used.subarray(0, usedCount).sort()
   }
 }
 
@@ -94,87 +107,16 @@ export function wordsOfKey(key: string): Int32Array {
 }
 
 export function idsOfKey(key: string): number[] {
-  return idsIn(wordsOfKey(key))
-}
-
-function idsIn(pairs: ArrayLike<number>): number[] {
+  const pairs = wordsOfKey(key)
   const ids: number[] = []
-  for (let at = 0; at < pairs.length; at += 2) {
-    for (let bits = pairs[at + 1]; bits !== 0; bits &= bits - 1) ids.push(32 * pairs[at] + lowestBit(bits))
-  }
+  for (let at = 0; at < pairs.length; at += 2) listWord(pairs[at], pairs[at + 1], ids, ids.length)
   return ids
 }
 
-/** Keeps one copy of each set that it is shown, and names it by a number above zero. */
-export class SetTable {
-  /** At a set's number: how many words it has, and then the place and the bits of each. */
-  pool: Int32Array = new Int32Array(64)
-  private length = 1
-  private readonly byHash = new Map<number, number>()
-
-  /** About what it takes. */
-  get bytes(): number {
-    return 8 * this.length + 48 * this.byHash.size
-  }
-
-  get contents(): Int32Array {
-    return this.pool.subarray(0, this.length)
-  }
-
-  clear(): void {
-    this.length = 1
-    this.byHash.clear()
-  }
-
-  numberOf(set: ClassSet): number {
-    const { words, used, usedCount } = set
-    let hash = 0
-    for (let i = 0; i < usedCount; i++) hash = (hash + mix(words[used[i]] ^ mix(used[i]))) | 0
-    for (hash >>= 2; ; hash++) {
-      const number = this.byHash.get(hash)
-      if (number === undefined) break
-      if (this.equals(number, set)) return number
-    }
-    const number = this.length
-    const pool = (this.pool = withRoom(this.pool, number + 1 + 2 * usedCount))
-    pool[this.length++] = usedCount
-    for (let i = 0; i < usedCount; i++) {
-      pool[this.length++] = used[i]
-      pool[this.length++] = words[used[i]]
-    }
-    this.byHash.set(hash, number)
-    return number
-  }
-
-  /** The place in `pool` after a set. */
-  endOf(number: number): number {
-    return number + 1 + 2 * this.pool[number]
-  }
-
-  meets(number: number, { words }: ClassSet): boolean {
-    const { pool } = this
-    for (let at = number + 1, end = this.endOf(number); at < end; at += 2) {
-      if ((words[pool[at]] & pool[at + 1]) !== 0) return true
-    }
-    return false
-  }
-
-  /** Writes to `out` a set's classes, or those that are also in `within`. */
-  copyTo(out: ClassSet, number: number, within?: ClassSet): void {
-    const { pool } = this
-    out.clear()
-    for (let at = number + 1, end = this.endOf(number); at < end; at += 2) {
-      out.addWord(pool[at], pool[at + 1] & (within?.words[pool[at]] ?? -1))
-    }
-  }
-
-  private equals(number: number, { words, usedCount }: ClassSet): boolean {
-    const { pool } = this
-    for (let at = number + 1, end = this.endOf(number); at < end; at += 2) {
-      if (words[pool[at]] !== pool[at + 1]) return false
-    }
-    return pool[number] === usedCount
-  }
+/** Writes the ids of one word from `count` on, and returns the new count. */
+function listWord(place: number, bits: number, ids: number[], count: number): number {
+  for (; bits !== 0; bits &= bits - 1) ids[count++] = 32 * place + lowestBit(bits)
+  return count
 }
 
 export function lowestBit(bits: number): number {

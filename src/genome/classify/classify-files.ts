@@ -1,5 +1,5 @@
 import type { Snapshot, Store } from '../../engine/index.js'
-import { StoreError } from '../../errors.js'
+import { badOption, StoreError } from '../../errors.js'
 import { unlessAborted } from '../../runtime/abortable.js'
 import { inOrder } from '../../runtime/concurrency.js'
 import type { Job, JobOptions } from '../../runtime/job.js'
@@ -136,12 +136,11 @@ function openFiles(sources: SequenceSource[], reading: ReadOptions, memory: numb
 }
 
 function checkOptions(sources: readonly SequenceSource[], { paired, interleaved, format }: ClassifyFilesOptions): void {
-  const refuse = (message: string): never => {
-    throw new StoreError('LEARNED_BAD_OPTION', message)
-  }
-  if (sources.length === 0) refuse('there are no files to classify')
-  if (paired && interleaved) refuse('reads are either paired or interleaved, not both')
-  if (paired && sources.length % 2 === 1) refuse(`paired reads come in two files, and there are ${sources.length}`)
-  if (format !== undefined && !FORMATS.includes(format)) refuse(`format must be tsv or kraken, not ${String(format)}`)
+  if (sources.length === 0) throw badOption('there are no files to classify')
+  if (paired && interleaved) throw badOption('reads are either paired or interleaved, not both')
+  if (paired && sources.length % 2 === 1)
+    throw badOption(`paired reads come in two files, and there are ${sources.length}`)
+  if (format !== undefined && !FORMATS.includes(format))
+    throw badOption(`format must be tsv or kraken, not ${String(format)}`)
   checkStdinOnce(sources)
 }

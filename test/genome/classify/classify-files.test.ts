@@ -176,3 +176,16 @@ test('filters that do not fit in memory are refused with the amount that would d
   const [row] = await within(/takes (\d+)M/.exec(message)[1] << 20).classifyFiles(reads)
   t.deepEqual(row, { class: 'genome', reads: 1, percent: 100 })
 })
+
+test('a tie lists its classes in order past removed ones, and gives the first 16 their scores', async (t) => {
+  const shared = bases(100)
+  const names = Array.from({ length: 70 }, (_, n) => `c${n}`)
+  const holds = (n) => n % 7 !== 3
+  const db = await storeOf(t, Object.fromEntries(names.map((name, n) => [name, holds(n) ? shared : bases(100)])))
+  for (const name of ['c0', 'c5', 'c31']) await db.removeClass(name)
+  const tied = names.filter((name, n) => holds(n) && !['c0', 'c5', 'c31'].includes(name))
+  const reads = [[{ name: 'r', sequence: `${shared}N${bases(60)}` }]]
+  const scores = tied.slice(0, 16).map((name) => `${name}:0.625`)
+  t.deepEqual(await linesOf(db, reads, {}), [`C\tr\t${tied.join()}\t161\t${scores.join()}`])
+  t.deepEqual(await linesOf(db, reads, { confidence: 0.7 }), [`U\tr\tunclassified\t161\t${scores.join()}`])
+})

@@ -1,8 +1,9 @@
 import { withRoom } from '../../../codec/column.js'
 import { mix } from '../../../codec/hash.js'
 import { lesser } from '../../../codec/integers.js'
-import { type ClassSet, SetTable } from '../class-set.js'
+import type { ClassSet } from '../class-set.js'
 import { sum } from '../output/tally.js'
+import { SetTable } from '../set-table.js'
 
 /** A slot has a seed's key, the number of its set, and a place. The key's second word has only six bits, at the top. */
 const HIGH = 0

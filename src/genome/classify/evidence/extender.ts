@@ -12,7 +12,7 @@ export const EDIT_COST = 3
 /** A match that ends this near the edge of its page is taken up again in the next. */
 const PAGE_MARGIN = PAGE_OVERLAP / 2
 /** So many bases in a row do not match by chance, so the path that finds them is the only one worth following. */
-const SURE_BASES = 12
+const DECISIVE_BASES = 12
 /** Two loads this far to either side of a place fetch the cache lines of a short read. */
 const TOUCH_REACH = 120
 const DEAD = -(1 << 29)
@@ -96,7 +96,7 @@ export class Extender {
         const next = front[first] + 1
         const left = lesser(limit, room - low) - next
         const run = left > 0 ? this.shared(at, origin, next, low, left, step) : 0
-        if ((run >= SURE_BASES || next + run === limit) && next + run - cost > best) {
+        if ((run >= DECISIVE_BASES || next + run === limit) && next + run - cost > best) {
           bestRead = front[first] = next + run
           bestDiagonal = low
           best = bestRead - cost
@@ -115,7 +115,7 @@ export class Extender {
         const run = isReached ? this.shared(at, origin, used, diagonal, most - used, step) : 0
         nextFront[i + 2] = used = isReached ? used + run : DEAD
         if (used - cost > best) {
-          sure = run >= SURE_BASES ? i + 2 : 0
+          sure = run >= DECISIVE_BASES ? i + 2 : 0
           best = used - cost
           bestRead = used
           bestDiagonal = diagonal

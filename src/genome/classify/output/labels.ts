@@ -2,7 +2,8 @@ import { UNCLASSIFIED } from '../../../class-names.js'
 import { ByteBuffer } from '../../../codec/bytes.js'
 import { Column } from '../../../codec/column.js'
 import type { ClassList } from '../../../engine/index.js'
-import { type ClassSet, SetTable } from '../class-set.js'
+import type { ClassSet } from '../class-set.js'
+import { SetTable } from '../set-table.js'
 import { ROOT_TAXID, type Tree } from '../taxonomy/tree.js'
 import { addTo, MAX_REPORTED_TIE, newTally, type Tally } from './tally.js'
 
@@ -15,17 +16,17 @@ export interface LabelOptions {
   countsAllTies: boolean
 }
 
-/** The scores of a larger tie, which are all the same, are given for only its first classes. */
-const MAX_SCORED = 16
-/** Ties are forgotten between batches once they take about this much. */
+/** Counted ties are forgotten between batches once they take about this much. */
 const MAX_TIE_BYTES = 12 << 20
 const LABEL_OVERHEAD = 150
 
+/** As a label's text: the names of the read's own classes. Strains tie in too many ways to keep a text for each. */
+export const LISTED = -1
+
 /** A class, a tie or no class, as the lines show it. */
 export interface Label {
-  /** Items of `Labels.texts`: that for the class column, and those that scores are given for. */
+  /** An item of `Labels.texts`, or `LISTED`. */
   text: number
-  scored: number[]
   /** The one class, or 0. A tie has its common ancestor's taxid instead, and a key if it is to be counted by itself. */
   classId: number
   ancestor: number
@@ -34,17 +35,18 @@ export interface Label {
   reads: number
 }
 
-function newLabel(text: number, scored: number[], classId: number, ancestor: number, key?: string): Label {
-  return { text, scored, classId, ancestor, key, reads: 0 }
+function newLabel(text: number, classId: number, ancestor: number, key?: string): Label {
+  return { text, classId, ancestor, key, reads: 0 }
 }
 
 /** Gives each set of classes its label, and counts the reads of each. */
 export class Labels {
+  /** The text of each class is at its id, and ancestors follow. Each begins with a comma, so neighbours make a list. */
   readonly texts = new Column(new ByteBuffer(1 << 12))
   readonly none: Label
+  private readonly listed = newLabel(LISTED, 0, ROOT_TAXID)
   private readonly byClass: Label[] = []
   private readonly byAncestor = new Map<number, Label>()
-  private readonly lastingTexts: number
   private readonly sets = new SetTable()
   private readonly ties = new Map<number, Label>()
   private readonly counted: Label[] = []
@@ -56,25 +58,19 @@ export class Labels {
     private readonly options: LabelOptions,
   ) {
     this.showsTaxids = options.format === 'kraken'
-    const labelOf = (classId: number, name: string | number): Label => {
-      const text = this.addText(String(name))
-      return newLabel(text, classId === 0 ? [] : [text], classId, 0)
+    this.none = newLabel(this.addText(0, UNCLASSIFIED), 0, 0)
+    for (let id = 1; id < classes.idLimit; id++) {
+      const entry = classes.withId(id)
+      if (entry) this.byClass[id] = newLabel(this.addText(tree.taxonOf(id).taxid, entry.name), id, 0)
+      else this.texts.endItem()
     }
-    this.none = labelOf(0, this.showsTaxids ? 0 : UNCLASSIFIED)
-    for (const { id, name } of classes.entries)
-      this.byClass[id] = labelOf(id, this.showsTaxids ? tree.taxonOf(id).taxid : name)
-    this.lastingTexts = this.texts.count
   }
 
   of(set: ClassSet): Label {
     const { size } = set
     if (size <= 1) return size === 0 ? this.none : this.byClass[set.first]
     const isCounted = this.options.countsAllTies || (!this.tree.isStored && size <= MAX_REPORTED_TIE)
-    if (!isCounted && this.namesAncestors) return this.ofAncestor(set)
-    const number = this.sets.numberOf(set)
-    let label = this.ties.get(number)
-    if (label === undefined) this.ties.set(number, (label = this.newTie(set, isCounted ? set.key() : undefined)))
-    return label
+    return isCounted ? this.ofCountedTie(set) : this.ofTie(set)
   }
 
   count(label: Label): void {
@@ -90,57 +86,35 @@ export class Labels {
       if (label.key !== undefined) tally.ties.set(label.key, label.reads)
       label.reads = 0
     }
-    if (this.sets.bytes + this.texts.data.length + LABEL_OVERHEAD * this.ties.size > MAX_TIE_BYTES) this.forgetTies()
+    if (this.sets.bytes + LABEL_OVERHEAD * this.ties.size > MAX_TIE_BYTES) {
+      this.sets.clear()
+      this.ties.clear()
+    }
     return tally
   }
 
-  private get namesAncestors(): boolean {
-    return this.tree.isStored || this.showsTaxids
-  }
-
-  private ofAncestor(set: ClassSet): Label {
+  /** Many ties share such a label. */
+  private ofTie(set: ClassSet): Label {
+    if (!this.tree.isStored && !this.showsTaxids) return this.listed
     const { taxid, name } = this.tree.ancestorOf(set)
     let label = this.byAncestor.get(taxid)
+    if (label === undefined) this.byAncestor.set(taxid, (label = newLabel(this.addText(taxid, name), 0, taxid)))
+    return label
+  }
+
+  private ofCountedTie(set: ClassSet): Label {
+    const number = this.sets.numberOf(set)
+    let label = this.ties.get(number)
     if (label === undefined) {
-      const text = this.addText(this.showsTaxids ? `${taxid}` : name)
-      this.byAncestor.set(taxid, (label = newLabel(text, [text], 0, taxid)))
+      const { text, ancestor } = this.ofTie(set)
+      this.ties.set(number, (label = newLabel(text, 0, ancestor, set.key())))
     }
     return label
   }
 
-  private newTie(set: ClassSet, key: string | undefined): Label {
-    if (this.namesAncestors) {
-      const { text, scored, ancestor } = this.ofAncestor(set)
-      return newLabel(text, scored, 0, ancestor, key)
-    }
-    const ids = set.ids()
-    const scored = ids.slice(0, MAX_SCORED).map((id) => this.byClass[id].text)
-    return newLabel(this.addNames(ids), scored, 0, ROOT_TAXID, key)
-  }
-
-  private addNames(ids: number[]): number {
-    const { texts } = this
-    for (const id of ids) {
-      const { text } = this.byClass[id]
-      if (id !== ids[0]) texts.data.appendText(',')
-      texts.data.append(texts.data, texts.starts[text], texts.starts[text + 1])
-    }
-    texts.endItem()
-    return texts.count - 1
-  }
-
-  private addText(text: string): number {
-    this.texts.data.appendText(text)
+  private addText(taxid: number, name: string): number {
+    this.texts.data.appendText(`,${this.showsTaxids ? taxid : name}`)
     this.texts.endItem()
     return this.texts.count - 1
-  }
-
-  private forgetTies(): void {
-    const { texts, lastingTexts } = this
-    this.sets.clear()
-    this.ties.clear()
-    this.byAncestor.clear()
-    texts.count = lastingTexts
-    texts.data.length = texts.starts[lastingTexts]
   }
 }

@@ -1,16 +1,22 @@
 import { ByteBuffer } from '../../../codec/bytes.js'
+import { lesser } from '../../../codec/integers.js'
 import { writeNumber } from '../../report/lines.js'
+import type { Finding } from '../evidence/read-group.js'
 import type { Mate } from '../mate.js'
-import type { Label, LabelOptions, Labels } from './labels.js'
+import { type Label, type LabelOptions, type Labels, LISTED } from './labels.js'
 
 const [C, U, TAB, LF, COMMA, COLON, BAR, DASH, DOT, ZERO, SPACE] = Buffer.from('CU\t\n,:|-.0 ')
 /** A colon and a score with three decimals. */
 const SCORE_BYTES = 6
+/** The scores of a larger tie, which are all the same, are given for only its first classes. */
+const MAX_SCORED = 16
 
 /** Writes the line of each read or pair. */
 export class LineWriter {
   private readonly out = new ByteBuffer(1 << 20)
   private readonly isKraken: boolean
+  /** Those of the read in hand, if its label lists them. */
+  private readonly ids: number[] = []
 
   constructor(
     private readonly labels: Labels,
@@ -20,18 +26,20 @@ export class LineWriter {
     this.isKraken = format === 'kraken'
   }
 
-  /** The score is that of `best`, which a read may have been denied. */
-  write(mates: Mate[], read: number, given: Label, best: Label, score: number): void {
+  /** `best` is the label of the finding, which a read may have been denied. */
+  write(mates: Mate[], read: number, given: Label, best: Label, { classes, score }: Finding): void {
     const { out } = this
+    const tied = best.text === LISTED ? classes.listIds(this.ids) : 0
     this.writeTwo(given === this.labels.none ? U : C, TAB)
     mates[0].writeName(read, mates.length > 1, out)
-    this.writeText(TAB, given.text)
+    if (given.text === LISTED) this.writeTie(tied)
+    else this.writeText(TAB, given.text)
     for (let i = 0; i < mates.length; i++) {
       out.appendByte(i === 0 ? TAB : BAR)
       writeNumber(mates[i].basesOf(read), out)
     }
     if (this.isKraken) this.writeKmers(mates, read, best, score)
-    else this.writeScores(best, (score * 1000 + 0.5) | 0)
+    else this.writeScores(best, tied, score)
     out.appendByte(LF)
   }
 
@@ -42,19 +50,26 @@ export class LineWriter {
     return lines
   }
 
-  private writeScores({ scored }: Label, thousandths: number): void {
-    const { out } = this
-    if (scored.length === 0) this.writeTwo(TAB, DASH)
-    for (let i = 0; i < scored.length; i++) {
-      this.writeText(i === 0 ? TAB : COMMA, scored[i])
+  /** The names of the first `count` of `ids`. Those of neighbouring ids are copied together. */
+  private writeTie(count: number): void {
+    const { ids } = this
+    for (let first = 0, end = 1; first < count; first = end++) {
+      while (end < count && ids[end] === ids[end - 1] + 1) end++
+      this.writeTexts(first === 0 ? TAB : COMMA, ids[first], ids[end - 1] + 1)
+    }
+  }
+
+  private writeScores(best: Label, tied: number, score: number): void {
+    if (best === this.labels.none) return this.writeTwo(TAB, DASH)
+    const { out, ids } = this
+    const thousandths = (score * 1000 + 0.5) | 0
+    const whole = (COLON << 16) | ((ZERO + +(thousandths === 1000)) << 8) | DOT
+    const decimals = threeDigits(thousandths % 1000)
+    for (let i = 0, count = tied === 0 ? 1 : lesser(tied, MAX_SCORED); i < count; i++) {
+      this.writeText(i === 0 ? TAB : COMMA, tied === 0 ? best.text : ids[i])
       out.reserve(SCORE_BYTES)
-      const { bytes, length } = out
-      bytes[length] = COLON
-      bytes[length + 1] = ZERO + +(thousandths === 1000)
-      bytes[length + 2] = DOT
-      bytes[length + 3] = ZERO + (((thousandths / 100) | 0) % 10)
-      bytes[length + 4] = ZERO + (((thousandths / 10) | 0) % 10)
-      bytes[length + 5] = ZERO + (thousandths % 10)
+      out.view.setInt32(out.length, whole << 8)
+      out.view.setInt32(out.length + 3, decimals << 8)
       out.length += SCORE_BYTES
     }
   }
@@ -79,13 +94,25 @@ export class LineWriter {
   }
 
   private writeText(separator: number, text: number): void {
+    this.writeTexts(separator, text, text + 1)
+  }
+
+  /** The separator takes the place of the first one's comma. */
+  private writeTexts(separator: number, from: number, to: number): void {
+    const { out } = this
     const { data, starts } = this.labels.texts
-    this.out.appendByte(separator)
-    this.out.append(data, starts[text], starts[text + 1])
+    const start = out.length
+    out.append(data, starts[from], starts[to])
+    out.bytes[start] = separator
   }
 
   private writeTwo(first: number, second: number): void {
     this.out.appendByte(first)
     this.out.appendByte(second)
   }
+}
+
+/** As the low three bytes of a word. */
+function threeDigits(number: number): number {
+  return ((ZERO + ((number / 100) | 0)) << 16) | ((ZERO + (((number / 10) | 0) % 10)) << 8) | (ZERO + (number % 10))
 }
