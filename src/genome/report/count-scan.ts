@@ -1,5 +1,6 @@
 import {
   APPEND,
+  classOf,
   type ClassList,
   type Rows,
   type RowStream,
@@ -44,6 +45,11 @@ export function criteriaOf(filter: KmerFilter, classes: ClassList): Criteria {
   return { required: tagsOf(filter.class), excluded: tagsOf(filter.notClass), lower, upper }
 }
 
+/** The one class whose sequence settles the report, or -1 if that takes them all. */
+export function soleClassOf({ required, excluded }: Criteria): number {
+  return required.length === 1 && excluded.length === 0 ? classOf(required[0]) : -1
+}
+
 /** Goes through the k-mers of a range that meet some criteria, a batch at a time. */
 export class CountScan {
   readonly codec: KmerCodec
@@ -62,8 +68,10 @@ export class CountScan {
     private readonly criteria: Criteria,
   ) {
     this.codec = new KmerCodec(settingsOf(snapshot.schema))
-    if (slab) SortedKmers.of(snapshot).adopt(slab)
-    this.scan = snapshot.reader.scan({ range, values: 'abridged', mayPause: true })
+    const classId = snapshot.derivesRows ? soleClassOf(criteria) : -1
+    if (slab) SortedKmers.of(snapshot, classId).adopt(slab)
+    const selection = snapshot.classes.select(snapshot.classes.withId(classId)?.name)
+    this.scan = snapshot.reader.scan({ range, selection, values: 'abridged', mayPause: true })
     this.byClass = criteria.required.length + criteria.excluded.length > 0
   }
 

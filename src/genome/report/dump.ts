@@ -7,7 +7,7 @@ import { requirePositions, settingsOf } from '../index/settings.js'
 import { headOfBound, HEADS, SortedKmers } from '../packed/slabs.js'
 import { finish } from '../steps.js'
 import { BedWriter } from './bed.js'
-import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
+import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter, soleClassOf } from './count-scan.js'
 import { NO_TEXT, streamInTurns } from './in-turns.js'
 import { CHUNK_BYTES, NEWLINE, type TextOptions, writeCount } from './lines.js'
 import { type HeldPiece, isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
@@ -34,7 +34,8 @@ async function* dumpCounts(
   options: DumpOptions & Job,
 ): AsyncGenerator<Uint8Array> {
   const rowsEach = TASK_BUFFER_BYTES / 2 / (settingsOf(snapshot.schema).k + 3)
-  const small = isSmallReport(snapshot, rowsEach)
+  const classId = soleClassOf(criteria)
+  const small = isSmallReport(snapshot, rowsEach, classId)
   const dumpRange = store.pool.bind(dumpTask, { handle: snapshot.handle, criteria }, options)
   const spare: SharedArrayBuffer[] = []
   const dumpOne = async ({ piece, release }: HeldPiece): Promise<DumpInput & { text: Uint8Array }> => {
@@ -43,11 +44,8 @@ async function* dumpCounts(
   }
   // Each thread fills one buffer while its last waits to be taken.
   const { threads } = store.memory.lease(options, { threads: store.pool.width, leastEach: 2 * TASK_BUFFER_BYTES })
-  for await (const { piece, memory, text } of inOrder(
-    piecesOf(store, snapshot, rowsEach, options),
-    threads + 1,
-    dumpOne,
-  )) {
+  const pieces = piecesOf(store, snapshot, classId, rowsEach, options)
+  for await (const { piece, memory, text } of inOrder(pieces, threads + 1, dumpOne)) {
     yield* options.reuseChunks ? [text] : copiesOf(text)
     spare.push(memory)
     options.onProgress?.(progressAfter('writing', piece))
@@ -71,22 +69,18 @@ interface DumpInput {
 async function startDumping({ handle, criteria }: CountingSetup): Promise<(input: DumpInput) => Uint8Array> {
   const snapshot = await borrowSnapshot(handle)
   const { k } = settingsOf(snapshot.schema)
-  const needsRows = !snapshot.isEmpty || criteria.required.length + criteria.excluded.length > 0
+  const classId = soleClassOf(criteria)
+  const comparesClasses = classId < 0 && criteria.required.length + criteria.excluded.length > 0
+  const needsRows = !snapshot.isEmpty || comparesClasses
   return ({ piece, memory }) => {
     const out = new ByteBuffer(memory)
     if (piece.slab === undefined || needsRows) {
       for (const counted = new CountScan(snapshot, piece, criteria); counted.next();) writeCounts(counted, out)
     } else {
       const { from, to } = piece.range
+      const [firstHead, endHead] = [from ? headOfBound(from) : 0, to ? headOfBound(to) : HEADS]
       const lines = new RecordLines(k, criteria, out)
-      finish(
-        SortedKmers.of(snapshot).sortHeads(
-          piece.slab,
-          from ? headOfBound(from) : 0,
-          to ? headOfBound(to) : HEADS,
-          lines,
-        ),
-      )
+      finish(SortedKmers.of(snapshot, classId).sortHeads(piece.slab, firstHead, endHead, lines))
     }
     return out.contents()
   }

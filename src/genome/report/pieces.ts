@@ -24,9 +24,10 @@ export interface KeyPiece {
 /** So few k-mers are counted before a worker could start. */
 const SMALL_REPORT_KMERS = 1 << 18
 
-/** Whether a report on all the k-mers is better made on the calling thread. */
-export function isSmallReport(snapshot: Snapshot, rowsEach: number): boolean {
-  const packed = Extents.of(snapshot).indexed.reduce((sum, { kmers }) => sum + kmers, 0)
+/** Whether a report on one class, or on all for -1, is better made on the calling thread. */
+export function isSmallReport(snapshot: Snapshot, rowsEach: number, classId = -1): boolean {
+  const extents = Extents.of(snapshot).indexed.filter((extent) => classId < 0 || extent.classId === classId)
+  const packed = extents.reduce((sum, { kmers }) => sum + kmers, 0)
   return packed < SMALL_REPORT_KMERS && snapshot.divide(rowsEach).length <= 1
 }
 
@@ -36,18 +37,19 @@ export interface HeldPiece {
   release: () => void
 }
 
-/** Consecutive ranges that cover all k-mers, each with about `rowsEach` at most. */
+/** Consecutive ranges that cover all k-mers, each with about `rowsEach` at most. Slabs have one class, or all for -1. */
 export async function* piecesOf(
   store: Store,
   snapshot: Snapshot,
+  classId: number,
   rowsEach: number,
   job: Job,
 ): AsyncGenerator<HeldPiece> {
   const rowRanges = snapshot.divide(rowsEach)
   if (!snapshot.derivesRows) return yield* rowRanges.map((range) => ({ piece: { range }, release: ignore }))
-  const fill = store.pool.bind(fillingTask, snapshot.handle, job)
-  const small = isSmallReport(snapshot, rowsEach)
-  const kmers = SortedKmers.of(snapshot)
+  const fill = store.pool.bind(fillingTask, { handle: snapshot.handle, classId }, job)
+  const small = isSmallReport(snapshot, rowsEach, classId)
+  const kmers = SortedKmers.of(snapshot, classId)
   const plans = await finishInTurns(kmers.planSlabs(store.memory.total), job)
   const rowCuts = rowRanges.flatMap(({ from }) => (from ? [from] : []))
   // Shared memory is freed only once every thread has collected it, which may be never, so it is used again.
@@ -81,8 +83,8 @@ interface Filling {
   memory: SharedArrayBuffer
 }
 
-async function startFilling(handle: SnapshotHandle): Promise<(filling: Filling) => Slab> {
-  const kmers = SortedKmers.of(await borrowSnapshot(handle))
+async function startFilling(setup: { handle: SnapshotHandle; classId: number }): Promise<(filling: Filling) => Slab> {
+  const kmers = SortedKmers.of(await borrowSnapshot(setup.handle), setup.classId)
   return ({ plan, memory }) => finish(kmers.startFilling(plan, memory).steps())
 }
 

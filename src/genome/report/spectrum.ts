@@ -4,7 +4,7 @@ import { mapConcurrently } from '../../runtime/concurrency.js'
 import { type Job, type JobOptions, throwIfStopped } from '../../runtime/job.js'
 import { task } from '../../runtime/task.js'
 import { type Spectrum, SpectrumCounter, SpectrumNote } from '../index/spectrum-counter.js'
-import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter } from './count-scan.js'
+import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter, soleClassOf } from './count-scan.js'
 import { packedSpectra } from './packed-spectrum.js'
 import { isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
 
@@ -55,10 +55,11 @@ function notedSpectra(snapshot: Snapshot, { required, excluded }: Criteria): Spe
 }
 
 function scanSpectra(store: Store, snapshot: Snapshot, criteria: Criteria, job: Job): Promise<Spectrum[]> {
-  const small = isSmallReport(snapshot, ROWS_PER_TASK)
+  const classId = soleClassOf(criteria)
+  const small = isSmallReport(snapshot, ROWS_PER_TASK, classId)
   const spectrumOf = store.pool.bind(spectrumTask, { handle: snapshot.handle, criteria }, job)
   return mapConcurrently(
-    piecesOf(store, snapshot, ROWS_PER_TASK, job),
+    piecesOf(store, snapshot, classId, ROWS_PER_TASK, job),
     store.pool.width,
     async ({ piece, release }) => {
       throwIfStopped(job.stop)
