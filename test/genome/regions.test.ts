@@ -81,11 +81,12 @@ for (const [mismatches, patterns] of [
 }
 
 test('workers find the same, for many patterns', async (t) => {
-  const patterns = Array.from({ length: 300 }, (_, i) => long.substr(231 * i, 20))
+  // Fewer would be searched for on the calling thread.
+  const patterns = Array.from({ length: 2300 }, (_, i) => long.substr(30 * i, 20))
   const found = await db.search(patterns, { class: 'g' })
   t.deepEqual(
     found.filter(({ sequence }) => sequence === 'long').map(({ start }) => start),
-    patterns.map((_, i) => 231 * i),
+    patterns.map((_, i) => 30 * i),
   )
 })
 

@@ -1,5 +1,5 @@
 import type { Snapshot, Store } from '../../engine/index.js'
-import { badOption, StoreError } from '../../errors.js'
+import { badOption, oneOf, StoreError } from '../../errors.js'
 import { unlessAborted } from '../../runtime/abortable.js'
 import { inOrder } from '../../runtime/concurrency.js'
 import type { Job, JobOptions } from '../../runtime/job.js'
@@ -140,7 +140,6 @@ function checkOptions(sources: readonly SequenceSource[], { paired, interleaved,
   if (paired && interleaved) throw badOption('reads are either paired or interleaved, not both')
   if (paired && sources.length % 2 === 1)
     throw badOption(`paired reads come in two files, and there are ${sources.length}`)
-  if (format !== undefined && !FORMATS.includes(format))
-    throw badOption(`format must be tsv or kraken, not ${String(format)}`)
+  if (format !== undefined) oneOf('format', format, FORMATS)
   checkStdinOnce(sources)
 }

@@ -1,5 +1,5 @@
 import type { Attachment, Snapshot } from '../../engine/index.js'
-import { badInput, badOption, StoreError, wholeNumber } from '../../errors.js'
+import { badInput, oneOf, StoreError, wholeNumber } from '../../errors.js'
 import { Catalog, type Sequence } from '../index/catalog.js'
 import { settingsOf } from '../index/settings.js'
 import { StoredBases } from '../packed/stored-bases.js'
@@ -21,6 +21,7 @@ export interface Region {
   reversed: boolean
 }
 
+const STRANDS = ['+', '-']
 const EXAMPLE_NAMES = 3
 
 const sequencesByName = new WeakMap<readonly Attachment[], Map<string, Sequence[]>>()
@@ -50,7 +51,7 @@ export class Regions {
   }
 
   find(name: string, { class: className, start = 0, end, strand = '+' }: RegionOptions = {}): Region {
-    if (strand !== '+' && strand !== '-') throw badOption(`strand must be + or -, not ${String(strand)}`)
+    oneOf('strand', strand, STRANDS)
     const sequence = this.only(name, className)
     this.bases.require(sequence)
     wholeNumber('start', start, 0)

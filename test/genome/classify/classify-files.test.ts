@@ -71,16 +71,19 @@ test('pairs over many blocks keep their order and their records, on any threads,
     lines.map((line) => line.split('\t').slice(1, 4)),
     pairs.map(([first], n) => [`r${n}`, labels[n] ?? 'unclassified', `${first[1].length}|333`]),
   )
+  // Files this small stay on the calling thread, and records of unknown size go to workers.
+  const records = [0, 1].map((mate) => pairs.map((pair) => ({ name: pair[mate][0], sequence: pair[mate][1] })))
+  t.deepEqual(await linesOf(threaded, records, { paired: true }), lines)
+  const interleaved = pairs.flat().map(([name, sequence]) => ({ name, sequence }))
+  t.deepEqual(await linesOf(threaded, [interleaved], { interleaved: true }), lines)
   const chosen = (classified) => pairs.filter((_, n) => (labels[n] !== undefined) === classified)
   for (const mate of [0, 1]) {
     const read = (name) => readFileSync(name.replace('#', `_${mate + 1}`))
     t.true(String(read(classifiedOut)) === fastq(chosen(true).map((pair) => pair[mate])))
     t.true(String(gunzipSync(read(unclassifiedOut))) === fastq(chosen(false).map((pair) => pair[mate])))
   }
-  for (const db of [alone, threaded]) {
-    t.deepEqual(await linesOf(db, [fileOf(fastq(pairs.flat()))], { interleaved: true, classifiedOut: mixed }), lines)
-    t.true(readFileSync(mixed, 'utf8') === fastq(chosen(true).flat()))
-  }
+  t.deepEqual(await linesOf(alone, [fileOf(fastq(pairs.flat()))], { interleaved: true, classifiedOut: mixed }), lines)
+  t.true(readFileSync(mixed, 'utf8') === fastq(chosen(true).flat()))
 })
 
 test('mates that do not match are an error, which leaves older outputs as they were', async (t) => {

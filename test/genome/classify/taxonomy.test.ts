@@ -156,7 +156,7 @@ test("without a tree, Kraken 2's layout has each class as a species and each tie
   t.deepEqual(await linesOf(db, pair, { format: 'kraken', paired: true }), [
     'C\tp\t2\t100|100\t2:35 0:35 |:| 2:35 0:35',
   ])
-  await t.throwsAsync(db.classifyFiles(reads, { format: 'sam' }), { message: /tsv or kraken, not sam/ })
+  await t.throwsAsync(db.classifyFiles(reads, { format: 'sam' }), { message: /tsv, kraken, not sam/ })
 })
 
 test('a class keeps its place when it is replaced, and leaves no name behind when it is removed', async (t) => {
