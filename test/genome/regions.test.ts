@@ -82,11 +82,11 @@ for (const [mismatches, patterns] of [
 
 test('workers find the same, for many patterns', async (t) => {
   // Fewer would be searched for on the calling thread.
-  const patterns = Array.from({ length: 2300 }, (_, i) => long.substr(30 * i, 20))
-  const found = await db.search(patterns, { class: 'g' })
+  const patterns = Array.from({ length: 1000 }, (_, i) => long.substr(70 * i, 20))
+  const found = await db.search(patterns, { class: 'g', mismatches: 1 })
   t.deepEqual(
     found.filter(({ sequence }) => sequence === 'long').map(({ start }) => start),
-    patterns.map((_, i) => 30 * i),
+    patterns.map((_, i) => 70 * i),
   )
 })
 

@@ -43,8 +43,10 @@ export interface Match {
 const TASK_TRIES = 64
 /** The calling thread takes fewer between turns, since its first are slow. */
 const SMALL_TASK_TRIES = 4
-/** So many bases are searched for one probe in the time that workers would take to start and warm up. */
-const SMALL_SEARCH_BASES = 1 << 28
+/** So many bases are searched for one exact probe in the time that workers would take to start and warm up. */
+const SMALL_SEARCH_BASES = 1 << 30
+/** A probe whose mismatches are counted takes so many times as long for each, and once more. */
+const COUNTING_COST = 4
 const MATCHES_AT_ONCE = 1 << 10
 
 const N = 'N'.charCodeAt(0)
@@ -99,7 +101,8 @@ class Search {
     const { classId } = snapshot.classes.select(options.class)
     const extents = ofClass(Extents.of(snapshot).stored, classId)
     const total = totalOf(extents, 'length')
-    const isSmall = total * probes.length * (1 + mismatches) < SMALL_SEARCH_BASES
+    const cost = mismatches === 0 ? 1 : COUNTING_COST * (1 + mismatches)
+    const isSmall = total * probes.length * cost < SMALL_SEARCH_BASES
     const searchPages = pool.bind(searchTask, { probes, mismatches }, options)
     const batches = inBatches(extents, Math.ceil((isSmall ? SMALL_TASK_TRIES : TASK_TRIES) / probes.length))
     const searched = inOrder(batches, 2 * pool.width, async (pages) => ({
