@@ -16,13 +16,15 @@ const installed = Object.keys(dependencies).filter((name) => name !== 'protobufj
 const paths = { 'classic-level': 'real-classic-level', ...TENSORFLOW_PATHS }
 const under = (pattern) => (file) => pattern.test(relative('dist', file).replaceAll(sep, '/'))
 const NOT_CORE =
-  /index\.js$|level|worker\.js$|compaction|(table|run|leaf|catalog|bases)-writer\.js$|leaf-output\.js$|filter-builder\.js$|models\/(?!training\/options)/
+  /index\.js$|genome\/(?!sequence\/strands)|level|worker\.js$|compaction|(table|run|leaf|catalog|bases)-writer\.js$|leaf-output\.js$|filter-builder\.js$|models\/(?!training\/options)/
 
 const { output } = await build({
   input: { index: 'dist/src/index.js', cli: 'dist/tools/cli/main.js', worker: 'dist/src/runtime/worker.js' },
   platform: 'node',
   // What is used of a development dependency is bundled: those that are ES modules only, and commander, for its start-up.
   external: [...installed, ...Object.keys(paths)].map((name) => new RegExp(`^${name}($|/)`)),
+  // protobufjs does without `long`, which is slow to load, where no message has a 64-bit integer.
+  resolve: { alias: { long: false } },
   // Importing a name through an `index.js` must not load all else that it exports.
   treeshake: { moduleSideEffects: (file) => !/index\.js$|node_modules/.test(file) },
   optimization: { inlineConst: { mode: 'all' } },
@@ -43,8 +45,10 @@ const { output } = await build({
       groups: [
         // What every thread needs. Workers have no use for abstract-level, and readers none for writing tables.
         { name: 'core', tags: ['$initial'], test: (file) => under(/^src\//)(file) && !under(NOT_CORE)(file) },
-        { name: 'level', tags: ['$initial'], test: under(/^src\/.*-level\.js$/) },
         { name: 'tables', test: under(/^src\/engine\/(compaction\/(tasks|scratch-runs)|version\/draft)\.js$/) },
+        // Plain keys and topics have no use for k-mers.
+        { name: 'genome', tags: ['$initial'], test: under(/^src\/genome\/(?!kmer-level)/) },
+        { name: 'level', tags: ['$initial'], test: under(/^src\/.*-level\.js$/) },
         // Text is read through it too, and needs no sorting.
         { name: 'input', test: under(/^src\/io\/input\.js$/) },
         { name: 'sorting', test: under(/^src\/genome\/build\/sort\/(scatter|page-scatter|gather)\.js$/) },
@@ -61,7 +65,7 @@ copyTypes('src/index')
 
 /** The notices of the packages that these files belong to. */
 function licensesOf(files) {
-  const packages = files.flatMap((file) => /.*node_modules.(@[^\\/]+.)?[^\\/]+/.exec(file)?.[0] ?? [])
+  const packages = files.flatMap((file) => /^[^\0]*node_modules.(@[^\\/]+.)?[^\\/]+/.exec(file)?.[0] ?? [])
   return [...new Set(packages)].map((folder) => {
     const license = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
     return `# ${folder.split(/node_modules./).at(-1)}\n\n${readFileSync(join(folder, license), 'utf8')}`
