@@ -1,4 +1,5 @@
 import { Bag } from '../text/bag.js'
+import { inSlices } from './slices.js'
 
 /** A document as one of its topics keeps it. */
 export interface Example {
@@ -50,11 +51,13 @@ export function unpackExamples(packed: PackedExamples): Example[] {
  * Groups the examples that must be held out together. A model that has seen the rest of a thread does better on a
  * reply than it will on next month's threads.
  */
-export function familiesOf(examples: Example[]): Example[][] {
-  const openings = grouped(examples, ({ bag }) => openingOf(bag))
-  return openings.flatMap((family) =>
-    family.length <= MAX_FAMILY_SHARE * examples.length ? [family] : grouped(family, ({ hash }) => hash),
-  )
+export async function familiesOf(examples: Example[]): Promise<Example[][]> {
+  const families: Example[][] = []
+  for (const family of await grouped(examples, ({ bag }) => openingOf(bag))) {
+    if (family.length <= MAX_FAMILY_SHARE * examples.length) families.push(family)
+    else for (const copies of await grouped(family, ({ hash }) => hash)) families.push(copies)
+  }
+  return families
 }
 
 /** The topics that a member of the family was labelled with. */
@@ -68,11 +71,13 @@ function openingOf({ terms, size }: Bag): string {
   return opening
 }
 
-function grouped(examples: Example[], keyOf: (example: Example) => unknown): Example[][] {
+async function grouped(examples: Example[], keyOf: (example: Example) => unknown): Promise<Iterable<Example[]>> {
   const groups = new Map<unknown, Example[]>()
-  for (const example of examples) {
-    const key = keyOf(example)
-    if (!groups.get(key)?.push(example)) groups.set(key, [example])
-  }
-  return [...groups.values()]
+  await inSlices(examples.length, (from, to) => {
+    for (const example of examples.slice(from, to)) {
+      const key = keyOf(example)
+      if (!groups.get(key)?.push(example)) groups.set(key, [example])
+    }
+  })
+  return groups.values()
 }

@@ -34,7 +34,7 @@ export async function retrain({ counts, copies, examples: packed, stop }: Retrai
   const examples = unpackExamples(packed)
   const seen = counts.map(() => 0)
   const leaders = new Set(examples.filter(({ topic }) => seen[topic]++ % HOLD_OUT === 1))
-  const families = familiesOf(examples).filter((family) => leaders.has(family[0]))
+  const families = (await familiesOf(examples)).filter((family) => leaders.has(family[0]))
   const heldOut = families.flatMap((family) => family.map((example) => ({ example, family })))
   const unseen = new Set(families.flat())
   const weigher = new Weigher(TermTable.ofCounts(counts))

@@ -21,7 +21,7 @@ export class Scorer {
   private readonly tiers: Tier[]
   private readonly weights = SLOT_WEIGHTS
   private readonly isWeighted: boolean
-  /** By term: the place in `rows` of `entries << MARK_BITS | marks`, which the entries follow. 0 until it is needed. */
+  /** By term: the place in `rows` of `entries << MARK_BITS | marks`, which the entries follow. 0 until it is needed, and negated while the row is stale. */
   private places: Int32Array = new Int32Array(1024)
   private rows: Int32Array = new Int32Array(1024)
   private used = 1
@@ -46,7 +46,7 @@ export class Scorer {
     this.dropStaleRows()
     for (let i = 0; i < size; i++) {
       const term = terms[i]
-      if (places[term] === 0) places[term] = this.addRow(hashes[2 * term], hashes[2 * term + 1])
+      if (places[term] <= 0) places[term] = this.addRow(hashes[2 * term], hashes[2 * term + 1], -places[term])
     }
     return this.sumRows(terms, counts, size).rank()
   }
@@ -85,14 +85,16 @@ export class Scorer {
   private dropStaleRows(): void {
     const { changes } = this.filters.recent
     for (; this.changesSeen < changes.length; this.changesSeen += 2) {
-      this.places[this.vocabulary.find(changes[this.changesSeen], changes[this.changesSeen + 1])] = 0
+      const term = this.vocabulary.find(changes[this.changesSeen], changes[this.changesSeen + 1])
+      if (this.places[term] > 0) this.places[term] *= -1
     }
     if (this.used <= MAX_ENTRIES) return
     this.places.fill(0)
     this.used = 1
   }
 
-  private addRow(low: number, high: number): number {
+  /** It takes the place of the term's `stale` row if it fits there, or a writer's cache would grow with each document. */
+  private addRow(low: number, high: number, stale: number): number {
     const topics = this.evidence.sums.length
     this.rows = withRoom(this.rows, this.used + topics + 1 + STRIDE)
     const place = this.used++
@@ -102,7 +104,10 @@ export class Scorer {
       this.rows[this.used++] = ((size % topics) << TOPIC_SHIFT) | NO_SLOT
     }
     this.rows[place] = ((this.used - place - 1) << MARK_BITS) | marks
-    return place
+    if (stale === 0 || this.rows[stale] >> MARK_BITS < this.used - place - 1) return place
+    this.rows.copyWithin(stale, place, this.used)
+    this.used = place
+    return stale
   }
 
   private askFilters(low: number, high: number): number {

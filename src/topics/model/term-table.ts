@@ -1,5 +1,6 @@
 import { withRoom } from '../../codec/column.js'
 import { firstAtLeast } from '../../codec/search.js'
+import { inSlices } from './slices.js'
 import type { TermVector } from './vectors.js'
 
 // The numbers that a term has for a topic.
@@ -13,6 +14,14 @@ export const FIELDS = 3
 
 /** Rows have room to spare, and leave the places that they have outgrown. */
 const ROOM_AN_ENTRY = 3
+
+/** One entry more may move a long row, so this share of the table is kept free too. */
+const SPARE_SHARE = 1 / 16
+
+/** About a millisecond's worth of copying. */
+const COPIED_ENTRIES = 1 << 15
+
+type Entries = Pick<TermTable, 'topics' | 'values' | 'shapes'>
 
 /**
  * What is known of each term: a row with an entry for each topic that has it, in the order of the topics' numbers.
@@ -48,10 +57,13 @@ export class TermTable {
     return this.totals.push(0) - 1
   }
 
-  /** Saves copying the table again and again, where about this many entries are to come. */
-  reserve(entries: number): void {
-    const wanted = this.used + ROOM_AN_ENTRY * entries
-    if (wanted > this.topics.length) this.grow(wanted)
+  /** Makes room for about this many more entries, giving the event loop turns. Nothing may change the table meanwhile. */
+  async reserve(entries: number): Promise<void> {
+    const wanted = Math.ceil((1 + SPARE_SHARE) * this.used) + ROOM_AN_ENTRY * entries
+    if (wanted <= this.topics.length) return
+    const larger = this.largerThan(wanted)
+    await inSlices(this.used, (from, to) => this.copyTo(larger, from, to), COPIED_ENTRIES)
+    Object.assign(this, larger)
   }
 
   /** Returns the new value. */
@@ -105,8 +117,11 @@ export class TermTable {
       this.termLimit = term + 1
       this.starts = withRoom(this.starts, term + 1)
       this.lengths = withRoom(this.lengths, term + 1)
-      if (this.counts.length < this.starts.length)
-        this.counts = copiedInto(new Float64Array(this.starts.length), this.counts)
+      if (this.counts.length < this.starts.length) {
+        const counts = new Float64Array(this.starts.length)
+        counts.set(this.counts)
+        this.counts = counts
+      }
     }
     const { topics } = this
     const start = this.starts[term]
@@ -144,19 +159,23 @@ export class TermTable {
   }
 
   private allocate(entries: number): number {
-    if (this.used + entries > this.topics.length) this.grow(this.used + entries)
+    if (this.used + entries > this.topics.length) {
+      const larger = this.largerThan(this.used + entries)
+      this.copyTo(larger, 0, this.used)
+      Object.assign(this, larger)
+    }
     this.used += entries
     return this.used - entries
   }
 
-  private grow(entries: number): void {
-    this.topics = withRoom(this.topics, entries)
-    this.values = copiedInto(new Float64Array(FIELDS * this.topics.length), this.values)
-    this.shapes = copiedInto(new Float32Array(2 * this.topics.length), this.shapes)
+  private largerThan(entries: number): Entries {
+    const room = Math.max(entries, 2 * this.topics.length)
+    return { topics: new Int32Array(room), values: new Float64Array(FIELDS * room), shapes: new Float32Array(2 * room) }
   }
-}
 
-function copiedInto<Numbers extends Float32Array | Float64Array>(longer: Numbers, numbers: Numbers): Numbers {
-  longer.set(numbers)
-  return longer
+  private copyTo({ topics, values, shapes }: Entries, from: number, to: number): void {
+    topics.set(this.topics.subarray(from, to), from)
+    values.set(this.values.subarray(FIELDS * from, FIELDS * to), FIELDS * from)
+    shapes.set(this.shapes.subarray(2 * from, 2 * to), 2 * from)
+  }
 }

@@ -2,7 +2,6 @@ import { StoredCorrection, StoredDocument, StoredTrial } from '#proto/topics'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { sumVarints } from '../../codec/varint.js'
 import type { Rows } from '../../engine/index.js'
-import { turnIfDue } from '../../runtime/turns.js'
 import { type Correction, Corrections } from '../model/corrections.js'
 import { type Example, familiesOf } from '../model/examples.js'
 import { TermTable } from '../model/term-table.js'
@@ -69,10 +68,7 @@ export class Contents {
 
   static async read(source: TopicStore): Promise<Contents> {
     const contents = new Contents(source)
-    for (const totals of source.readTopics()) {
-      contents.readTopic(totals)
-      await turnIfDue()
-    }
+    for (const totals of source.readTopics()) await contents.readTopic(totals)
     return contents
   }
 
@@ -146,36 +142,37 @@ export class Contents {
         for (const hash of kept) examples.push({ topic, hash, bag: bags.get(hash)! })
         continue
       }
-      this.source.forEachRow(keyOf(DOCUMENT_KIND, name), (rows, row) => {
+      await this.source.forEachRowInTurns(keyOf(DOCUMENT_KIND, name), (rows, row) => {
         const { data, starts } = rows.values
         const bag = readBag(data, starts[row], starts[row + 1], this.vocabulary)
         examples.push({ topic, hash: hashIn(rows, row), bag })
       })
-      await turnIfDue()
     }
     return examples
   }
 
   /** How the model does on documents that it has not seen. */
   async trials(atHand?: BagsByTopic): Promise<Trial[]> {
-    if (!this.storesTrials)
-      return tryUnseen(this.weigher, familiesOf(await this.readExamples(atHand)), this.documents, this.copies)
+    if (!this.storesTrials) {
+      const families = await familiesOf(await this.readExamples(atHand))
+      return tryUnseen(this.weigher, families, this.documents, this.copies)
+    }
     const trials: Trial[] = []
     const least = MIN_TRIED_SHARE * this.documents
-    this.source.forEachRow(keyOf(TRIAL_KIND, ''), ({ values }, row) => {
+    await this.source.forEachRowInTurns(keyOf(TRIAL_KIND, ''), ({ values }, row) => {
       const trial = StoredTrial.decode(values.copy(row))
       if (trial.documents >= least) trials.push(trial as unknown as Trial)
     })
     return trials
   }
 
-  private readTopic(totals: TopicTotals): void {
+  private async readTopic(totals: TopicTotals): Promise<void> {
     const { table, vocabulary } = this
     const topic = this.addTopic(totals.name)
     const { name, kept } = Object.assign(this.topics[topic], totals)
-    FIELD_KINDS.forEach((kind, field) => {
+    for (const [field, kind] of FIELD_KINDS.entries()) {
       const prefix = keyOf(kind, name)
-      this.source.forEachRow(prefix, ({ keys, values }, row) => {
+      await this.source.forEachRowInTurns(prefix, ({ keys, values }, row) => {
         const term = vocabulary.numberOf(keys.data, keys.starts[row] + prefix.length, keys.starts[row + 1])
         table.add(
           term,
@@ -184,8 +181,8 @@ export class Contents {
           fromZigzag(sumVarints(values.data.bytes, values.starts[row], values.starts[row + 1])),
         )
       })
-    })
-    this.source.forEachRow(keyOf(DOCUMENT_KIND, name), (rows, row) => kept.push(hashIn(rows, row)))
+    }
+    await this.source.forEachRowInTurns(keyOf(DOCUMENT_KIND, name), (rows, row) => kept.push(hashIn(rows, row)))
     this.update(topic)
   }
 

@@ -22,7 +22,7 @@ export async function teach(edit: Edit, lessons: Lessons): Promise<void> {
     edit.putLesson(lesson)
   }
   if (edit.documents + lessons.counted > STALE_SHARE * (contents.texts + lessons.counted)) edit.sweep()
-  addCounts(edit, lessons)
+  await addCounts(edit, lessons)
   settle(edit)
   const { binding } = lessons
   const isTrying = contents.catalog.calibrated && contents.storesTrials
@@ -77,13 +77,13 @@ async function changeKeep(edit: Edit, keep: number): Promise<void> {
   edit.sweep()
 }
 
-function addCounts(edit: Edit, { counts }: Lessons): void {
+async function addCounts(edit: Edit, { counts }: Lessons): Promise<void> {
   const { contents } = edit
   const names = [...counts.keys()].sort()
   for (const name of names) if (contents.numberOf(name) === undefined) contents.addTopic(name)
   const { keptLimit } = contents
   const vectors = names.map((name) => counts.get(name)!.take())
-  contents.table.reserve(vectors.reduce((entries, { terms }) => entries + terms.length, 0))
+  await contents.table.reserve(vectors.reduce((entries, { terms }) => entries + terms.length, 0))
   for (const [n, name] of names.entries()) {
     const [topic, counted] = [contents.numberOf(name)!, counts.get(name)!]
     edit.addVector(topic, LABELLED, vectors[n])
@@ -142,7 +142,7 @@ async function tryNewDocuments(edit: Edit, { counts }: Lessons): Promise<void> {
   // A topic that this edit adds has yet to be measured.
   for (const topic of edit.topics)
     if (weigher.scale.familiarities[topic] === undefined) weigher.measureFamiliarity(topic)
-  edit.addTrials(await tryUnseen(weigher, familiesOf(examples), documents))
+  edit.addTrials(await tryUnseen(weigher, await familiesOf(examples), documents))
 }
 
 function isSameLesson(a: Lesson, b: Lesson): boolean {

@@ -3,6 +3,7 @@ import { ByteBuffer } from '../../codec/bytes.js'
 import { sumVarints } from '../../codec/varint.js'
 import { manifestStamp, type Rows, Store, type StoreOptions } from '../../engine/index.js'
 import { badOption, hasCode, StoreError } from '../../errors.js'
+import { turnIfDue } from '../../runtime/turns.js'
 import { decodeFilters, encodeFilters, type SavedFilters } from '../model/saved-filters.js'
 import { GUESSED, LABELLED } from '../model/term-table.js'
 import { type Language, languageCode, loadLanguage } from '../text/language.js'
@@ -13,6 +14,8 @@ const LAYER = 'topics'
 const FILTERS = 'filters'
 
 const NEW_CATALOG = { generation: 0, keep: 5000, fittedGeneration: 0, fittedError: 0, calibrated: true, trials: 0 }
+
+type RowVisitor = (rows: Rows, row: number) => void
 
 /** An open store that holds topics: its language, its single rows, and its saved filters. */
 export class TopicStore {
@@ -65,13 +68,13 @@ export class TopicStore {
       .sort((a, b) => (a.name < b.name ? -1 : 1))
   }
 
-  forEachRow(prefix: Buffer, visit: (rows: Rows, row: number) => void): void {
-    const scan = this.store.latest.scan({ range: { from: prefix, to: prefix.with(-1, prefix.at(-1)! + 1) } })
-    try {
-      while (scan.next()) for (let row = scan.from; row < scan.to; row++) visit(scan.rows, row)
-    } finally {
-      scan.close()
-    }
+  forEachRow(prefix: Buffer, visit: RowVisitor): void {
+    for (const _ of this.visitRows(prefix, visit));
+  }
+
+  /** The same for many rows, giving the event loop turns. They must not be changed meanwhile. */
+  async forEachRowInTurns(prefix: Buffer, visit: RowVisitor): Promise<void> {
+    for (const _ of this.visitRows(prefix, visit)) await turnIfDue()
   }
 
   /** Exactly, where the filters are only probably right. */
@@ -98,9 +101,11 @@ export class TopicStore {
   async publish(saved: SavedFilters): Promise<void> {
     // With no filters stored, an erasure may have been cut short.
     if (this.store.latest.attachments.length === 0) await this.store.compact({})
+    const page = encodeFilters(saved)
+    await turnIfDue()
     await this.store.ingest({}, async (ingest) => {
       const pages = ingest.attach(FILTERS)
-      pages.addPage(encodeFilters(saved))
+      pages.addPage(page)
       ingest.dropAttachments()
       ingest.finishAttachment(pages)
     })
@@ -118,5 +123,20 @@ export class TopicStore {
 
   read(key: Buffer): Buffer | undefined {
     return this.store.latest.find(ByteBuffer.from(key))?.values.data.copy()
+  }
+
+  /** Pauses after each few rows. */
+  private *visitRows(prefix: Buffer, visit: RowVisitor): Generator<void> {
+    const snapshot = this.store.latest.hold()
+    const scan = snapshot.scan({ range: { from: prefix, to: prefix.with(-1, prefix.at(-1)! + 1) }, mayPause: true })
+    try {
+      while (scan.next()) {
+        for (let row = scan.from; row < scan.to; row++) visit(scan.rows, row)
+        yield
+      }
+    } finally {
+      scan.close()
+      snapshot.release()
+    }
   }
 }
