@@ -35,6 +35,20 @@ test('stats and histo describe the store, and draw it', async (t) => {
   t.regex(await outputOf(['stats', db]), /^distinct +48472$/m)
 })
 
+test('stats --sequences lists the names that extract takes', async (t) => {
+  const store = scratchPath()
+  await outputOf([
+    'index',
+    store,
+    '--class',
+    'g',
+    fileOf(`>one of two\n${lambda.slice(0, 50)}\n>two\n${lambda.slice(50, 90)}\n`, 'g.fa'),
+  ])
+  t.is(await outputOf(['stats', store, '--sequences']), 'one\t50\tg\ntwo\t40\tg\n')
+  const lines = (await outputOf(['stats', store, '--sequences', '--json'])).trimEnd().split('\n')
+  t.deepEqual(JSON.parse(lines[1]), { class: 'g', name: 'two', start: 50, length: 40 })
+})
+
 test('extending a store inherits its settings', async (t) => {
   const store = scratchPath()
   await outputOf(['index', store, '-k', 3, '--no-canonical', '--counts', '-'], '>a\nTTTT\n')

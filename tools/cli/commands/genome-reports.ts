@@ -15,6 +15,9 @@ import { withStdin } from '../operands.js'
 import type { ResourceFlags } from '../options.js'
 import { print, printAll, saverFor } from '../output.js'
 
+/** A read set has more names than one string can hold. */
+const PRINTED_SEQUENCES = 10_000
+
 export function withKmers<T>(
   location: string,
   { threads, memory }: ResourceFlags,
@@ -67,6 +70,17 @@ export async function extract(
       printAll(db.extract({ regions, bed }, { ...flags, ...job, onWarning, reuseChunks: true })),
     ),
   )
+}
+
+/** The first two columns are those of a `.fai` file, and of bedtools' genome file. */
+export async function listSequences(location: string, flags: ResourceFlags & { json?: boolean }): Promise<void> {
+  const sequences = await withKmers(location, flags, async (db) => db.sequences())
+  for (let first = 0; first < sequences.length; first += PRINTED_SEQUENCES) {
+    const lines = sequences
+      .slice(first, first + PRINTED_SEQUENCES)
+      .map((each) => (flags.json ? JSON.stringify(each) : `${each.name}\t${each.length}\t${each.class}`))
+    await print(`${lines.join('\n')}\n`)
+  }
 }
 
 export function dump(location: string, flags: ResourceFlags & DumpOptions): Promise<void> {

@@ -67,7 +67,14 @@ export function addGenomeCommands(program: Command): void {
   command('stats <db>', 'describe a store: its k-mers, size, classes, tables, filters and models')
     .option('--json', 'print JSON')
     .option('--plot <file.svg>', 'draw the learned CDF against the true one, and the bucket occupancy')
-    .action(async (db, flags) => (await import('./stats.js')).stats(db, flags))
+    .addOption(
+      new Option('--sequences', 'list the indexed sequences instead: name, length and class').conflicts('plot'),
+    )
+    .action(async (db, flags) =>
+      flags.sequences
+        ? (await import('./genome-reports.js')).listSequences(db, flags)
+        : (await import('./stats.js')).stats(db, flags),
+    )
 }
 
 function filtered(command: Command): Command {

@@ -10,7 +10,7 @@ import {
 } from '../../../src/index.js'
 import { runJob } from '../job.js'
 import { withTopics } from '../open.js'
-import { print, warn } from '../output.js'
+import { oneLine, print, warn } from '../output.js'
 
 type Flags<Own = unknown> = Own & { threads?: number; json?: boolean }
 
@@ -46,7 +46,7 @@ export function lookup(db: string, words: string[], flags: Flags): Promise<void>
   return withTopics(db, 'read', {}, async (topics) => {
     for (const word of words) {
       const found = topics.lookup(word)
-      const cell = word.replace(/\p{Cc}+/gu, ' ')
+      const cell = oneLine(word)
       const rows: WordWeight[] = found.length > 0 ? found : [{ topic: UNCLASSIFIED, weight: 0 }]
       const lines = rows.map(({ word = cell, topic, weight }) => `${word}\t${topic}\t${weight}\n`)
       await print(flags.json ? `${JSON.stringify({ word, topics: found })}\n` : lines.join(''))
