@@ -41,7 +41,7 @@ export class Pool {
     return this.workers !== undefined
   }
 
-  /** Runs a task in a worker, or here if it is `small`: starting a worker takes some 30 ms. */
+  /** Runs a task in a worker, or here if it is `small`: starting a worker takes some 40 ms. */
   async run<Input, Output>({ module, run }: Task<Input, Output>, input: Input, small = false): Promise<Output> {
     if (!small && this.threads > 0) return outputOf(await this.send({ module, name: run.name, input }))
     await turnIfDue()

@@ -1,11 +1,11 @@
-import { badInput, badOption, StoreError, wholeNumber } from '../errors.js'
+import { badInput, badOption, oneOf, StoreError, wholeNumber } from '../errors.js'
 import type { ClassifyOptions } from './classifier.js'
+
+const RULES = ['weighted', 'paper']
 
 export function checked<Options extends ClassifyOptions>(options: Options): Options {
   const { rule = 'weighted', minScore, minWeight, top } = options
-  if (rule !== 'weighted' && rule !== 'paper') {
-    throw badOption(`rule must be weighted or paper, not ${String(rule)}`)
-  }
+  oneOf('rule', rule, RULES)
   checkShare('minScore', minScore)
   checkShare('minWeight', minWeight)
   if (top !== undefined) wholeNumber('top', top, 1)
