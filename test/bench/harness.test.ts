@@ -41,6 +41,11 @@ test('contenders take turns, and the ratio is the median of the rounds', async (
   t.like(bench.rows[0], { ours: { seconds: 1 }, others: { peer: { seconds: 4.5, speedup: 3 } } })
 })
 
+test('a figure that varies is the median of the rounds', async (t) => {
+  const values = [9, 1, 4, 100]
+  t.is(await quietBench({ rounds: 3 }).bench.median(async () => values.shift()), 4)
+})
+
 test('a wrong answer fails its row and gives no time, and the suite goes on', async (t) => {
   const { bench, lines } = quietBench()
   const refuse = (answer) => Promise.reject(new Error(`${answer} is wrong`))

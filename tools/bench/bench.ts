@@ -67,6 +67,17 @@ export class Bench {
     })
   }
 
+  /** The results of a measurement that is made once a round, for a figure that varies from run to run. */
+  async repeated<T>(measure: () => Promise<T>): Promise<T[]> {
+    const results: T[] = []
+    for (let round = 0; round < this.#settings.rounds; round++) results.push(await measure())
+    return results
+  }
+
+  async median(measure: () => Promise<number>): Promise<number> {
+    return median(await this.repeated(measure))
+  }
+
   async figure(name: string, measure: () => Promise<Omit<Figure, 'kind' | 'name'>>): Promise<void> {
     await this.#row(name, async () => ({ kind: 'figure', name, ...(await measure()) }))
   }

@@ -78,3 +78,10 @@ export function readFasta(path: string): Sequence[] {
 export function writeFasta(path: string, sequences: Sequence[]): void {
   writeFileSync(path, sequences.map(({ name, bases }) => `>${name}\n${bases}\n`).join(''))
 }
+
+/** Of A, C, G and T. Like `readFasta`, it is not the product's. */
+export function reverseComplement(bases: string): string {
+  return Array.from(bases, (base) => 'TGCA'['ACGT'.indexOf(base)])
+    .reverse()
+    .join('')
+}

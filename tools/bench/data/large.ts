@@ -3,7 +3,7 @@ import { appendFileSync, closeSync, openSync, readFileSync, readSync, writeFileS
 import { seededRandom } from '../../../src/models/random.js'
 import { cached } from '../cache.js'
 import { K } from '../stores/packing.js'
-import { genome, readFasta } from './genomes.js'
+import { genome, readFasta, reverseComplement } from './genomes.js'
 
 const LETTERS = Buffer.from('ACGT')
 const CODES = Int8Array.from({ length: 256 }, (_, letter) => LETTERS.indexOf(letter))
@@ -112,11 +112,4 @@ function nextContext(context: number, letter: number): number {
 
 function nameOf(copy: number): string {
   return `copy${String(copy).padStart(3, '0')}`
-}
-
-function reverseComplement(kmer: string): string {
-  return Buffer.from(kmer)
-    .map((letter) => LETTERS[3 - CODES[letter]])
-    .reverse()
-    .toString()
 }

@@ -1,8 +1,6 @@
 import { seededRandom } from '../../../src/models/random.js'
 import { cached } from '../cache.js'
-import { genome, type GenomeName, readFasta, writeFasta } from './genomes.js'
-
-const COMPLEMENTS: Record<string, string> = { A: 'T', C: 'G', G: 'C', T: 'A' }
+import { genome, type GenomeName, readFasta, reverseComplement, writeFasta } from './genomes.js'
 
 /** Reads from both strands, whose errors are a third each substitutions, insertions and deletions. None has an N. */
 export function noisyReads(source: GenomeName, count: number, length: number, errors: number): Promise<string> {
@@ -22,8 +20,8 @@ export function noisyReads(source: GenomeName, count: number, length: number, er
       const start = Math.floor(random() * (joined.length - length))
       const forward = joined.slice(start, start + length)
       if (/[^ACGT]/.test(forward)) continue
-      const bases = random() < 0.5 ? forward.split('') : Array.from(forward, (base) => COMPLEMENTS[base]).reverse()
-      reads.push({ name: `${source}.${reads.length}`, bases: bases.map(damaged).join('') })
+      const bases = random() < 0.5 ? forward : reverseComplement(forward)
+      reads.push({ name: `${source}.${reads.length}`, bases: Array.from(bases, damaged).join('') })
     }
     writeFasta(path, reads)
   })

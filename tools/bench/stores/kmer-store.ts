@@ -1,6 +1,6 @@
 // A store from k-mer strings to arrays of numbers, on each engine.
 import type { KmerLevel } from 'learned-level'
-import { tally, type Truth } from '../data/kmers.js'
+import { tally, type Truth, type Windows } from '../data/kmers.js'
 import { chunks, type Fixture, writeBatches } from './driving.js'
 import { K, KEY_BYTES, packKmer, packPositions, unpackKmer, unpackPositions } from './packing.js'
 import { CLASSIC_SETTINGS, type Store, type Trial } from './store.js'
@@ -40,17 +40,19 @@ export async function openKmers({ engine, threads }: Trial, path: string, memory
   return db
 }
 
-/** Ours indexes the genome, and a peer is given each k-mer's positions. */
 export function ecoliFixture({ engine, layout }: Trial, { fasta, windows }: Truth): Fixture<number[]> {
-  if (engine === 'ours') {
-    return { name: `ecoli-${layout}`, open: openKmers, fill: (db) => (db as KmerLevel).index([fasta], { layout }) }
-  }
+  if (engine !== 'ours') return peerFixture('ecoli', windows)
+  return { name: `ecoli-${layout}`, open: openKmers, fill: (db) => (db as KmerLevel).index([fasta], { layout }) }
+}
+
+/** A peer cannot index a genome, so it is given each k-mer's positions, in key order. */
+export function peerFixture(name: string, windows: Windows): Fixture<number[]> {
   const fill = (db: KmerStore): Promise<void> => {
     const positions = windows.positionsByKmer()
     const puts = [...positions.keys()].sort().map((key) => ({ type: 'put' as const, key, value: positions.get(key)! }))
     return writeBatches(db, chunks(puts, 10_000))
   }
-  return { name: 'ecoli', open: openKmers, fill }
+  return { name, open: openKmers, fill }
 }
 
 export function tallyEach(db: KmerStore, kmers: string[]): number {

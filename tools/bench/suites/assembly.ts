@@ -10,9 +10,9 @@ import { processorTime } from '../commands/usage.js'
 import { genome } from '../data/genomes.js'
 import { Windows } from '../data/kmers.js'
 import { type Argv, run } from '../programs.js'
-import { chunks, picks, settledStore, writeBatches } from '../stores/driving.js'
+import { type Fixture, picks, settledStore } from '../stores/driving.js'
 import { raceEngines, type Workload, type Workloads } from '../stores/isolate.js'
-import { kmerCalls, type KmerStore, openKmers } from '../stores/kmer-store.js'
+import { kmerCalls, type KmerStore, peerFixture } from '../stores/kmer-store.js'
 import { K } from '../stores/packing.js'
 import type { Trial } from '../stores/store.js'
 import { timeCall } from '../timing.js'
@@ -24,27 +24,20 @@ const WARM_UP = 100_000
 /** lmdb has the positions of each k-mer, whichever kind of store ours is. */
 function storeOf(trial: Trial, kind: Kind, fasta: string, windows: Windows): Promise<KmerStore> {
   const warm = (db: KmerStore): unknown => windows.sample(WARM_UP).map((kmer) => kmerCalls(trial, db).neighbors(kmer))
-  if (trial.engine !== 'ours') {
-    const puts = (): { type: 'put'; key: string; value: number[] }[] =>
-      Array.from(windows.positionsByKmer(), ([key, value]) => ({ type: 'put' as const, key, value }))
-    const inOrder = (a: { key: string }, b: { key: string }): number => (a.key < b.key ? -1 : 1)
-    const fill = (db: KmerStore): Promise<void> => writeBatches(db, chunks(puts().sort(inOrder), 10_000))
-    return settledStore(trial, { name: 'hpylori', open: openKmers, fill }, warm)
-  }
+  return settledStore(trial, trial.engine === 'ours' ? ourFixture(kind, fasta) : peerFixture('hpylori', windows), warm)
+}
+
+function ourFixture(kind: Kind, fasta: string): Fixture<number[]> {
   const counts = kind === 'counts'
-  return settledStore(
-    trial,
-    {
-      name: `hpylori-${kind}`,
-      async open({ threads }, path) {
-        const db = new KmerLevel(path, { k: K, counts, threads })
-        await db.open()
-        return db
-      },
-      fill: (db) => (db as KmerLevel).index([fasta], counts ? {} : { layout: kind }),
+  return {
+    name: `hpylori-${kind}`,
+    async open({ threads }, path) {
+      const db = new KmerLevel(path, { k: K, counts, threads })
+      await db.open()
+      return db
     },
-    warm,
-  )
+    fill: (db) => (db as KmerLevel).index([fasta], counts ? {} : { layout: kind }),
+  }
 }
 
 function stepping(kind: Kind, isWalk: boolean): Workload {

@@ -59,6 +59,7 @@ async function species(bench: Bench): Promise<void> {
   const kept = scratch('unclassified.fq')
   await race('150 bases, with `--unclassified-out`', async () => ['--unclassified-out', kept, await reads()])
   remove(kept)
+  await race('150 bases, `--paired`, each read its own mate', async () => ['--paired', await reads(), await reads()])
   await race('150 bases, from gzip', async () => [
     await cached(`reads-${scale}.fq.gz`, async (stdout) => run(['gzip', '-1c', await reads()], { stdout })),
   ])

@@ -13,7 +13,7 @@ import { raceEngines, type Workload, type Workloads } from '../stores/isolate.js
 import { drain, fillQueue } from '../stores/queue.js'
 import { compactAll, type Engine, type Level, LEVELS, openUntuned, type Trial } from '../stores/store.js'
 import { batchesOf, fill, holds, type TextStore } from '../stores/text-workloads.js'
-import { timeCall, timeCommand } from '../timing.js'
+import { median, timeCall, timeCommand } from '../timing.js'
 
 const { key, value } = numbered
 const STORES = 200
@@ -37,6 +37,21 @@ function draining(limit: number): Workload['run'] {
     remove(path)
     return timing
   }
+}
+
+/** The seconds for an item, in each fifth of a queue that is drained singly. */
+function drainByFifths(trial: Trial): Promise<number[]> {
+  return session(trial, openUntuned, scratch('queue'), async (db) => {
+    const fifth = Math.ceil(trial.count / 5)
+    const seconds: number[] = []
+    await fillQueue(db as Level, 5 * fifth)
+    for (let first = 0; first < 5 * fifth; first += fifth) {
+      const start = performance.now()
+      await drain(db as Level, first, first + fifth, 1)
+      seconds.push((performance.now() - start) / 1000 / fifth)
+    }
+    return seconds
+  })
 }
 
 /** Times a read of a store that has just been opened. It gives the number of records that it found right. */
@@ -192,21 +207,11 @@ export default async function (bench: Bench): Promise<void> {
     atMost: 4,
   }))
 
-  await bench.table('a queue of a million, drained singly: µs an item, by fifth', () =>
-    session(trialOf('ours', QUEUE), openUntuned, scratch('queue'), async (db) => {
-      const fifth = bench.scaled(QUEUE / 5)
-      const cells: string[] = []
-      await fillQueue(db as Level, 5 * fifth)
-      for (let first = 0; first < 5 * fifth; first += fifth) {
-        const { seconds } = await timeCall(
-          () => drain(db as Level, first, first + fifth, 1),
-          () => {},
-        )
-        cells.push(((1e6 * seconds) / fifth).toFixed(1))
-      }
-      return [['first', 'second', 'third', 'fourth', 'last'], cells]
-    }),
-  )
+  await bench.table('a queue of a million, drained singly: µs an item, by fifth', async () => {
+    const runs = await bench.repeated(() => drainByFifths(trialOf('ours', QUEUE)))
+    const cells = runs[0].map((_, fifth) => (1e6 * median(runs.map((seconds) => seconds[fifth]))).toFixed(1))
+    return [['first', 'second', 'third', 'fourth', 'last'], cells]
+  })
 
   const manyStores =
     (engine: Engine, keys: number): Contender =>

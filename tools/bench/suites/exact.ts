@@ -5,7 +5,7 @@ import type { Bench } from '../bench.js'
 import { lazy, scratch } from '../cache.js'
 import { indexed } from '../commands/indexers.js'
 import { trueDump, trueSummary } from '../commands/jellyfish.js'
-import { genome, readFasta } from '../data/genomes.js'
+import { genome, readFasta, reverseComplement } from '../data/genomes.js'
 import { Windows } from '../data/kmers.js'
 import { learnedLevel, run } from '../programs.js'
 
@@ -50,10 +50,4 @@ async function checkPositions(db: string, fasta: string): Promise<number> {
   assert.ok(occurrences >= kmers.size)
   assert.equal(places.size, occurrences)
   return places.size
-}
-
-function reverseComplement(kmer: string): string {
-  return Array.from(kmer, (base) => 'TGCA'['ACGT'.indexOf(base)])
-    .reverse()
-    .join('')
 }

@@ -138,14 +138,14 @@ async function measure(bench: Bench, { title, holdsKmers, targets, build, keys }
   if (holdsKmers && targets) {
     await bench.figure(`${title}: \`retrain\` on wasm, whole process`, async () => ({
       unit: 's',
-      ours: (await retrained()).seconds,
+      ours: await bench.median(async () => (await retrain(await copy(), bench.threads)).seconds),
       atMost: 30,
     }))
     await bench.figure(
       `${title}: longest hold on the event loop, reading and writing during \`retrain()\``,
       async () => ({
         unit: 'ms',
-        ours: await holdWhileRetraining(await copy(), bench.threads, (await draw())()),
+        ours: await bench.median(async () => holdWhileRetraining(await copy(), bench.threads, (await draw())())),
         atMost: 20,
       }),
     )

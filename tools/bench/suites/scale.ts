@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict'
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs'
 import { KmerLevel } from 'learned-level'
-import type { Bench } from '../bench.js'
-import { cached, lazy, remove, scratch } from '../cache.js'
+import type { Bench, Contender } from '../bench.js'
+import { cached, remove, scratch } from '../cache.js'
 import { bytesOf, indexCommand, indexLarge, type LargeIndex, MEMORY } from '../commands/large-index.js'
 import { genome, readFasta } from '../data/genomes.js'
 import { LargeGenome } from '../data/large.js'
@@ -17,44 +17,51 @@ const PROBES = 200_000
 /** So many copies of chrX make 3 Gb. */
 const HUMAN_COPIES = 43
 
+interface Built {
+  db: string
+  timing: LargeIndex
+}
+
 export default async function (bench: Bench): Promise<void> {
-  const chrX = lazy(async () => {
+  const chrX: Contender = async () => {
     const { db, timing } = await indexCopies(bench, 1)
     remove(db)
     return timing
-  })
+  }
   await humanSized(bench, chrX)
   await skewed(bench, chrX)
   await shards(bench)
 }
 
-async function indexCopies(bench: Bench, copies: number): Promise<{ db: string; timing: LargeIndex }> {
+async function indexCopies(bench: Bench, copies: number): Promise<Built> {
   const input = await LargeGenome.of(copies, bench.scale)
   const db = scratch('store')
   return { db, timing: { ...(await indexLarge(input, db, bench.threads)), operations: input.bases } }
 }
 
-async function humanSized(bench: Bench, chrX: () => Promise<Timing>): Promise<void> {
-  const built = lazy(() => indexCopies(bench, HUMAN_COPIES))
-  let db: string | undefined
-  const ours = async (): Promise<Timing> => {
-    ;({ db } = await built())
+async function humanSized(bench: Bench, chrX: Contender): Promise<void> {
+  // The figures are of the last round's store.
+  let last: Built | undefined
+  const built = async (): Promise<Built> => (last ??= await indexCopies(bench, HUMAN_COPIES))
+  const ours: Contender = async () => {
+    if (last) remove(last.db)
+    last = undefined
     return (await built()).timing
   }
   const targets = { within: { chrX: 1.5 }, peakBytesAtMost: 2 ** 31 }
-  await bench.race(`\`index --memory ${MEMORY}\` of 3 Gb, a base (one run)`, { ours, chrX }, targets)
+  await bench.race(`\`index --memory ${MEMORY}\` of 3 Gb, a base`, { ours, chrX }, targets)
   for (const [kind, atMost] of [
     ['present', 1.05],
     ['absent', 0.02],
   ] as const) {
     await bench.figure(`disk reads for each ${kind} k-mer of 3 Gb, with memory a fifth of the index`, async () => {
-      ;({ db } = await built())
+      const { db } = await built()
       const kmers = (await LargeGenome.of(HUMAN_COPIES, bench.scale)).sample(bench.scaled(PROBES), 2)
       return { unit: 'reads', ours: await readsEach(db, kmers, kind === 'present'), atMost }
     })
   }
   await bench.figure('peak memory of `classify --memory 4G` with 3 Gb as the host', async () => {
-    ;({ db } = await built())
+    const { db } = await built()
     const [reads, stdout] = [await simulatedReads(bench.scale), scratch('lines.tsv')]
     const check = (): void => {
       const host = readFileSync(stdout, 'latin1').match(/^.\thuman/gm)!
@@ -73,7 +80,7 @@ async function humanSized(bench: Bench, chrX: () => Promise<Timing>): Promise<vo
     const { bytes, peakDiskBytes } = (await built()).timing
     return { unit: 'times', ours: peakDiskBytes / bytes }
   })
-  if (db) remove(db)
+  if (last) remove(last.db)
 }
 
 async function readsEach(location: string, kmers: string[], present: boolean): Promise<number> {
@@ -93,7 +100,7 @@ function readCalls(): number {
   return Number(/syscr: (\d+)/.exec(readFileSync('/proc/self/io', 'latin1'))![1])
 }
 
-async function skewed(bench: Bench, chrX: () => Promise<Timing>): Promise<void> {
+async function skewed(bench: Bench, chrX: Contender): Promise<void> {
   const [runBases, reads] = [bench.scaled(100e6), bench.scaled(5e6)]
   const repeat = (unit: string): Promise<string> =>
     cached(`${unit}-${runBases}.fa`, (path) => writeFileSync(path, `>run\n${''.padEnd(runBases, unit)}\n`))

@@ -6,9 +6,10 @@ import type { Bench } from '../bench.js'
 import { lazy, scratch } from '../cache.js'
 import { printing } from '../commands/contenders.js'
 import { indexed } from '../commands/indexers.js'
-import { genome, humanStretch, readFasta, writeFasta } from '../data/genomes.js'
+import { genome, humanStretch, readFasta, type Sequence, writeFasta } from '../data/genomes.js'
 import { Windows } from '../data/kmers.js'
 import { type Argv, learnedLevel, run } from '../programs.js'
+import { picks } from '../stores/driving.js'
 import { longestHold, timeCall } from '../timing.js'
 
 /** Where each match lies, whichever program found it and in whatever order. */
@@ -64,7 +65,7 @@ export default async function (bench: Bench): Promise<void> {
       '-s',
       await patterns(),
     ]
-    const truth = lazy(async () => run(['bash', '-c', `"$@" | ${PLACES}`, 'bash', ...(await seqkit())]))
+    const truth = lazy(async () => run(await seqkit(), { through: PLACES }))
     await bench.race(
       `\`search\` of chrX for ${title}`,
       {
@@ -76,35 +77,44 @@ export default async function (bench: Bench): Promise<void> {
   }
 
   // samtools writes its index beside the file.
-  const faidx = lazy(async (): Promise<Argv> => {
-    const copy = scratch('chrX.fa')
-    copyFileSync(await chrX(), copy)
-    return ['samtools', 'faidx', copy, readFasta(copy)[0].name]
+  const copy = lazy(async () => {
+    const path = scratch('chrX.fa')
+    copyFileSync(await chrX(), path)
+    return path
   })
-  const truth = lazy(async () => run(['bash', '-c', '"$@" | cksum', 'bash', ...(await faidx())]))
-  await bench.race('`extract` of all chrX', {
-    ours: printing(
-      async () => [[...learnedLevel, 'extract', await db(), (await faidx()).at(-1)!], await truth()],
-      'cksum',
-    ),
-    samtools: printing(async () => [await faidx(), await truth()], 'cksum'),
-  })
+  const extractRace = (title: string, regionsOf: (record: Sequence) => string[]): Promise<void> => {
+    const regions = lazy(async () => regionsOf(readFasta(await chrX())[0]))
+    const faidx = async (): Promise<Argv> => ['samtools', 'faidx', await copy(), ...(await regions())]
+    const truth = lazy(async () => run(await faidx(), { through: 'cksum' }))
+    return bench.race(`\`extract\` of ${title}`, {
+      ours: printing(
+        async () => [[...learnedLevel, 'extract', await db(), ...(await regions())], await truth()],
+        'cksum',
+      ),
+      samtools: printing(async () => [await faidx(), await truth()], 'cksum'),
+    })
+  }
+  await extractRace('all chrX', ({ name }) => [name])
+  await extractRace('10,000 regions of 1 kb', ({ name, bases }) =>
+    picks(10_000, bases.length - 1000).map((start) => `${name}:${start + 1}-${start + 1000}`),
+  )
 
   await bench.figure('an iterator that starts at a random k-mer of chrX', async () => {
     const rows = await indexed({ file: await chrX(), k: 31, threads, layout: 'rows' })
     return {
       unit: 'ms',
-      ours: await seekMilliseconds(await db()),
-      peers: { 'the row layout': await seekMilliseconds(rows) },
+      ours: await bench.median(async () => seekMilliseconds(await db())),
+      peers: { 'the row layout': await bench.median(() => seekMilliseconds(rows)) },
     }
   })
 
   for (const [call, work] of Object.entries(LONG_CALLS)) {
     await bench.figure(`${call} on chrX: the longest wait of a timer`, async () => {
-      const reader = new KmerLevel(await db(), { readOnly: true, threads })
-      await reader.open()
-      const seconds = await longestHold(async () => assert.ok((await work(reader)).length > 0))
-      await reader.close()
+      const seconds = await bench.median(async () => {
+        const reader = new KmerLevel(await db(), { readOnly: true, threads })
+        await reader.open()
+        return await longestHold(async () => assert.ok((await work(reader)).length > 0)).finally(() => reader.close())
+      })
       return { unit: 'ms', ours: 1000 * seconds, atMost: 20 }
     })
   }

@@ -95,9 +95,12 @@ export const workloads: Workloads = {
 }
 
 export default async function (bench: Bench): Promise<void> {
-  const long = lazy(() =>
-    churn({ engine: 'ours', threads: bench.threads, scale: bench.scale, count: bench.scaled(WRITES) }),
-  )
+  const trial: Trial = { engine: 'ours', threads: bench.threads, scale: bench.scale, count: bench.scaled(WRITES) }
+  // The figures are all of the run that took the median time.
+  const long = lazy(async () => {
+    const runs = await bench.repeated(() => churn(trial))
+    return runs.sort((a, b) => a.seconds - b.seconds)[runs.length >> 1]
+  })
   await bench.figure('20 M writes: rate', async () => {
     const { operations, seconds } = await long()
     return { unit: 'a second', ours: Math.round(operations! / seconds / 1000) * 1000 }

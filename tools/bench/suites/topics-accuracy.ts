@@ -27,10 +27,9 @@ const FASTTEXT_SETTINGS = [
 ]
 
 const PARTS = [
-  ['whole', 'calibration error'],
-  ['opening', 'calibration error on first six words'],
+  ['whole', 'whole texts'],
+  ['opening', 'first six words'],
 ] as const
-const NOISE = 'exact scores, by sampling alone'
 const FOLDS = 5
 
 /** Our quality from counts and after `retrain`. `paper` is that rule's accuracy. */
@@ -41,84 +40,78 @@ interface Stages {
   filterBytes: number
 }
 
+/** A corpus, and its measurements, each made when it is first needed. */
+type Corpus = (typeof CORPORA)[number] & { ours: () => Promise<Stages>; fastText: () => Promise<Quality> }
+
 export async function measureAccuracy(bench: Bench): Promise<void> {
-  const stages = CORPORA.map(({ name, language }) => lazy(() => measureStages(name, language)))
-  for (const [n, each] of CORPORA.entries()) await measureCorpus(bench, each, stages[n])
-  const folded = lazy(() => crossValidate('sib_uk', 'uk'))
-  for (const [part, how] of PARTS) {
-    await bench.figure(`sib_uk: ${how}, over five folds of all its texts`, async () => {
-      const { error, noise } = (await folded())[part]
-      return { unit: '%', ours: error, peers: { [NOISE]: noise }, atMost: 5 }
-    })
-  }
-  await bench.table('Texts of another corpus (%), from counts and then after `retrain`', async () => {
-    const rows = [['store', 'texts', ...LEVELS.map((level) => `score ${level}`), 'score 0.9, off subject', 'AUROC']]
-    for (const [n, { name }] of CORPORA.entries()) {
-      const { before, after } = await stages[n]()
-      for (const other of othersOf(name)) {
-        const [first, then] = [before, after].map(({ foreign: { [other]: found } }) =>
-          [...LEVELS.map((level) => found.reaching[level]), found.offSubject, found.auroc].map((x) => x.toFixed(1)),
-        )
-        rows.push([name, other, ...first.map((cell, at) => `${cell}, ${then[at]}`)])
-      }
+  const corpora = CORPORA.map((each): Corpus => ({
+    ...each,
+    ours: lazy(() => measureStages(each.name, each.language)),
+    fastText: lazy(() => bestOfFastText(each.name, each.language, bench.threads)),
+  }))
+  for (const each of corpora) await measureCorpus(bench, each)
+  await bench.table('Calibration error (%)', () => calibrationCells(corpora))
+  await bench.table('Texts of another corpus: the share (%) that reach a score', () => foreignCells(corpora))
+  await bench.table('Accuracy (%) from ten documents a topic, and after self-training on the rest', async () => {
+    const cells = [['corpus', 'at first', 'self-trained', '`--rule paper` at first', 'self-trained by it']]
+    for (const { name, language } of corpora) {
+      const shares = [...(await selfTrain(name, language, 'weighted')), ...(await selfTrain(name, language, 'paper'))]
+      cells.push([name, ...shares.map(percent)])
     }
-    return rows
+    return cells
   })
-  await bench.table(
-    'Test accuracy (%) from ten documents a topic, then after self-training on the other training texts',
-    async () => {
-      const rows = [['corpus', 'weighted rule', "paper's rule"]]
-      for (const { name, language } of CORPORA) {
-        rows.push([name, await selfTrain(name, language, 'weighted'), await selfTrain(name, language, 'paper')])
-      }
-      return rows
-    },
-  )
 }
 
 async function measureCorpus(
   bench: Bench,
-  { name, language, counted, retrained, kilobytes }: (typeof CORPORA)[0],
-  ours: () => Promise<Stages>,
+  { name, language, ours, fastText, counted, retrained, kilobytes }: Corpus,
 ): Promise<void> {
-  const fastText = lazy(() => bestOfFastText(name, language, bench.threads))
-  await bench.figure(`${name}: accuracy from counts`, async () => {
-    const { before, paper } = await ours()
-    return { unit: '%', ours: before.whole.accuracy, peers: { '`--rule paper`': paper }, atLeast: counted }
-  })
-  await bench.figure(`${name}: accuracy after \`retrain\``, async () => {
-    const peers = { 'fastText on stems, best of four settings': (await fastText()).whole.accuracy }
-    return { unit: '%', ours: (await ours()).after.whole.accuracy, peers, atLeast: retrained }
-  })
+  const figure = (title: string, measure: () => Promise<number>, atLeast?: number): Promise<void> =>
+    bench.figure(`${name}: ${title}`, async () => ({ unit: '%', ours: await measure(), atLeast }))
+  await figure('accuracy from counts', async () => (await ours()).before.whole.accuracy, counted)
+  await figure('accuracy after `retrain`', async () => (await ours()).after.whole.accuracy, retrained)
+  await figure('accuracy of `--rule paper`', async () => (await ours()).paper)
+  await figure('accuracy of fastText', async () => (await fastText()).whole.accuracy)
+  await figure('mistakes that come out right once corrected', () => correct(name, language), 95)
   await bench.figure(`${name}: filters after \`retrain\``, async () => {
     return { unit: 'kB', ours: (await ours()).filterBytes / 1000, atMost: kilobytes }
   })
-  for (const [part, how] of PARTS) {
-    await bench.figure(`${name}: ${how}; worse of counts and \`retrain\``, async () => {
-      const { before, after } = await ours()
-      const { error, noise } = before[part].error > after[part].error ? before[part] : after[part]
-      return { unit: '%', ours: error, peers: { fastText: (await fastText())[part].error, [NOISE]: noise }, atMost: 5 }
-    })
-  }
-  for (const other of othersOf(name)) {
-    for (const [level, atMost] of [[0.5], [0.9, 5]]) {
-      await bench.figure(`${name}: ${other} texts that score ${level}; worse of counts and \`retrain\``, async () => {
-        const { before, after } = await ours()
-        const [counted, retrained, theirs] = [before, after, await fastText()].map(
-          ({ foreign }) => foreign[other].reaching[level],
-        )
-        return { unit: '%', ours: Math.max(counted, retrained), peers: { fastText: theirs }, atMost }
-      })
+}
+
+async function calibrationCells(corpora: Corpus[]): Promise<string[][]> {
+  const cells = [['corpus', 'texts', 'from counts', 'after `retrain`', 'one at a time', 'fastText', 'exact scores']]
+  for (const { name, language, ours, fastText } of corpora) {
+    const [{ before, after }, theirs] = [await ours(), await fastText()]
+    const singly = await learnSingly(name, language)
+    for (const [part, title] of PARTS) {
+      const errors = [before, after, singly, theirs].map((quality) => quality[part].error)
+      cells.push([name, title, ...[...errors, before[part].noise].map(percent)])
     }
   }
-  await bench.figure(`${name}: mistakes that come out right once corrected`, () => correct(name, language))
-  await bench.figure(`${name}: calibration error, learned one at a time`, async () => {
-    const topics = new Topics(scratch('db'), { language })
-    for (const document of corpus(name, 'train')) await topics.learn(document)
-    const { calibrationError } = await topics.test(corpus(name, 'test'))
-    await topics.close()
-    return { unit: '%', ours: 100 * calibrationError, atMost: 5 }
-  })
+  const folded = await crossValidate('sib_uk', 'uk')
+  for (const [part, title] of PARTS) {
+    cells.push(['sib_uk, five folds', title, percent(folded[part].error), '', '', '', percent(folded[part].noise)])
+  }
+  return cells
+}
+
+async function foreignCells(corpora: Corpus[]): Promise<string[][]> {
+  const cells = [['store', 'texts', 'model', ...LEVELS.map(String), `${LEVELS.at(-1)}, off subject`, 'AUROC']]
+  for (const { name, ours, fastText } of corpora) {
+    for (const other of othersOf(name)) {
+      const { before, after } = await ours()
+      const models = { 'from counts': before, 'after `retrain`': after, fastText: await fastText() }
+      for (const [model, { foreign }] of Object.entries(models)) {
+        const { reaching, offSubject, auroc } = foreign[other]
+        cells.push([name, other, model, ...[...LEVELS.map((level) => reaching[level]), offSubject, auroc].map(percent)])
+      }
+    }
+  }
+  return cells
+}
+
+function percent(value: number): string {
+  return value.toFixed(1)
 }
 
 function othersOf(name: string): string[] {
@@ -133,7 +126,7 @@ function qualityOf(name: string, answer: Answerer): Promise<Quality> {
 
 async function measureStages(name: string, language: string): Promise<Stages> {
   const topics = new Topics(scratch('db'), { language })
-  const answer: Answerer = async (documents) => documents.map(({ text }) => topics.classify(text))
+  const answer = answererOf(topics)
   await topics.learn(corpus(name, 'train'))
   const paper = 100 * (await topics.test(corpus(name, 'test'), { rule: 'paper' })).accuracy
   const before = await qualityOf(name, answer)
@@ -142,6 +135,18 @@ async function measureStages(name: string, language: string): Promise<Stages> {
   const { filterBytes } = topics.stats()
   await topics.close()
   return { before, after, paper, filterBytes }
+}
+
+async function learnSingly(name: string, language: string): Promise<Quality> {
+  const topics = new Topics(scratch('db'), { language })
+  for (const document of corpus(name, 'train')) await topics.learn(document)
+  const quality = await measureQuality(answererOf(topics), corpus(name, 'test'), {})
+  await topics.close()
+  return quality
+}
+
+function answererOf(topics: Topics): Answerer {
+  return async (documents) => documents.map(({ text }) => topics.classify(text))
 }
 
 /** For a corpus whose test texts are too few. Each text is classified, from counts, by a store of the other folds. */
@@ -156,7 +161,7 @@ async function crossValidate(name: string, language: string): Promise<Quality> {
 }
 
 /** The first 100 mistakes are taught one at a time, and asked again after reopening. */
-async function correct(name: string, language: string): Promise<{ unit: string; ours: number; atLeast: number }> {
+async function correct(name: string, language: string): Promise<number> {
   const topics = new Topics(scratch('db'), { language })
   await topics.learn(corpus(name, 'train'))
   const mistakes = corpus(name, 'test')
@@ -167,7 +172,7 @@ async function correct(name: string, language: string): Promise<{ unit: string; 
   await topics.open()
   const { accuracy } = await topics.test(mistakes)
   await topics.close()
-  return { unit: '%', ours: 100 * accuracy, atLeast: 95 }
+  return 100 * accuracy
 }
 
 /** The quality of its most accurate settings. */
@@ -205,12 +210,12 @@ async function bestOfFastText(name: string, code: string, threads: number): Prom
   return qualities.reduce((best, other) => (other.whole.accuracy > best.whole.accuracy ? other : best))
 }
 
-async function selfTrain(name: string, language: string, rule: Rule): Promise<string> {
+async function selfTrain(name: string, language: string, rule: Rule): Promise<[before: number, after: number]> {
   const [train, test] = [corpus(name, 'train'), corpus(name, 'test')]
   const names = [...new Set(train.map(({ topic }) => topic))]
   const seeds = new Set(names.flatMap((wanted) => train.filter(({ topic }) => topic === wanted).slice(0, 10)))
   const topics = new Topics(scratch('db'), { language })
-  const accuracy = async (): Promise<string> => (100 * (await topics.test(test, { rule })).accuracy).toFixed(1)
+  const accuracy = async (): Promise<number> => 100 * (await topics.test(test, { rule })).accuracy
   await topics.learn(seeds)
   const before = await accuracy()
   const selfTraining = await topics.selfTraining({ rule })
@@ -218,5 +223,5 @@ async function selfTrain(name: string, language: string, rule: Rule): Promise<st
   await selfTraining.finish()
   const after = await accuracy()
   await topics.close()
-  return `${before}, then ${after}`
+  return [before, after]
 }

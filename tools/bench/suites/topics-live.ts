@@ -15,9 +15,6 @@ import { median, timeCall } from '../timing.js'
 /** Enough new documents for the filters and the calibration to be made again, so that the mean includes that. */
 const ARRIVALS = 4000
 
-/** Each figure is the median of this many runs. */
-const ROUNDS = 3
-
 /** In milliseconds. */
 interface Times {
   median: number
@@ -33,9 +30,13 @@ export async function measureLive(bench: Bench): Promise<void> {
   await bench.figure('ag: `serve`, one consumer', async () => {
     const test = corpus('ag', 'test')
     const texts = Array.from({ length: bench.scaled(100) }, () => test).flat()
-    const { seconds, right } = await serve(await storeOf(corpus('ag', 'train')), texts, false)
-    assert.ok(right > 0.8 * texts.length)
-    return { unit: 'texts a second', ours: texts.length / seconds, atLeast: 20_000 }
+    const db = await storeOf(corpus('ag', 'train'))
+    const ours = await bench.median(async () => {
+      const { seconds, right } = await serve(db, texts, false)
+      assert.ok(right > 0.8 * texts.length)
+      return texts.length / seconds
+    })
+    return { unit: 'texts a second', ours, atLeast: 20_000 }
   })
 }
 
@@ -75,19 +76,19 @@ async function measureLearning(
     }
   }
   const [counted, retrained] = [false, true].map((isRetrained) =>
-    lazy(() => repeated(bench, () => timeArrivals(isRetrained))),
+    lazy(() => bench.repeated(() => timeArrivals(isRetrained))),
   )
   const report = (row: string, rounds: () => Promise<Times[]>, time: keyof Times, atMost?: number): Promise<void> =>
-    bench.figure(`${name}: \`classify()\` then \`learn()\` of one document, ${row}`, async () => {
+    bench.figure(`${name}: ${row}`, async () => {
       return { unit: 'ms', ours: median((await rounds()).map((times) => times[time])), atMost }
     })
-  await report('median', counted, 'median', 1)
-  await report('mean', counted, 'mean', 1)
-  await report('longest that timers are held', counted, 'held')
+  await report('`classify()` and `learn()` of one document, median', counted, 'median', 1)
+  await report('the same, mean', counted, 'mean', 1)
   await report('with an id and after `retrain`, mean', retrained, 'mean', 1)
-  await bench.figure(`${name}: \`classify\` then \`learn\` through \`serve --learn\`, mean`, async () => {
+  await report('the longest wait of a timer', counted, 'held', 20)
+  await bench.figure(`${name}: through \`serve --learn\`, mean`, async () => {
     const documents = await arrivals()
-    const rounds = await repeated(bench, async () => {
+    const rounds = await bench.repeated(async () => {
       const db = await storeOf(await train())
       const { seconds } = await serve(db, documents, true)
       await checkLearned(new Topics(db, { readOnly: true }))
@@ -95,12 +96,6 @@ async function measureLearning(
     })
     return { unit: 'ms', ours: (1000 * median(rounds)) / documents.length, atMost: 1 }
   })
-}
-
-async function repeated<T>(bench: Bench, measure: () => Promise<T>): Promise<T[]> {
-  const results: T[] = []
-  for (let round = 0; round < bench.scaled(ROUNDS); round++) results.push(await measure())
-  return results
 }
 
 async function storeOf(documents: Document[]): Promise<string> {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { Topics } from 'learned-level'
 import type { Bench, Contender, Contenders } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
+import { emptyNode } from '../commands/contenders.js'
 import { corporaFolder, corpus, type Document, hasCorpora, labelled, linesFile, tsv } from '../data/corpora.js'
 import { type Argv, learnedLevel, run } from '../programs.js'
 import { timeCall, timeCommand } from '../timing.js'
@@ -74,10 +75,30 @@ async function measureCommands(bench: Bench, name: string, copies: number): Prom
     },
     { targets: targets(5) },
   )
-  const idle = { '`node -e 0`': () => timeCommand([process.execPath, '-e', '0'], (output) => assert.equal(output, '')) }
-  const [cold, within] =
-    name === 'ag' ? [{ ...classifying(1, 1), ...idle }, { '`node -e 0`': 3 }] : [classifying(1, 1), {}]
-  await bench.race(`${name}: \`classify\` the test set, cold`, cold, { targets: targets(1), within, repeat: 3 })
+  await bench.race(
+    `${name}: \`classify\` the test set, a new process`,
+    name === 'ag' ? { ...classifying(1, 1), '`node -e 0`': emptyNode } : classifying(1, 1),
+    { targets: targets(1), within: name === 'ag' ? { '`node -e 0`': 3 } : {}, repeat: 3 },
+  )
+  await bench.race(`${name}: \`test\``, {
+    ours: async () => timeCommand([...learnedLevel, 'topics', 'test', await db(), linesFile(test, tsv)], isAccurate),
+    fastText: async () => timeCommand(['fasttext', 'test', await model(), linesFile(test, labelled)], isAccurate),
+  })
+  await bench.race(`${name}: \`classify --explain\``, {
+    ours: async () => {
+      const input = linesFile(test, ({ text }) => text)
+      return timeCommand(
+        [...learnedLevel, 'topics', 'classify', await db(), input, '--explain'],
+        checkAnswers(test.length),
+      )
+    },
+  })
+  await bench.race(`${name}: \`retrain\``, {
+    ours: async () =>
+      timeCommand([...learnedLevel, 'retrain', await made(scratch('db'), learn)], (report) =>
+        assert.match(report, /^adopted\ttrue$/m),
+      ),
+  })
   const sustained = bench.scaled(copies)
   await bench.race(`${name}: \`classify\` it ${sustained} times over, one thread`, classifying(sustained, 1), {
     targets: targets(2),
@@ -94,6 +115,11 @@ async function measureCommands(bench: Bench, name: string, copies: number): Prom
     { ours: () => timeLibrary(db, test) },
     { operations: 3 * test.length },
   )
+}
+
+/** Of `topics test` or `fasttext test`. */
+function isAccurate(report: string): void {
+  assert.ok(Number(/^(?:accuracy|P@1)\s+(\S+)/m.exec(report)?.[1]) > 0.5, report)
 }
 
 async function made(path: string, argv: (path: string) => Argv): Promise<string> {

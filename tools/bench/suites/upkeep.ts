@@ -79,6 +79,13 @@ export default async function (bench: Bench): Promise<void> {
       return [...learnedLevel, 'merge', db, ...shards]
     }),
   })
+  await bench.race('`merge` of five whole stores', {
+    ours: leaving(SPECIES, async (db) => {
+      const stores = SPECIES.map(scratch)
+      for (const [i, store] of stores.entries()) await run(await index(store, SPECIES[i]))
+      return [...learnedLevel, 'merge', db, ...stores, '-t', threads]
+    }),
+  })
 
   const dumping = (lines: keyof Summary, ...flags: Argv): Contender =>
     printing(

@@ -120,14 +120,10 @@ export const workloads: Workloads = {
 export default async function (bench: Bench): Promise<void> {
   // The smaller store is flushed on the calling thread, by code that is not compiled yet.
   for (const count of [150_000, 2_000_000]) {
+    const trial: Trial = { engine: 'ours', threads: bench.threads, scale: bench.scale, count: bench.scaled(count) }
     await bench.figure(`${count.toLocaleString('en')} puts, each awaited: the longest wait of a timer`, async () => ({
       unit: 'ms',
-      ours: await holdWhilePutting({
-        engine: 'ours',
-        threads: bench.threads,
-        scale: bench.scale,
-        count: bench.scaled(count),
-      }),
+      ours: await bench.median(() => holdWhilePutting(trial)),
       atMost: 20,
     }))
   }
