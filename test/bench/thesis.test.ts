@@ -13,9 +13,9 @@ test('keys are distinct values of phi, from windows without an N', (t) => {
   t.deepEqual([...distinctKmers(`${'A'.repeat(20)}TGN${'G'.repeat(16)}`, 4)], [0, 2, 11, 2 ** 32 - 1])
 })
 
-test('collisions, rank error and inversions are counted', async (t) => {
+test('collisions, rank error and inversions are counted', (t) => {
   const keys = Uint32Array.of(7, 0, 4, 3)
-  t.like(await place(phi, keys, sortedOrder(keys), [4, 8]), {
+  t.like(place(phi, keys, sortedOrder(keys), [4, 8]), {
     occupancy: [
       { collisions: 2, empty: 2, full: 2 },
       { collisions: 0, empty: 4, full: 4 },
@@ -25,7 +25,7 @@ test('collisions, rank error and inversions are counted', async (t) => {
   })
 })
 
-test("the store's addressing keeps keys in order", async (t) => {
+test("the store's addressing keeps keys in order", (t) => {
   const keys = Uint32Array.from(new Set(tableFeatures(500).sample), (feature) => feature * 4)
-  for (const model of storeModels(keys)) t.is((await place(model, keys, sortedOrder(keys), [])).inversions, 0)
+  for (const model of storeModels(keys)) t.is(place(model, keys, sortedOrder(keys), []).inversions, 0)
 })

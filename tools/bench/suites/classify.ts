@@ -120,6 +120,15 @@ async function strains(bench: Bench): Promise<void> {
   const thousand = (): Promise<ReferenceSet> => simulatedStrains(1000, bench.scaled(280_000))
   const [ours, input] = [oursFor(bench, hundred), sample(hundred, three)]
   await race('100 strains of one species', hundred, ours, input, 1)
+  const treeless: Classifier = lazy(async () => {
+    const { references } = await hundred()
+    const db = await indexed(
+      bench,
+      references.map(({ path }) => path),
+    )
+    return { argv: classifying(bench, db), classes: references.map(({ name }) => name), db }
+  })
+  await race('100 strains with no taxonomy, so that each tie is listed', hundred, treeless, input, 1)
   await bench.figure('100 strains, compacted: size on disk', async () => {
     const { references } = await hundred()
     const bases = references.length * readFasta(references[0].path)[0].bases.length

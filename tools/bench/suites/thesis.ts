@@ -5,7 +5,14 @@ import { genome, readFasta } from '../data/genomes.js'
 import { duration } from '../report.js'
 import { type Addressing, phi, storeModels, thesisModel, universal } from '../thesis/addressing.js'
 import { distinctKmers, sortedOrder } from '../thesis/keys.js'
-import { expectedOccupancy, type Occupancy, place, type Placement, timeStoring } from '../thesis/measures.js'
+import {
+  expectedOccupancy,
+  type Occupancy,
+  place,
+  type Placement,
+  timePlacing,
+  timeStoring,
+} from '../thesis/measures.js'
 
 const KEYS = 10_000_000
 const LOADS = [0.75, 1, 1.25]
@@ -36,9 +43,7 @@ export default async function (bench: Bench): Promise<void> {
   })
   const placeAll = async (keys: Uint32Array): Promise<(Addressing & Placement)[]> => {
     const order = sortedOrder(keys)
-    const placed = []
-    for (const method of await methods()) placed.push({ ...method, ...(await place(method, keys, order, sizes)) })
-    return placed
+    return (await methods()).map((method) => ({ ...method, ...place(method, keys, order, sizes) }))
   }
   const trained = lazy(async () => placeAll(await trainingKeys()))
   const unseen = lazy(async () => placeAll((await kmers()).subarray(count)))
@@ -80,9 +85,11 @@ export default async function (bench: Bench): Promise<void> {
   })
   await bench.table('Tables 5.4 and 5.5: storing the keys in a chained table, at M = n', async () => {
     const rows = [['addressing', 'storing all', 'storing a key', "finding a key's bucket"]]
+    const keys = await trainingKeys()
     for (const method of await trained()) {
-      const storing = await timeStoring(method, await trainingKeys(), method.occupancy[ONE_TO_ONE].full)
-      rows.push([method.name, ...[storing, storing / count, method.seconds / count].map(duration)])
+      const storing = await bench.median(() => timeStoring(method, keys, method.occupancy[ONE_TO_ONE].full))
+      const placing = await bench.median(() => timePlacing(method, keys))
+      rows.push([method.name, ...[storing, storing / count, placing / count].map(duration)])
     }
     return rows
   })

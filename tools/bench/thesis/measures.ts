@@ -16,8 +16,6 @@ export interface Placement {
   rankError: number
   /** How many pairs of neighbouring keys have their buckets in the wrong order. */
   inversions: number
-  /** To find every key's bucket. */
-  seconds: number
 }
 
 function occupancyOf(keys: number, buckets: number, full: number): Occupancy {
@@ -30,19 +28,9 @@ export function expectedOccupancy(keys: number, buckets: number): Occupancy {
 }
 
 /** `order` lists the indexes of `keys` from the least key to the greatest. */
-export async function place(
-  { hash, bucket }: Addressing,
-  keys: Uint32Array,
-  order: Uint32Array,
-  sizes: number[],
-): Promise<Placement> {
-  const hashes = new Float64Array(keys.length).fill(NaN)
-  const places = new Int32Array(keys.length).fill(-1)
-  const placeAll = (): void => {
-    hash(keys, hashes)
-    for (let i = 0; i < keys.length; i++) places[i] = bucket(hashes[i], keys.length)
-  }
-  const { seconds } = await timeCall(placeAll, () => assert.ok(places.every((at) => at >= 0 && at < keys.length)))
+export function place({ hash, bucket }: Addressing, keys: Uint32Array, order: Uint32Array, sizes: number[]): Placement {
+  const hashes = new Float64Array(keys.length)
+  hash(keys, hashes)
   const occupancy = sizes.map((buckets) => {
     const taken = new Uint8Array(buckets)
     for (let i = 0; i < keys.length; i++) taken[bucket(hashes[i], buckets)] = 1
@@ -52,12 +40,23 @@ export async function place(
   let distance = 0
   let inversions = 0
   for (let rank = 0, previous = 0; rank < keys.length; rank++) {
-    const at = places[order[rank]]
+    const at = bucket(hashes[order[rank]], keys.length)
     distance += Math.abs(at - rank)
     if (at < previous) inversions++
     previous = at
   }
-  return { occupancy, rankError: distance / keys.length, inversions, seconds }
+  return { occupancy, rankError: distance / keys.length, inversions }
+}
+
+/** The seconds to find every key's bucket, in a table of a bucket a key. */
+export async function timePlacing({ hash, bucket }: Addressing, keys: Uint32Array): Promise<number> {
+  const hashes = new Float64Array(keys.length).fill(NaN)
+  const places = new Int32Array(keys.length).fill(-1)
+  const placeAll = (): void => {
+    hash(keys, hashes)
+    for (let i = 0; i < keys.length; i++) places[i] = bucket(hashes[i], keys.length)
+  }
+  return (await timeCall(placeAll, () => assert.ok(places.every((at) => at >= 0 && at < keys.length)))).seconds
 }
 
 /** The seconds to put every key in a chained table of a bucket a key, where `full` buckets should end up taken. */
