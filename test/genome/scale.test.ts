@@ -10,10 +10,10 @@ import { decodeManifest, emptyStore, writeManifest } from '../../src/engine/vers
 import { APPEND, borrowSnapshot } from '../../src/engine/index.js'
 import { LeafIndex } from '../../src/engine/table/leaf-index.js'
 import { Table } from '../../src/engine/table/table.js'
-import { gatherBins } from '../../src/genome/build/sort/gather.js'
+import { gatherTask } from '../../src/genome/build/sort/gather.js'
 import { planSort, divideBins } from '../../src/genome/build/sort/plan.js'
 import { BINS, MAX_LOAD_BASES } from '../../src/genome/index/records.js'
-import { scatterBlock } from '../../src/genome/build/sort/scatter.js'
+import { scatterTask } from '../../src/genome/build/sort/scatter.js'
 import { SpillFiles } from '../../src/genome/build/sort/spill.js'
 import { newSchema, withSettings } from '../../src/genome/index/settings.js'
 import { encodeBases } from '../../src/genome/sequence/bases.js'
@@ -64,13 +64,21 @@ for (const edge of [2 ** 30, 2 ** 31, 2 ** 32, MAX_LOAD_BASES - 200]) {
     files.create(space)
     files.spill.sizes.fill(BigInt(Math.min(edge, 2 ** 33) - 50))
     const chunk = { overlap: new Uint8Array(), codes: encodeBases(`${bases}N`), starts: Int32Array.of(0, 201) }
-    const block = scatterBlock({ k: 32, canonical: false, spill: files.spill, chunk, position })
+    const block = await scatterTask.run({ k: 32, canonical: false, spill: files.spill, chunk, position })
     const binSizes = Float64Array.from({ length: BINS }, (_, bin) => block.binStarts[bin + 1] - block.binStarts[bin])
     const classes = { classStarts: Float64Array.of(0, 2 * edge), classTags: Int32Array.of(APPEND + 1, APPEND + 2) }
     const format = { keyBytes: 8, positionBytes: 7, firstPosition: 0, ...classes }
     const schema = newSchema({ k: 32 })
     const limits = { schema, maxRecords: 1000, maxTableRows: 1000, stop: new Int32Array(1) }
-    const [entry] = gatherBins({ space, spill: files.spill, format, firstBin: 0, binSizes, blocks: [block], ...limits })
+    const [entry] = await gatherTask.run({
+      space,
+      spill: files.spill,
+      format,
+      firstBin: 0,
+      binSizes,
+      blocks: [block],
+      ...limits,
+    })
     files.freeBelow(BINS)
 
     const snapshot = await borrowSnapshot({
@@ -163,7 +171,8 @@ test('the plan for a trillion k-mers covers every bin, in a bounded number of sh
 })
 
 test('a load of more blocks than memory can track writes several runs', async (t) => {
-  const sequences = Array.from({ length: 512 }, (_, i) => randomBases(30, i % 300))
+  // Each file is too large to be joined with the next, and has ten k-mers.
+  const sequences = Array.from({ length: 512 }, (_, i) => randomBases(30, i % 300) + 'N'.repeat(20_000))
   const files = sequences.map((sequence) => fileOf(`>s\n${sequence}\n`))
   const db = open(t, { k: 21, memory: 1 << 20 })
   t.like(await db.index(files, { layout: 'rows' }), { kmers: 5120 })
@@ -171,13 +180,51 @@ test('a load of more blocks than memory can track writes several runs', async (t
   t.deepEqual(await db.iterator().all(), [...referenceIndex(sequences, 21, false)])
 })
 
-test('bins that outgrow the cache are sorted in parts', async (t) => {
-  const sequences = Array.from({ length: 80_000 }, (_, i) => `ACGTCA${randomBases(15, i % 50_000)}`)
-  const db = open(t, { k: 21, threads: 0 })
-  await db.index([{ sequence: sequences.join('N') }], { layout: 'rows' })
-  const expected = referenceIndex([sequences.join('N')], 21, false)
-  t.true(JSON.stringify(await db.iterator().all()) === JSON.stringify([...expected]))
-})
+for (const counts of [false, true]) {
+  test(`counts=${counts}: small files share their blocks, and keep their classes`, async (t) => {
+    const sequences = Array.from({ length: 600 }, (_, i) => randomBases(i === 300 ? 70_000 : i, i))
+    const files = sequences.map((sequence) => fileOf(`>s\n${sequence}\n`))
+    const db = open(t, { k: 21, counts, memory: 1 << 20 })
+    const { classes } = await db.index(files, { layout: 'rows' })
+    t.like(await db.stats(), { runs: 1 })
+    const expected = [...referenceIndex(sequences, 21, false)]
+    const entries = expected.map(([kmer, positions]) => [kmer, counts ? positions.length : positions])
+    t.true(JSON.stringify(await db.iterator().all()) === JSON.stringify(entries))
+    for (const [i, sequence] of sequences.entries()) {
+      if (i >= 21)
+        t.deepEqual(
+          [db.classesOf(sequence.slice(0, 21)), db.classesOf(sequence.slice(-21))],
+          [[classes[i]], [classes[i]]],
+        )
+    }
+  })
+}
+
+for (const k of [13, 21, 50]) {
+  test(`k=${k}: a large bin, whose keys tie at every depth, is sorted`, async (t) => {
+    const stem = `ACGTCA${randomBases(k - 6, 1)}`
+    const kmerOf = (i) => (stem.slice(0, 6 + (i % (k - 6))) + randomBases(k, i % 50_000)).slice(0, k)
+    const sequence = Array.from({ length: 80_000 }, (_, i) => kmerOf(i)).join('N')
+    const db = open(t, { k, threads: 0 })
+    await db.index([{ sequence }], { layout: 'rows' })
+    t.true(JSON.stringify(await db.iterator().all()) === JSON.stringify([...referenceIndex([sequence], k, false)]))
+  })
+}
+
+for (const counts of [false, true]) {
+  test(`counts=${counts}: a read that is held whole may have more k-mers than are sorted at once`, async (t) => {
+    const reads = [randomBases(30, 1), `${'A'.repeat(99)}C`.repeat(5000), randomBases(150_000, 2), randomBases(40, 3)]
+    const file = fileOf(reads.map((bases, i) => `@r${i}\n${bases}\n+\n${'I'.repeat(bases.length)}\n`).join(''))
+    const db = open(t, { k: 21, counts, threads: 0, memory: 1 << 20 })
+    await db.index(file, { minQuality: 20, classPerSequence: true })
+    const entries = [...referenceIndex(reads, 21, false)].map(([kmer, found]) => [kmer, counts ? found.length : found])
+    t.true(JSON.stringify(await db.iterator().all()) === JSON.stringify(entries))
+    t.deepEqual(
+      reads.map((bases) => db.classesOf(bases.slice(-21))),
+      [['r0'], ['r1'], ['r2'], ['r3']],
+    )
+  })
+}
 
 test('a k-mer with megabytes of positions is counted and listed without being held', async (t) => {
   const kmer = 'C'.repeat(11)

@@ -1,7 +1,7 @@
 // A load reads its sources once. In the row layout their k-mers are sorted into tables. In the sequence layout they are
 // packed into pages, whose seeds are. A new shard goes through the input once more, to learn which keys are its own.
 import type { Ingest, KeyRange, Schema, Store } from '../../engine/index.js'
-import { badOption, wholeNumber } from '../../errors.js'
+import { badOption, oneOf, wholeNumber } from '../../errors.js'
 import { warn } from '../../io/input.js'
 import type { Job, JobOptions } from '../../runtime/job.js'
 import { CATALOG } from '../index/catalog.js'
@@ -11,17 +11,17 @@ import { makesShard, type Shard, shardLabelOf } from '../index/shard-label.js'
 import { BasesWriter, type WrittenPage } from '../packed/bases-writer.js'
 import { BASES } from '../packed/page.js'
 import type { SequenceBlock } from '../sequence/block.js'
-import { readChunks } from '../sequence/chunks.js'
+import { readChunks, sizeOf } from '../sequence/chunks.js'
 import { recordLimit } from '../sequence/read-sequences.js'
 import { KmerCounter } from './count/count-kmers.js'
 import { Ledger } from './ledger.js'
+import { evenPieces, type Piece, type Pieces } from './pieces.js'
 import { sortKmers } from './row-layout.js'
 import { SeedIndexer } from './seed-indexer.js'
 import { InputDigest } from './shards/digest.js'
 import { Spool } from './shards/spool.js'
 import { type ClassedPiece, Survey } from './shards/survey.js'
 import { Passes } from './sort/passes.js'
-import type { Piece, Pieces } from './sort/spill.js'
 import { type ClassOptions, type IndexSources, type NamedSource, nameSources, refuseEmptyLoad } from './sources.js'
 
 export type { IndexSources }
@@ -69,8 +69,7 @@ export async function load(
 }
 
 function checkLayout(schema: Schema, { layout, shard }: IndexOptions): void {
-  if (layout !== undefined && !LAYOUTS.includes(layout))
-    throw badOption(`layout must be sequence or rows, not ${String(layout)}`)
+  if (layout !== undefined) oneOf('layout', layout, LAYOUTS)
   if (layout !== 'sequence') return
   if (settingsOf(schema).counts) throw badOption('this store keeps counts, and the sequence layout keeps positions')
   if (shard ?? schema.shard) throw badOption('a shard is a range of k-mers, so it needs the row layout')
@@ -146,7 +145,14 @@ class Load {
     const { k } = this.settings
     const { minQuality, signal, onProgress, onWarning } = this.options
     const spare: SequenceBlock[] = []
-    const options = { blockBases: this.passes.plan.blockBases, shared: true, spare, minQuality, signal, onWarning }
+    const options = {
+      blockBases: this.passes.plan.blockBases,
+      shared: true,
+      spare,
+      minQuality,
+      signal,
+      onWarning,
+    }
     const classNumbers = new Map<string | undefined, number>()
     const maxRecordBytes = recordLimit(this.store.memory.total)
     const filled = new Set<NamedSource>()
@@ -173,14 +179,16 @@ class Load {
     const { layout, minCount = 1 } = options
     const { k, counts, nextPosition } = this.settings
     if (counts) {
-      const bytes = this.sources.length === 1 ? first.size : undefined
+      const { sources } = this
+      const bytes = sources.length === 1 ? first.size : sources.reduce((sum, { source }) => sum + sizeOf(source), 0)
       this.counter = new KmerCounter(store.pool, ingest, passes, ledger, { ...options, minCount, first, bytes })
     } else if (layout ? layout === 'sequence' : k >= MIN_PACKED_K && !this.shard && !first.isFastq) {
       ledger.packer = new BasesWriter(ingest.attach(BASES), k, nextPosition)
     }
   }
 
-  private writeRows(pieces: Pieces, range: KeyRange | undefined): Promise<void> {
+  private writeRows(blocks: Pieces, range: KeyRange | undefined): Promise<void> {
+    const pieces = evenPieces(blocks, this.settings.k, this.passes.plan.blockBases)
     if (this.counter) return this.counter.count(pieces, range)
     return sortKmers(this.store, this.passes, this.settings, this.ledger, pieces, range)
   }

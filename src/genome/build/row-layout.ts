@@ -4,10 +4,10 @@ import { paddedWidth } from '../index/positions.js'
 import type { Settings } from '../index/settings.js'
 import { Strands } from '../sequence/strands.js'
 import type { Ledger } from './ledger.js'
+import type { Pieces } from './pieces.js'
 import type { Passes } from './sort/passes.js'
 import { SMALL_LOAD_RECORDS } from './sort/plan.js'
 import { scatterTask } from './sort/scatter.js'
-import type { Pieces } from './sort/spill.js'
 import { wordRangeOf } from './sort/word-range.js'
 
 /** Sorts the k-mers that lie in `range`. */

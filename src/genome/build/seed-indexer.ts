@@ -13,6 +13,7 @@ import { seedLength } from '../sequence/minimizers.js'
 import { Strands } from '../sequence/strands.js'
 import { pageScatterTask } from './sort/page-scatter.js'
 import type { Passes, Scattered } from './sort/passes.js'
+import { MAX_BLOCK_SPAN } from './sort/placed-kmers.js'
 import type { Spill, SpilledBlock } from './sort/spill.js'
 
 /** Indexes pages a segment at a time: whole extents, as many as memory has a bit for each base of. */
@@ -116,7 +117,7 @@ async function* inBlocks(
   let block: WrittenPage[] = []
   let bases = 0
   for await (const page of pages) {
-    if (bases + page.length > blockBases && block.length > 0) {
+    if (block.length > 0 && (bases + page.length > blockBases || page.start - block[0].start > MAX_BLOCK_SPAN)) {
       yield block
       block = []
       bases = 0

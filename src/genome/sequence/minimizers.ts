@@ -195,6 +195,7 @@ export class Minimizers {
   /** Settles ranks that may tie, so that only equal m-mers do. */
   private compareMers(a: number, b: number): number {
     const { mers, hashedFrom } = this
+    if (mers.isRepeated(hashedFrom + a, hashedFrom + b)) return 0
     const first = mers.originOf(hashedFrom + a)
     const second = mers.originOf(hashedFrom + b)
     let order = 0

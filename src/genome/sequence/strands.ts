@@ -26,8 +26,6 @@ export class Strands {
   readonly keyBytes: number
   /** After `loadCodes`, the origin of each window's key, in the order of the sequence. */
   origins: Int32Array = new Int32Array(0)
-  /** The first `HEAD_BITS` bits of each of those keys. */
-  heads = new Uint16Array(0)
   private readonly lastWordMask: number
   private readonly headMask: number
   private words: Int32Array = new Int32Array(2 * Math.ceil(MAX_K / BASES_PER_WORD) + 1)
@@ -131,8 +129,12 @@ export class Strands {
 
   /** Whether the window reads the same on both strands. */
   isPalindrome(offset: number): boolean {
-    const opposite = this.opposite(offset)
-    for (let i = 0; i < this.keyWords; i++) if (this.keyWord(offset, i) !== this.keyWord(opposite, i)) return false
+    return this.isRepeated(offset, this.opposite(offset))
+  }
+
+  /** Whether the windows at two origins have the same bases. */
+  isRepeated(origin: number, other: number): boolean {
+    for (let i = 0; i < this.keyWords; i++) if (this.keyWord(origin, i) !== this.keyWord(other, i)) return false
     return true
   }
 
@@ -189,7 +191,6 @@ export class Strands {
   /** The first bases of both strands roll along with the window, and nearly always settle which is the lesser. */
   private findWindows(codes: Uint8Array, length: number): number {
     const origins = (this.origins = withRoom(this.origins, length))
-    const heads = (this.heads = this.heads.length < length ? new Uint16Array(origins.length) : this.heads)
     const { k } = this
     const span = Math.min(k, ROLLED_BASES)
     const mask = (1 << (2 * span)) - 1
@@ -205,7 +206,6 @@ export class Strands {
       if (offset < firstWhole) continue
       const lead = reverse - forward
       const flip = (lead >> 31) & mayFlip
-      heads[count] = ((forward + (lead & flip)) << (32 - 2 * span)) >>> (32 - HEAD_BITS)
       origins[count++] = lead === 0 ? this.originOf(offset) : offset + ((firstOpposite - 2 * offset) & flip)
     }
     return count

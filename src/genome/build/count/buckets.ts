@@ -1,13 +1,9 @@
 import { disk, type FileSpace, type OpenFile, scratchFile } from '../../../engine/index.js'
 import { distribute } from '../sort/distribute.js'
+import { appendWords, type SharedFiles } from '../sort/spill.js'
 
-/** Scratch files that divide stretches by some bits of their hashes. Threads share them, and fill them in any order. */
-export interface Buckets {
-  files: OpenFile[]
-  /** How many bytes of each file are taken. */
-  sizes: BigInt64Array
-  /** The words in a record. */
-  stride: number
+/** Files that divide stretches by some bits of their hashes. */
+export interface Buckets extends SharedFiles {
   /** The first `depth` bits of the hashes are the same in all the files, and the next `bits` pick the file. */
   depth: number
   bits: number
@@ -50,18 +46,12 @@ export class BucketFiles {
   }
 }
 
-export function addToBucket({ files, sizes }: Buckets, bucket: number, records: Int32Array): void {
-  const { buffer, byteOffset, byteLength } = records
-  const position = Number(Atomics.add(sizes, bucket, BigInt(byteLength)))
-  disk.write(files[bucket], new Uint8Array(buffer, byteOffset, byteLength), position)
-}
-
 /** `spare` must be as long as `records`. */
 export function fillBuckets(buckets: Buckets, records: Int32Array, spare: Int32Array): void {
   const { stride, depth, bits } = buckets
   const starts = distribute(records, stride, { word: stride - 1, depth, bits }, spare)
   for (const bucket of buckets.files.keys())
-    addToBucket(buckets, bucket, spare.subarray(stride * starts[bucket], stride * starts[bucket + 1]))
+    appendWords(buckets, bucket, spare.subarray(stride * starts[bucket], stride * starts[bucket + 1]))
 }
 
 /** Gives a bucket's records in pieces that fit `buffer`, whose length must be of whole records. */

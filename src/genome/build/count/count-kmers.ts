@@ -8,17 +8,18 @@ import { settingsOf } from '../../index/settings.js'
 import type { SequenceBlock } from '../../sequence/block.js'
 import { Strands } from '../../sequence/strands.js'
 import type { Ledger } from '../ledger.js'
+import type { Piece, Pieces } from '../pieces.js'
 import type { Passes } from '../sort/passes.js'
 import { SMALL_LOAD_RECORDS } from '../sort/plan.js'
-import type { Piece, Pieces, Spill, SpilledBlock } from '../sort/spill.js'
+import type { Spill, SpilledBlock } from '../sort/spill.js'
 import { type WordRange, wordRangeOf } from '../sort/word-range.js'
 import { type Bucket, BucketFiles } from './buckets.js'
+import type { ClassedChunk } from './classed-chunk.js'
 import { type CountFormat, countFormat } from './count-rows.js'
 import { denseBytes, denseTask, drainTask, MAX_DENSE_BASES, MAX_DENSE_K } from './dense.js'
 import { foldTask } from './fold.js'
 import { listTask, MAX_FEW_K } from './list.js'
 import { cutTask, type StretchFormat, stretchFormat } from './stretches.js'
-import type { ClassedChunk } from './window-runs.js'
 
 /** There are at least 2 to the power of this many buckets, and about four for each thread. */
 const MIN_BUCKET_BITS = 5
@@ -86,9 +87,10 @@ export class KmerCounter {
     const { k } = this.strands
     const { passes, options, ledger } = this
     if (k > MAX_DENSE_K || options.classPerSequence || ledger.classes.size > 1) return false
+    const { threads, bytesEach } = passes.lease
     const { length } = options.first.codes
     const kmers = length < passes.plan.blockBases ? length : this.expectedKmers
-    return 4 ** k <= kmers && denseBytes(k) <= passes.lease.bytesEach / 2
+    return 4 ** k <= kmers && denseBytes(k, threads) <= (threads * bytesEach) / 2
   }
 
   /** All the records go in one run, so that the rare k-mers can be dropped. */
@@ -98,10 +100,18 @@ export class KmerCounter {
     const format = this.format()
     await this.passes.sort(keyWords, async (spill) => {
       const blocks: SpilledBlock[] = []
-      for (let tables; (tables = await this.fillCounters(pieces)).length > 0;) {
+      for (;;) {
+        const totals = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT * 4 ** k))
+        const tables = await this.fillCounters(pieces, totals)
+        if (tables.length === 0) break
         const firstKmers = Array.from({ length: Math.ceil(4 ** k / blockBases) }, (_, n) => n * blockBases)
         await mapConcurrently(firstKmers, width, async (firstKmer) => {
-          const part = { firstKmer, tables: tables.map((counts) => counts.subarray(firstKmer, firstKmer + blockBases)) }
+          const end = firstKmer + blockBases
+          const part = {
+            firstKmer,
+            totals: totals.subarray(firstKmer, end),
+            tables: tables.map((counts) => counts.subarray(firstKmer, end)),
+          }
           const drained = await this.pool.run(drainTask, { ...part, k, canonical, spill, format, range }, this.isSmall)
           blocks.push(...drained.blocks)
           this.kmers += drained.kmers
@@ -112,12 +122,12 @@ export class KmerCounter {
   }
 
   /** Counts as many pieces as no counter can overflow with. Returns a table of counters for each task that ran at once. */
-  private async fillCounters(pieces: Pieces): Promise<Int32Array[]> {
+  private async fillCounters(pieces: Pieces, totals: Int32Array): Promise<Uint8Array[]> {
     const { k, canonical } = this.strands
-    const free: Int32Array[] = []
+    const free: Uint8Array[] = []
     await mapConcurrently(upToBases(pieces, MAX_DENSE_BASES), this.passes.plan.width, async (piece) => {
-      const counts = free.pop() ?? new Int32Array(new SharedArrayBuffer(denseBytes(k)))
-      await this.pool.run(denseTask, { ...this.classed(piece), k, canonical, counts }, this.isSmall)
+      const counts = free.pop() ?? new Uint8Array(new SharedArrayBuffer(4 ** k))
+      await this.pool.run(denseTask, { chunk: piece.chunk, k, canonical, counts, totals }, this.isSmall)
       piece.release()
       free.push(counts)
     })

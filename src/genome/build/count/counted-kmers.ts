@@ -1,8 +1,8 @@
-import { BIN_BITS } from '../../index/records.js'
 import { BASES_PER_WORD, type Strands } from '../../sequence/strands.js'
-import { copyRecord, distribute } from '../sort/distribute.js'
-import { type Spill, type SpilledBlock, writeBlock } from '../sort/spill.js'
-import type { WordRange } from '../sort/word-range.js'
+import { copyRecord } from '../sort/distribute.js'
+import { writeKmers } from '../sort/kmer-records.js'
+import { type Spill, type SpilledBlock, spillRecords } from '../sort/spill.js'
+import { keepInRange, type WordRange } from '../sort/word-range.js'
 import type { CountFormat } from './count-rows.js'
 import { fold } from './tally.js'
 
@@ -53,7 +53,7 @@ export class CountedKmers {
     const { format, range } = this.output
     const { words, stride, to: first } = this
     const tail = (count << format.classBits) | (tag - format.firstTag)
-    this.to = writeKmers(this.strands, from, to, tail, words, first)
+    this.to = writeKmers(this.strands, from, to, tail, false, words, first)
     if (range !== undefined) this.to = keepInRange(words, first, this.to, stride, range)
     this.result.kmers += ((this.to - first) / stride) * count
   }
@@ -84,10 +84,7 @@ export class CountedKmers {
   }
 
   flush(): void {
-    const { binned, stride } = this
-    const bins = { word: 0, depth: 0, bits: BIN_BITS }
-    const binStarts = distribute(this.words.subarray(0, this.to), stride, bins, binned)
-    this.result.blocks.push(writeBlock(this.output.spill, binStarts, (from) => binned.subarray(from * stride)))
+    this.result.blocks.push(spillRecords(this.output.spill, this.words.subarray(0, this.to), this.binned))
     this.from = this.to = 0
   }
 }
@@ -98,56 +95,7 @@ function sumCounts(kmers: Int32Array, from: number, to: number, stride: number):
   return total
 }
 
-// Each of these returns where the records then end.
-
-/** Writes, from `at`, the key of each window from `from` up to `to`, and after each the word `tail`. */
-function writeKmers(strands: Strands, from: number, to: number, tail: number, kmers: Int32Array, at: number): number {
-  const { k, keyWords } = strands
-  const firstMask = k < BASES_PER_WORD ? ~(-1 >>> (k << 1)) : -1
-  const secondMask = k < 2 * BASES_PER_WORD ? ~(-1 >>> (k << 1)) : -1
-  const second = keyWords > 1 ? BASES_PER_WORD : 0
-  const mayFlip = strands.canonical ? -1 : 0
-  for (let start = from; start < to; start += BASES_PER_WORD) {
-    // The first two words of both strands roll along, each fed by the word that comes next on it.
-    const opposite = strands.opposite(start)
-    let forward = strands.wordAt(start)
-    let forwardNext = strands.wordAt(start + BASES_PER_WORD)
-    let ahead = strands.wordAt(start + 2 * BASES_PER_WORD)
-    let reverse = strands.wordAt(opposite)
-    let reverseNext = strands.wordAt(opposite + second)
-    let behind = strands.wordAt(opposite - BASES_PER_WORD)
-    const end = to < start + BASES_PER_WORD ? to : start + BASES_PER_WORD
-    for (let window = start; window < end; window++, at = (at + keyWords + 1) | 0) {
-      const own = forward & firstMask
-      const other = reverse & firstMask
-      const flip =
-        own === other ? 0 - strands.strandOf(strands.originOf(window)) : (0 - +(other >>> 0 < own >>> 0)) & mayFlip
-      kmers[at] = own ^ ((own ^ other) & flip)
-      kmers[(at + 1) | 0] = (forwardNext ^ ((forwardNext ^ reverseNext) & flip)) & secondMask
-      for (let word = 2; word < keyWords; word++)
-        kmers[at + word] = strands.keyWord(window + ((strands.opposite(window) - window) & flip), word)
-      kmers[(at + keyWords) | 0] = tail
-      forward = (forward << 2) | (forwardNext >>> 30)
-      forwardNext = (forwardNext << 2) | (ahead >>> 30)
-      ahead <<= 2
-      reverseNext = (reverseNext >>> 2) | (reverse << 30)
-      reverse = (reverse >>> 2) | (behind << 30)
-      behind >>= 2
-    }
-  }
-  return at
-}
-
-function keepInRange(kmers: Int32Array, from: number, to: number, stride: number, range: WordRange): number {
-  let end = from
-  for (let at = from; at < to; at += stride) {
-    const word = kmers[at] >>> 0
-    copyRecord(kmers, at, kmers, end, stride)
-    end += stride * (+(word >= range.from) & +(word < range.to))
-  }
-  return end
-}
-
+/** Returns where the records then end. */
 function dropRare(kmers: Int32Array, from: number, to: number, stride: number, minCount: number): number {
   let end = from
   for (let at = from; at < to; at += stride) {

@@ -4,7 +4,7 @@ import { type StopFlag, throwIfStopped } from '../../../runtime/job.js'
 import { task } from '../../../runtime/task.js'
 import { keptStrands } from '../../sequence/chunks.js'
 import { BASES_PER_WORD } from '../../sequence/strands.js'
-import { distribute } from '../sort/distribute.js'
+import { distribute, MAX_DIGIT_BITS } from '../sort/distribute.js'
 import { workspace } from '../sort/workspace.js'
 import { type Bucket, BucketFiles, fillBuckets, readBucket } from './buckets.js'
 import { type Counted, CountedKmers, type KmerOutput } from './counted-kmers.js'
@@ -55,7 +55,7 @@ class Folder {
     const { k, canonical, stride, maxWindows } = stretches
     const words = maxWords - (maxWords % stride)
     const kmerWords = spill.stride * Math.min(maxKmers, (words / stride) * maxWindows)
-    const memory = workspace().recordBuffer(2 * (words + kmerWords))
+    const memory = workspace(2 * (words + kmerWords))
     this.grouped = memory.subarray(0, words)
     this.groupedView = new DataView(memory.buffer)
     this.loaded = memory.subarray(words, 2 * words)
@@ -92,7 +92,7 @@ class Folder {
   private foldPiece(piece: Int32Array, depth: number, isWhole: boolean): void {
     const { stride } = this.input.stretches
     throwIfStopped(this.input.stop)
-    const bits = Math.min(HASH_BITS - depth, 32 - Math.clz32(piece.length / stride / GROUP_STRETCHES))
+    const bits = Math.min(MAX_DIGIT_BITS, HASH_BITS - depth, 32 - Math.clz32(piece.length / stride / GROUP_STRETCHES))
     const starts = distribute(piece, stride, { word: stride - 1, depth, bits }, this.grouped)
     for (let group = 0; group < 1 << bits; group++) {
       if (starts[group] < starts[group + 1]) this.foldGroup(stride * starts[group], stride * starts[group + 1], isWhole)

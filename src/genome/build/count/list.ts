@@ -2,8 +2,9 @@
 import { task } from '../../../runtime/task.js'
 import { keptStrands } from '../../sequence/chunks.js'
 import { workspace } from '../sort/workspace.js'
+import { visitRuns } from '../window-runs.js'
+import { type ClassedChunk, tagAt } from './classed-chunk.js'
 import { type Counted, CountedKmers, type KmerOutput } from './counted-kmers.js'
-import { addRuns, type ClassedChunk } from './window-runs.js'
 
 /** Up to this length there are so few k-mers that any block has each many times. */
 export const MAX_FEW_K = 9
@@ -16,8 +17,8 @@ export interface ListInput extends ClassedChunk, KmerOutput {
 function listKmers(input: ListInput): Counted {
   const { k, canonical, spill, chunk } = input
   const words = 2 * spill.stride * (chunk.overlap.length + chunk.codes.length)
-  const kmers = new CountedKmers(keptStrands(k, canonical), input, workspace().recordBuffer(words).subarray(0, words))
-  addRuns(input, kmers)
+  const kmers = new CountedKmers(keptStrands(k, canonical), input, workspace(words).subarray(0, words))
+  visitRuns(chunk, kmers.strands, (from, to, offset) => kmers.addRun(from, to, tagAt(input, offset)))
   if (k <= MAX_FEW_K) kmers.fold()
   kmers.flush()
   return kmers.result

@@ -7,9 +7,11 @@ import { task } from '../../../runtime/task.js'
 import { keptStrands } from '../../sequence/chunks.js'
 import { Minimizers } from '../../sequence/minimizers.js'
 import { BASES_PER_WORD, Strands } from '../../sequence/strands.js'
+import { appendWords } from '../sort/spill.js'
 import { workspace } from '../sort/workspace.js'
-import { type Buckets, addToBucket } from './buckets.js'
-import { addRuns, type ClassedChunk, type RunSink } from './window-runs.js'
+import { visitRuns } from '../window-runs.js'
+import type { Buckets } from './buckets.js'
+import { type ClassedChunk, tagAt } from './classed-chunk.js'
 
 export const WINDOW_BITS = 5
 export const WINDOW_MASK = (1 << WINDOW_BITS) - 1
@@ -55,7 +57,7 @@ function cutStretches(input: CutInput): void {
   const strands = keptStrands(format.k, format.canonical)
   const seeds = (kept = kept?.strands === strands ? kept : new Minimizers(strands, format.seedBases))
   const cutter = new Cutter(format, seeds, buckets)
-  addRuns(input, cutter)
+  visitRuns(input.chunk, strands, (from, to, offset) => cutter.addRun(from, to, tagAt(input, offset)))
   for (const bucket of buckets.files.keys()) cutter.flush(bucket)
 }
 
@@ -65,8 +67,7 @@ export const cutTask = task(import.meta.url, cutStretches)
 const WAITING_WORDS = 1 << 19
 const CACHE_LINE_WORDS = 16
 
-class Cutter implements RunSink {
-  readonly strands: Strands
+class Cutter {
   /** Each bucket has a part of this, which is filled up to its place in `ends`. */
   private readonly words: Int32Array
   private readonly view: DataView
@@ -78,8 +79,7 @@ class Cutter implements RunSink {
     private readonly seeds: Minimizers,
     private readonly buckets: Buckets,
   ) {
-    this.strands = seeds.strands
-    this.words = workspace().recordBuffer(WAITING_WORDS)
+    this.words = workspace(WAITING_WORDS)
     this.view = new DataView(this.words.buffer)
     // Parts that lay a power of two apart would share their places in the cache.
     this.partWords = (WAITING_WORDS >> buckets.bits) - CACHE_LINE_WORDS
@@ -95,7 +95,7 @@ class Cutter implements RunSink {
   /** Returns where the bucket's part begins. */
   flush(bucket: number): number {
     const start = bucket * this.partWords
-    addToBucket(this.buckets, bucket, this.words.subarray(start, this.ends[bucket]))
+    appendWords(this.buckets, bucket, this.words.subarray(start, this.ends[bucket]))
     return (this.ends[bucket] = start)
   }
 

@@ -1,7 +1,7 @@
 import { SLACK } from '../../../codec/bytes.js'
 import { disk, type FileSpace, type OpenFile, scratchFile } from '../../../engine/index.js'
 import { type Job, throwIfStopped } from '../../../runtime/job.js'
-import type { Piece } from '../sort/spill.js'
+import type { Piece } from '../pieces.js'
 
 /** A piece's position, and the bytes of its starts, overlap and codes, which follow in that order. */
 const HEADER_FIELDS = 4

@@ -11,15 +11,15 @@ import {
 import { type StopFlag, throwIfStopped } from '../../../runtime/job.js'
 import { task } from '../../../runtime/task.js'
 import { KmerCodec } from '../../index/kmer-codec.js'
-import { BIN_BITS, Records } from '../../index/records.js'
+import { Records } from '../../index/records.js'
 import { RowBuilder, type RowFormat } from '../../index/row-builder.js'
 import { settingsOf } from '../../index/settings.js'
 import { SpectrumNote } from '../../index/spectrum-counter.js'
 import { type CountFormat, CountRowBuilder } from '../count/count-rows.js'
 import { RareFilter } from '../count/rare-filter.js'
+import { BinSorter } from './bin-sorter.js'
 import { HeavyMarker } from './heavy-marker.js'
 import { BINS_PER_FILE, readSpilled, type Spill, type SpilledBlock } from './spill.js'
-import { MIN_SPLIT_RECORDS } from './split.js'
 import { workspace } from './workspace.js'
 
 /** Neighbouring bins are read together until each block's share is worth a system call, or fills the L2 cache. */
@@ -29,7 +29,7 @@ const MIN_GROUP_RECORDS = 1 << 16
 const RECORDS_PER_RUN = 1 << 17
 const MIN_FAN_IN = 4
 
-export interface GatherInput {
+interface GatherInput {
   space: FileSpace
   spill: Spill
   schema: Schema
@@ -51,7 +51,7 @@ export interface GatherInput {
 type Add = (rows: Rows) => void
 type Builder = RowBuilder | CountRowBuilder
 
-export function gatherBins(input: GatherInput): TableEntry[] {
+function gatherBins(input: GatherInput): TableEntry[] {
   const expectedRows = input.binSizes.reduce((sum, size) => sum + size, 0)
   const { space, schema, keyspace } = input
   const annotator = keyspace === 0 ? () => new SpectrumNote(new KmerCodec(settingsOf(schema))) : undefined
@@ -75,16 +75,29 @@ function builderFor(format: RowFormat | CountFormat, add: Add): Builder {
 export const gatherTask = task(import.meta.url, gatherBins)
 
 class Gatherer {
-  private readonly work = workspace()
+  /** The most records that a group of several bins may have. */
+  private readonly groupRecords: number
+  /** A group's records as they are read, the same by bin, and the offsets of one bin's. */
+  private readonly byBlock: Int32Array
+  private readonly byBin: Int32Array
+  private readonly order: Int32Array
 
-  constructor(private readonly input: GatherInput) {}
+  constructor(private readonly input: GatherInput) {
+    const { binSizes, blocks, maxRecords, spill } = input
+    this.groupRecords = Math.min(maxRecords, Math.max(MIN_GROUP_RECORDS, blocks.length * RECORDS_PER_READ))
+    const records = Math.min(maxRecords, Math.max(this.groupRecords, ...binSizes))
+    const words = records * spill.stride
+    const memory = workspace(2 * words + records)
+    this.byBlock = memory.subarray(0, words)
+    this.byBin = memory.subarray(words, 2 * words)
+    this.order = memory.subarray(2 * words)
+  }
 
   /** Bins are numbered from the start of the range here. */
   gatherAll(add: Add): void {
     const { binSizes, blocks, firstBin, maxRecords, format } = this.input
-    const groupRecords = Math.min(maxRecords, Math.max(MIN_GROUP_RECORDS, blocks.length * RECORDS_PER_READ))
+    const { groupRecords } = this
     const builder = builderFor(format, add)
-    this.work.reserve(Math.min(maxRecords, Math.max(...binSizes)), this.input.spill.stride)
     for (let from = 0, to = 1; from < binSizes.length; from = to++) {
       let records = binSizes[from]
       if (records > maxRecords) {
@@ -101,58 +114,44 @@ class Gatherer {
   }
 
   private gatherGroup(blocks: SpilledBlock[], from: number, to: number, builder: Builder): void {
-    const { spill, firstBin, stop } = this.input
+    const { spill, format, firstBin, stop } = this.input
     const { stride } = spill
-    const { work } = this
-    const { sorter, splitter, order } = work
+    const { byBlock, byBin, order } = this
     throwIfStopped(stop)
-    const words = work.recordBuffer(
-      stride * blocks.reduce((sum, { binStarts }) => sum + binStarts[to] - binStarts[from], 0),
-    )
-    const bytes = new Uint8Array(words.buffer)
-    // Adding a record's number in its block gives its number in `words`.
-    const shifts = new Int32Array(blocks.length)
-    for (let i = 0, read = 0; i < blocks.length; i++) {
-      const { binStarts } = blocks[i]
-      readSpilled(spill, blocks[i], firstBin + from, binStarts[from], binStarts[to], bytes, 4 * stride * read)
-      shifts[i] = read - binStarts[from]
-      read += binStarts[to] - binStarts[from]
-    }
-    const records = new Records(words, stride - 1)
-    const addSorted = (bin: number, source: Records, count: number, depth: number): void => {
-      sorter.sort(source, order, count, depth)
-      builder.addBin(firstBin + bin, source, order, count)
-    }
-    for (let bin = from; bin < to; bin++) {
-      const count = this.listRecords(blocks, shifts, bin)
-      // A bin that is likely to be one k-mer's would not divide.
-      if (count < MIN_SPLIT_RECORDS || this.isMostlyOneKey(records, count)) {
-        addSorted(bin, records, count, BIN_BITS)
-        continue
-      }
-      splitter.split(records, order, count)
-      for (let part = 0; part < splitter.parts; part++) {
-        addSorted(bin, splitter.records, splitter.list(part, order), splitter.depth)
-      }
+    const binEnds = this.readGroup(blocks, from, to)
+    const records = new Records(byBin, stride - 1)
+    const sorter = new BinSorter(records, byBlock, 8 * format.keyBytes)
+    for (let bin = from, start = 0; bin < to; start = binEnds[bin++ - from]) {
+      const end = binEnds[bin - from]
+      sorter.sort(start, end)
+      builder.addBin(firstBin + bin, records, order, listRecords(start, end, stride, order))
     }
   }
 
-  private isMostlyOneKey(records: Records, count: number): boolean {
-    const { order } = this.work
-    return [count >> 1, count - 1].every((item) => records.compare(order[0], order[item]) === 0)
-  }
-
-  /** Fills `order` with a bin's records, in the order of their positions, which the stable sort keeps. */
-  private listRecords(blocks: SpilledBlock[], shifts: Int32Array, bin: number): number {
-    const { stride } = this.input.spill
-    const { order } = this.work
-    let count = 0
-    for (let i = 0; i < blocks.length; i++) {
-      const first = blocks[i].binStarts[bin] + shifts[i]
-      const end = blocks[i].binStarts[bin + 1] + shifts[i]
-      for (let record = first; record < end; record++) order[count++] = record * stride
+  /** Fills `byBin`, with each bin's records in the order of the input. Returns the word at which each bin ends. */
+  private readGroup(blocks: SpilledBlock[], from: number, to: number): number[] {
+    const { spill, firstBin } = this.input
+    const { stride } = spill
+    const { byBlock, byBin } = this
+    const bytes = new Uint8Array(byBlock.buffer)
+    // Where each block's next bin begins in `byBlock`.
+    const next = new Int32Array(blocks.length + 1)
+    for (const [i, block] of blocks.entries()) {
+      const { binStarts } = block
+      readSpilled(spill, block, firstBin + from, binStarts[from], binStarts[to], bytes, 4 * next[i])
+      next[i + 1] = next[i] + stride * (binStarts[to] - binStarts[from])
     }
-    return count
+    const binEnds: number[] = []
+    for (let bin = from, end = 0; bin < to; bin++) {
+      for (let i = 0; i < blocks.length; i++) {
+        const { binStarts } = blocks[i]
+        const words = stride * (binStarts[bin + 1] - binStarts[bin])
+        if (words > 0) byBin.set(byBlock.subarray(next[i], (next[i] += words)), end)
+        end += words
+      }
+      binEnds.push(end)
+    }
+    return binEnds
   }
 
   /** A bin too large for memory is sorted a piece at a time into scratch runs, which are then merged. */
@@ -189,4 +188,11 @@ class Gatherer {
     }
     return pieces
   }
+}
+
+/** Returns how many there are. */
+function listRecords(from: number, to: number, stride: number, order: Int32Array): number {
+  let count = 0
+  for (let record = from; record < to; record = (record + stride) | 0) order[count++] = record
+  return count
 }

@@ -82,9 +82,16 @@ export class HeavyMarker {
 
   private setBits({ values }: Rows, row: number): void {
     const { reader, heavyBits } = this
+    // In a tandem repeat many places share a word, which is then set once.
+    let word = 0
+    let bits = 0
     for (reader.at = values.starts[row]; reader.at < values.starts[row + 1];) {
       const base = reader.next(values.data.bytes) - this.format.firstPosition
-      Atomics.or(heavyBits, Math.floor(base / 32), 1 << (base % 32))
+      const ownWord = Math.floor(base / 32)
+      if (ownWord !== word && bits !== 0) Atomics.or(heavyBits, word, bits)
+      bits = (ownWord === word ? bits : 0) | (1 << base)
+      word = ownWord
     }
+    Atomics.or(heavyBits, word, bits)
   }
 }

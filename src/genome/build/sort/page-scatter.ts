@@ -1,14 +1,10 @@
 // The first pass over packed pages: from their seeds, or the k-mers of their heavy seeds, to records in the spill files.
-import { withRoom } from '../../../codec/column.js'
 import { task } from '../../../runtime/task.js'
-import { binOf, BINS, RecordWriter } from '../../index/records.js'
-import { PackedPage, PAGE_BASES, PAGE_OVERLAP } from '../../packed/page.js'
+import { PackedPage, PAGE_BASES } from '../../packed/page.js'
 import { keptStrands } from '../../sequence/chunks.js'
 import { Minimizers } from '../../sequence/minimizers.js'
-import type { Strands } from '../../sequence/strands.js'
-import { copyRecord } from './distribute.js'
-import { type Spill, type SpilledBlock, writeBlock } from './spill.js'
-import { workspace } from './workspace.js'
+import { PlacedKmers } from './placed-kmers.js'
+import type { Spill, SpilledBlock } from './spill.js'
 
 export interface PageInput {
   k: number
@@ -20,49 +16,35 @@ export interface PageInput {
   heavyBits?: Int32Array
 }
 
-/** Records in the order of their positions, with the bin of each. */
-class RecordList {
-  count = 0
-  words: Int32Array = new Int32Array(0)
-  bins: Int32Array = new Int32Array(0)
-
-  /** `start` is the coordinate of offset 0. */
-  add(strands: Strands, offsets: Int32Array, count: number, start: number): void {
-    const stride = strands.keyWords + 1
-    const words = (this.words = withRoom(this.words, (this.count + count) * stride))
-    const bins = (this.bins = withRoom(this.bins, this.count + count))
-    const writer = new RecordWriter(strands, start)
-    for (let i = 0, record = this.count; i < count; i++, record++)
-      bins[record] = binOf(writer.write(offsets[i], words, record * stride))
-    this.count += count
-  }
-}
-
-const list = new RecordList()
-/** The offsets in one page that are to have records. */
-const chosen = new Int32Array(PAGE_BASES + PAGE_OVERLAP)
 let kept: Minimizers | undefined
 
 function scatterPages({ k, canonical, spill, pages, heavyBits }: PageInput): SpilledBlock {
   const strands = keptStrands(k, canonical)
   const seeds = (kept = kept?.strands === strands ? kept : new Minimizers(strands))
-  list.count = 0
+  // A byte packs four bases, and no base has more than one record.
+  const bases = pages.reduce((sum, { stored }) => sum + 4 * stored.length, 0)
+  const kmers = new PlacedKmers(spill, pages[0].start, bases)
   for (const { stored, start, isFirst } of pages) {
     const page = new PackedPage(stored)
     page.loadInto(strands)
     seeds.clear()
-    if (heavyBits) addHeavyKmers(page, seeds, start, heavyBits)
-    else addSeeds(page, seeds, start, isFirst)
+    const offset = (start - pages[0].start) | 0
+    if (heavyBits) addHeavyKmers(page, seeds, start, heavyBits, kmers, offset)
+    else addSeeds(page, seeds, isFirst, kmers, offset)
   }
-  const binStarts = countBins(list)
-  const sorted = sortByBin(list, spill.stride, binStarts.slice())
-  return writeBlock(spill, binStarts, (from) => sorted.subarray(from * spill.stride))
+  return kmers.spillAll()
 }
 
 export const pageScatterTask = task(import.meta.url, scatterPages)
 
 /** A page has the seeds for which it has every window that could choose them, so that no two pages have the same. */
-function addSeeds({ stretches }: PackedPage, seeds: Minimizers, start: number, isFirst: boolean): void {
+function addSeeds(
+  { stretches }: PackedPage,
+  seeds: Minimizers,
+  isFirst: boolean,
+  kmers: PlacedKmers,
+  offset: number,
+): void {
   const { strands, mers, nearest, farthest } = seeds
   for (let i = 0; i < stretches.length; i += 2) {
     seeds.scan(stretches[i], Math.min(PAGE_BASES + farthest - nearest, stretches[i + 1] - strands.k + 1))
@@ -71,11 +53,19 @@ function addSeeds({ stretches }: PackedPage, seeds: Minimizers, start: number, i
   let [first, end] = [0, seeds.count]
   while (!isFirst && first < end && offsets[first] < farthest) first++
   while (end > first && offsets[end - 1] >= PAGE_BASES + farthest) end--
-  list.add(mers, offsets.subarray(first), end - first, start)
+  for (let seed = first; seed < end; seed++)
+    kmers.addRun(mers, offsets[seed], offsets[seed] + 1, offset + offsets[seed])
 }
 
 /** Only the windows near a heavy seed are scanned again. */
-function addHeavyKmers({ stretches }: PackedPage, seeds: Minimizers, start: number, bits: Int32Array): void {
+function addHeavyKmers(
+  { stretches }: PackedPage,
+  seeds: Minimizers,
+  start: number,
+  bits: Int32Array,
+  kmers: PlacedKmers,
+  offset: number,
+): void {
   const { strands, nearest, farthest } = seeds
   const firstWord = Math.floor(start / 32)
   const shift = (start % 32) | 0
@@ -95,13 +85,18 @@ function addHeavyKmers({ stretches }: PackedPage, seeds: Minimizers, start: numb
     }
   }
   const { offsets, firstWindows, endWindows } = seeds
-  let count = 0
+  let from = 0
+  let to = 0
   for (let seed = 0; seed < seeds.count; seed++) {
     const bit = offsets[seed] + shift
     if (((pageBits[bit >> 5] >> bit) & 1) === 0) continue
-    for (let window = firstWindows[seed]; window < endWindows[seed]; window++) chosen[count++] = window
+    if (firstWindows[seed] > to) {
+      kmers.addRun(strands, from, to, offset + from)
+      from = firstWindows[seed]
+    }
+    to = endWindows[seed]
   }
-  list.add(strands, chosen, count, start)
+  kmers.addRun(strands, from, to, offset + from)
 }
 
 /** The first set bit from `from` on, or `limit` if there is none before that. */
@@ -111,19 +106,4 @@ function nextBit(bits: Int32Array, from: number, limit: number): number {
     if (rest !== 0) return Math.min(limit, bit + 31 - Math.clz32(rest & -rest))
   }
   return limit
-}
-
-function countBins({ bins, count }: RecordList): Int32Array {
-  const starts = new Int32Array(BINS + 1)
-  for (let i = 0; i < count; i++) starts[bins[i] + 1]++
-  for (let bin = 1; bin <= BINS; bin++) starts[bin] += starts[bin - 1]
-  return starts
-}
-
-function sortByBin({ words, bins, count }: RecordList, stride: number, next: Int32Array): Int32Array {
-  const sorted = workspace().recordBuffer(count * stride)
-  for (let i = 0; i < count; i++) {
-    copyRecord(words, i * stride, sorted, stride * next[bins[i]]++, stride)
-  }
-  return sorted
 }

@@ -7,9 +7,10 @@ import type { RowFormat } from '../../index/row-builder.js'
 import { settingsOf } from '../../index/settings.js'
 import { Strands } from '../../sequence/strands.js'
 import type { CountFormat } from '../count/count-rows.js'
+import type { Piece, Pieces } from '../pieces.js'
 import { gatherTask } from './gather.js'
 import { divideBins, MOST_SORTING_BYTES, planSort, SMALL_LOAD_RECORDS, type SortPlan } from './plan.js'
-import { type Piece, type Pieces, type Spill, type SpilledBlock, SpillFiles } from './spill.js'
+import { type Spill, type SpilledBlock, SpillFiles } from './spill.js'
 
 /** What one run is made of, once its records have been scattered. */
 export interface Scattered {

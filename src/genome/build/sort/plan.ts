@@ -28,7 +28,7 @@ export const MOST_SORTING_BYTES = 2 ** 31
 
 export function planSort({ threads: width, bytesEach: share }: MemoryLease, stride: number): SortPlan {
   const memory = width * share
-  // A thread has two copies of each record, and the sorter's four words for it. It also has a table to write.
+  // A thread has two copies of each record and its offset, with room for a buffer that it has outgrown. It also has a table to write.
   const maxRecords = clamp((0.4 * share) / (4 * (2 * stride + 4)), 1 << 17, 1 << 24)
   const maxTableRows = clamp(share / 3 / WRITER_BYTES_PER_ROW, TABLE_ROWS / 4, 4 * TABLE_ROWS)
   // Each waiting block has an offset for every bin.

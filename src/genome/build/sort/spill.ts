@@ -1,29 +1,22 @@
 import { disk, type FileSpace, type OpenFile, scratchFile } from '../../../engine/index.js'
-import type { Chunk } from '../../sequence/chunks.js'
-import { BINS } from '../../index/records.js'
+import { BIN_BITS, BINS } from '../../index/records.js'
+import { distribute } from './distribute.js'
 
 /** Each file takes a range of bins, so that its disk is free again as soon as that range is in tables. */
 const SPILL_FILES = 16
 export const BINS_PER_FILE = BINS / SPILL_FILES
 
-/** A block of a load's input. Its memory is used again after `release`. */
-export interface Piece {
-  chunk: Chunk
-  /** The position, counted from the start of the load, of its first base. */
-  position: number
-  release: () => unknown
-}
-
-export type Pieces = AsyncGenerator<Piece> | Generator<Piece>
-
-/** The scratch files in which records wait between the two passes of a load. Threads share them. */
-export interface Spill {
+/** Scratch files of records, which threads fill in any order. */
+export interface SharedFiles {
   files: OpenFile[]
   /** How many bytes of each file are taken. */
   sizes: BigInt64Array
   /** The words in a record. */
   stride: number
 }
+
+/** The files in which records wait between the two passes of a load. */
+export type Spill = SharedFiles
 
 /** Where the records of one block of sequence went. */
 export interface SpilledBlock {
@@ -53,23 +46,32 @@ export class SpillFiles {
   }
 }
 
-/** `make` gives the block's records from `from` up to `to`. One file's worth at a time stays in the L2 cache. */
-export function writeBlock(
-  { files, sizes, stride }: Spill,
-  binStarts: Int32Array,
-  make: (from: number, to: number) => Int32Array,
+/** Writes a block's records by bin. `spare` must be as long. `finish` may change them just before they are written. */
+export function spillRecords(
+  spill: Spill,
+  records: Int32Array,
+  spare: Int32Array,
+  finish?: (records: Int32Array) => void,
 ): SpilledBlock {
+  const { stride } = spill
+  const binStarts = distribute(records, stride, { word: 0, depth: 0, bits: BIN_BITS }, spare)
   const bases = new Float64Array(SPILL_FILES)
   for (let file = 0; file < SPILL_FILES; file++) {
     const from = binStarts[file * BINS_PER_FILE]
-    const to = binStarts[(file + 1) * BINS_PER_FILE]
-    const length = 4 * stride * (to - from)
-    const position = Number(Atomics.add(sizes, file, BigInt(length)))
-    const { buffer, byteOffset } = make(from, to)
-    disk.write(files[file], new Uint8Array(buffer, byteOffset, length), position)
+    const share = spare.subarray(stride * from, stride * binStarts[(file + 1) * BINS_PER_FILE])
+    finish?.(share)
+    const position = appendWords(spill, file, share)
     bases[file] = position - 4 * stride * from
   }
   return { binStarts, bases }
+}
+
+/** Adds to one of the files. Returns the offset at which the words went. */
+export function appendWords({ files, sizes }: SharedFiles, file: number, words: Int32Array): number {
+  const { buffer, byteOffset, byteLength } = words
+  const position = Number(Atomics.add(sizes, file, BigInt(byteLength)))
+  disk.write(files[file], new Uint8Array(buffer, byteOffset, byteLength), position)
+  return position
 }
 
 /** Reads records `from` up to `to` of a block, all of which are in the file of `bin`, into `bytes` at `at`. */

@@ -2,6 +2,7 @@
 import { ByteBuffer, wordAt } from '../../../codec/bytes.js'
 import type { KeyRange } from '../../../engine/index.js'
 import type { Strands } from '../../sequence/strands.js'
+import { copyRecord } from './distribute.js'
 
 /** The keys whose first word, unsigned, is at least `from` and below `to`. */
 export interface WordRange {
@@ -21,16 +22,13 @@ export function wordRangeOf({ from, to }: KeyRange): WordRange {
   return { from: from ? wordOf(from) : 0, to: to ? wordOf(to) : 2 ** 32 }
 }
 
-/** Drops the origins of the windows outside the range, and returns how many are left. */
-export function keepInRange(strands: Strands, windows: number, { from, to }: WordRange): number {
-  const { origins, heads } = strands
-  let kept = 0
-  for (let i = 0; i < windows; i++) {
-    const origin = origins[i]
-    const word = strands.keyWord(origin, 0) >>> 0
-    origins[kept] = origin
-    heads[kept] = heads[i]
-    kept += +(word >= from) & +(word < to)
+/** Drops, from a range of words, the records whose keys are outside `range`. Returns where the rest then end. */
+export function keepInRange(kmers: Int32Array, from: number, to: number, stride: number, range: WordRange): number {
+  let end = from
+  for (let at = from; at < to; at += stride) {
+    const word = kmers[at] >>> 0
+    copyRecord(kmers, at, kmers, end, stride)
+    end += stride * (+(word >= range.from) & +(word < range.to))
   }
-  return kept
+  return end
 }
