@@ -50,29 +50,37 @@ export class Flusher {
     this.isClosing = true
   }
 
-  /** Replaces the store's oldest memtable, which holds the records up to `flushedSequence`, with a run. */
-  flush({ log, entries }: Memtable, flushedSequence: number): Promise<void> {
+  /**
+   * Replaces a memtable, which holds the records up to `flushedSequence`, with a run. `earlier` is the flush of those
+   * before it, and never rejects. The last flush does not wait for that, since the calling thread has nothing else to do.
+   */
+  async flush(memtable: Memtable, flushedSequence: number, earlier?: Promise<unknown>): Promise<void> {
     const { publisher } = this
+    if (!this.isClosing) await earlier
+    publisher.health.throwIfFailed()
     const { current } = publisher.versions
-    return publisher.withDraft(async (draft) => {
-      const input = {
-        space: draft.space,
-        version: current.handle([], [log]),
-        keepDeletes: current.keyspace(0).runs.length > 0,
-      }
-      const hasWorker = this.isClosing ? this.hasUsedWorker : this.pool.hasStarted
-      const wantsWorker = hasWorker || entries.estimate() > MAX_INLINE_ROWS
-      const isInline = log.length < (wantsWorker ? SMALL_TASK_BYTES : INLINE_BYTES)
-      this.hasUsedWorker ||= !isInline
-      const tables = await this.pool.run(flushTask, input, isInline)
-      const flushed = Run.of(draft.adopt(tables))
+    const isOldest = current.memtables[0] === memtable
+    const keepDeletes = !isOldest || current.keyspace(0).runs.length > 0
+    await publisher.withDraft(async (draft) => {
+      const input = { space: draft.space, version: current.handle([], [memtable.log]), keepDeletes }
+      const flushed = Run.of(draft.adopt(await this.pool.run(flushTask, input, this.choosesInline(memtable, isOldest))))
       const edit: Edit = (now) => ({
         runs: [...now.runs, ...flushed],
         memtables: now.memtables.slice(1),
         flushedSequence,
       })
+      await earlier
       await publisher.publish(edit, draft)
     })
+  }
+
+  private choosesInline({ log, entries }: Memtable, isOldest: boolean): boolean {
+    // A worker that is only starting, or is at an earlier flush, would keep `close()` waiting.
+    const hasWorker = this.isClosing ? this.hasUsedWorker && isOldest : this.pool.hasStarted
+    const wantsWorker = hasWorker || entries.estimate() > MAX_INLINE_ROWS
+    const isInline = log.length < (wantsWorker ? SMALL_TASK_BYTES : INLINE_BYTES)
+    this.hasUsedWorker ||= !isInline
+    return isInline
   }
 
   private sharedMemtable(): Memtable {

@@ -44,7 +44,8 @@ export class Committer {
   private active: Generation | undefined = undefined
   /** The journals of full memtables, oldest first, and when each will have been flushed. */
   private readonly unflushed = new Map<Journal, Promise<void>>()
-  private readonly flushes = new Serial()
+  /** Resolves when all flushes so far have ended, well or not. */
+  private lastFlush = Promise.resolve()
   /** Keeps a journal from being discarded while it is being synced. */
   private readonly retiring = new Serial()
 
@@ -109,7 +110,7 @@ export class Committer {
   /** Resolves when everything committed is in tables, or a failure has stopped that. */
   async flush(): Promise<void> {
     await this.retireActive()
-    await this.flushes.idle
+    await this.lastFlush
   }
 
   /** After a failure, journals that were not flushed stay on disk for the next open. */
@@ -185,17 +186,17 @@ export class Committer {
     const { journal, allowance, memtable } = this.active
     const { sequence } = this
     this.active = undefined
-    const flushed = this.flushes.run(async () => {
-      if (this.health.failed) return
-      try {
-        await this.flusher.flush(memtable, sequence)
+    const earlier = this.lastFlush
+    const flushed = this.flusher
+      .flush(memtable, sequence, earlier)
+      .then(() => {
         this.unflushed.delete(journal)
         this.compactor.schedule()
-        await this.retiring.run(() => journal.discard())
-      } catch (error) {
-        this.health.fail(error)
-      }
-    })
+        return this.retiring.run(() => journal.discard())
+      })
+      .catch((error: unknown) => this.health.fail(error))
+      .then(() => earlier)
+    this.lastFlush = flushed
     void flushed.then(() => allowance.end())
     this.unflushed.set(journal, flushed)
   }
