@@ -7,7 +7,7 @@ import { KmerCodec } from '../index/kmer-codec.js'
 import { rowsIn } from '../index/row-count.js'
 import { settingsOf } from '../index/settings.js'
 import type { Spectrum } from '../index/spectrum-counter.js'
-import { type Extent, Extents, pagesIn } from '../packed/extents.js'
+import { type Extent, Extents, pagesIn, totalOf } from '../packed/extents.js'
 import { HEAVY_KEYSPACE, SEED_KEYSPACE } from '../packed/seed-rows.js'
 import { ClassWeights, MAX_REQUIRED_CLASSES } from './class-weights.js'
 import type { Criteria } from './count-scan.js'
@@ -33,7 +33,7 @@ export async function packedSpectra(
 ): Promise<Spectrum[] | undefined> {
   const { indexed } = Extents.of(snapshot)
   if (criteria.required.length > MAX_REQUIRED_CLASSES) return undefined
-  if (rowsIn(snapshot) > FEW_WRITTEN_ROWS + kmersIn(indexed) / KMERS_PER_WRITTEN_ROW) return undefined
+  if (rowsIn(snapshot) > FEW_WRITTEN_ROWS + totalOf(indexed, 'kmers') / KMERS_PER_WRITTEN_ROW) return undefined
   // Places come in no order, so each thread must have room for all the pages.
   const pageBytes = indexed.reduce((sum, extent) => sum + bytesOf(extent), 0)
   const leastEach = 2 * Math.max(pageBytes, ALWAYS_CACHED_BYTES)
@@ -41,7 +41,8 @@ export async function packedSpectra(
   if (pageBytes > ALWAYS_CACHED_BYTES && bytesEach < leastEach) return undefined
 
   const weights = new ClassWeights(criteria, new KmerCodec(settingsOf(snapshot.schema)))
-  const windows = kmersIn(indexed.filter(({ classId }) => weights.coversAlone(APPEND + classId)))
+  const covered = indexed.filter(({ classId }) => weights.coversAlone(APPEND + classId))
+  const windows = totalOf(covered, 'kmers')
   const pieces = [0, SEED_KEYSPACE, HEAVY_KEYSPACE].flatMap((keyspace) =>
     snapshot
       .keyspace(keyspace)
@@ -51,10 +52,6 @@ export async function packedSpectra(
   const small = isSmallReport(snapshot, ROWS_PER_TASK)
   const changesIn = store.pool.bind(changesTask, { handle: snapshot.handle, criteria, memory: bytesEach }, job)
   return [[[1, windows]], ...(await mapStage(job, 'counting', pieces, threads, (piece) => changesIn(piece, small)))]
-}
-
-function kmersIn(extents: readonly Extent[]): number {
-  return extents.reduce((sum, { kmers }) => sum + kmers, 0)
 }
 
 function bytesOf(extent: Extent): number {

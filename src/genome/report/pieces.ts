@@ -11,7 +11,7 @@ import { inOrder } from '../../runtime/concurrency.js'
 import type { Job, Progress } from '../../runtime/job.js'
 import { ignore } from '../../runtime/serial.js'
 import { task } from '../../runtime/task.js'
-import { Extents } from '../packed/extents.js'
+import { Extents, ofClass, totalOf } from '../packed/extents.js'
 import { boundOfHead, divideHeads, headOfBound, HEADS, type Slab, type SlabPlan, SortedKmers } from '../packed/slabs.js'
 import { finish, finishInTurns } from '../steps.js'
 
@@ -26,8 +26,7 @@ const SMALL_REPORT_KMERS = 1 << 18
 
 /** Whether a report on one class, or on all for -1, is better made on the calling thread. */
 export function isSmallReport(snapshot: Snapshot, rowsEach: number, classId = -1): boolean {
-  const extents = Extents.of(snapshot).indexed.filter((extent) => classId < 0 || extent.classId === classId)
-  const packed = extents.reduce((sum, { kmers }) => sum + kmers, 0)
+  const packed = totalOf(ofClass(Extents.of(snapshot).indexed, classId), 'kmers')
   return packed < SMALL_REPORT_KMERS && snapshot.divide(rowsEach).length <= 1
 }
 
