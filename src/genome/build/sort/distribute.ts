@@ -56,7 +56,7 @@ function copyByDigit(records: Int32Array, { from, to, stride }: RecordRange, dig
   }
 }
 
-/** A record has at least two words. Most have up to three, which are copied without a loop. */
+/** A record has at least two words. Most have up to three, which need no loop; the rest go two at a time. */
 export const copyRecord = (source: Int32Array, from: number, target: Int32Array, to: number, stride: number): void => {
   const last = (stride - 1) | 0
   const first = source[from]
@@ -65,5 +65,8 @@ export const copyRecord = (source: Int32Array, from: number, target: Int32Array,
   target[to] = first
   target[(to + 1) | 0] = second
   target[(to + last) | 0] = tail
-  if (stride > 3) for (let word = 2; word < last; word++) target[(to + word) | 0] = source[(from + word) | 0]
+  for (let word = 2; word < last; word += 2) {
+    target[(to + word) | 0] = source[(from + word) | 0]
+    target[(to + word + 1) | 0] = source[(from + word + 1) | 0]
+  }
 }
