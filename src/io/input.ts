@@ -1,8 +1,9 @@
-import { fstatSync } from 'node:fs'
+import { fstatSync, readFileSync, statSync } from 'node:fs'
 import { open, type FileHandle } from 'node:fs/promises'
 import { addAbortSignal, type Readable } from 'node:stream'
 import { aborted, badInput, hasCode, StoreError } from '../errors.js'
 import { untilAborted } from '../runtime/abortable.js'
+import { turnIfDue } from '../runtime/turns.js'
 import { gunzip } from './gzip.js'
 import { isReadablePipe, readPipe } from './pipes.js'
 
@@ -84,7 +85,16 @@ export class Input implements AsyncIterable<Buffer> {
   private async *storedChunks(): AsyncGenerator<Buffer> {
     const { path } = this
     const { reuseChunks = false, signal } = this.options
-    if (path === '-' || isReadablePipe(path)) this.stream = path === '-' ? process.stdin : await readPipe(path)
+    const stats = path === '-' ? undefined : statSync(path)
+    // Trips to the thread pool would cost more than reading a small file does. Files in /proc claim to be empty.
+    if (stats?.isFile() && stats.size > 0 && stats.size <= CHUNK_BYTES) {
+      await turnIfDue()
+      const bytes = readFileSync(path)
+      this.size = this.consumed = bytes.length
+      return yield bytes
+    }
+    if (stats === undefined) this.stream = process.stdin
+    else if (isReadablePipe(stats)) this.stream = await readPipe(path)
     const file = this.stream ? undefined : await open(path)
     try {
       if (file || path === '-') this.measure(file?.fd ?? 0)

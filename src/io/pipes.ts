@@ -1,6 +1,6 @@
 // Node opens and reads files on a few threads, where a wait for the other end of a pipe cannot be interrupted and keeps
 // the process from exiting. So pipes are opened without waiting, and then left to the event loop, as sockets are.
-import { constants, openSync, statSync } from 'node:fs'
+import { constants, openSync, type Stats } from 'node:fs'
 import type { Socket } from 'node:net'
 import { setTimeout } from 'node:timers/promises'
 import { hasCode } from '../errors.js'
@@ -8,8 +8,8 @@ import { hasCode } from '../errors.js'
 const RETRY_MILLISECONDS = 20
 
 /** Only on Linux does the event loop learn when a named pipe's writer has gone, and not before one has come. */
-export function isReadablePipe(path: string): boolean {
-  return process.platform === 'linux' && statSync(path).isFIFO()
+export function isReadablePipe(stats: Stats): boolean {
+  return process.platform === 'linux' && stats.isFIFO()
 }
 
 export async function readPipe(path: string): Promise<Socket> {

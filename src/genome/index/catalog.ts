@@ -29,6 +29,8 @@ export class SequencePage {
   /** Sequence `i` spans the coordinates `starts[i]` to `starts[i + 1]`. */
   readonly starts: Float64Array
   readonly classIds: number[]
+  private named = -1
+  private lastName = ''
 
   constructor(bytes: Uint8Array, start: number) {
     const { names, nameLengths, lengths, classIds } = CatalogPage.decode(bytes)
@@ -46,9 +48,12 @@ export class SequencePage {
     return this.names.data.length + SEQUENCE_BYTES * this.names.count
   }
 
+  /** A genome's hits mostly lie in one sequence, and decoding its name would take a fifth of a `locate`. */
   name(sequence: number): string {
     const { data, starts } = this.names
-    return data.bytes.toString('utf8', starts[sequence], starts[sequence + 1])
+    if (sequence !== this.named) this.lastName = data.bytes.toString('utf8', starts[sequence], starts[sequence + 1])
+    this.named = sequence
+    return this.lastName
   }
 }
 
