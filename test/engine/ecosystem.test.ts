@@ -1,7 +1,7 @@
 import test from 'ava'
+import { LearnedLevel } from 'learned-level'
 import { Level } from 'level'
 import { EntryStream, KeyStream, ValueStream } from 'level-read-stream'
-import { LearnedLevel } from 'learned-level'
 import { scratchPath } from '../support/scratch.js'
 
 /** The same program, for either database. */

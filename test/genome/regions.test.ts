@@ -1,8 +1,8 @@
 // What stored sequence makes possible: `extract` and `search`.
 import { gzipSync } from 'node:zlib'
 import test from 'ava'
-import { KmerLevel } from '../../src/index.js'
 import { PAGE_BASES } from '../../src/genome/packed/page.js'
+import { KmerLevel } from '../../src/index.js'
 import { cli, outputOf, run } from '../support/cli.js'
 import { randomBases, reverseComplement, textOf } from '../support/dna.js'
 import { succeeds, testIf } from '../support/platform.js'

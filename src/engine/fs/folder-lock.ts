@@ -3,8 +3,8 @@
 import { rmdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { hasCode } from '../../errors.js'
-import { disk, ioError } from './disk.js'
 import { DescriptorLock, type Refusal } from './descriptor-lock.js'
+import { disk, ioError } from './disk.js'
 
 const OWNER = 'OWNER'
 const LEVELDB_LOCK = 'LOCK'

@@ -1,10 +1,10 @@
+import { rewrite } from '../compaction/rewrite.js'
 import { pathOf } from '../fs/file-names.js'
 import { Run } from '../table/run.js'
 import { Table } from '../table/table.js'
 import { TableWriter } from '../table/table-writer.js'
-import type { VersionSet } from '../version/version-set.js'
 import { Version } from '../version/version.js'
-import { rewrite } from '../compaction/rewrite.js'
+import type { VersionSet } from '../version/version-set.js'
 
 /** A reader's flush: its memtables become a table in shared memory, which workers and backups take as any other. */
 export function flushToMemory(folder: string, versions: VersionSet): void {

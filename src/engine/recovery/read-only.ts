@@ -1,13 +1,13 @@
 // Opens a store without locking or changing it. Whatever a writer, alive or dead, has not flushed is replayed in memory.
 import { ByteBuffer } from '../../codec/bytes.js'
 import { hasCode } from '../../errors.js'
-import { existingManifest, filesIn, openVersion, type Stored } from '../version/manifest.js'
-import { Memtable } from '../memtable/memtable.js'
-import type { Cache } from '../table/cache.js'
-import { VersionSet } from '../version/version-set.js'
-import type { Version } from '../version/version.js'
 import { readJournals, soundRecords, unflushed } from '../journal/journal-reader.js'
 import type { JournalRecord } from '../journal/record.js'
+import { Memtable } from '../memtable/memtable.js'
+import type { Cache } from '../table/cache.js'
+import { existingManifest, filesIn, openVersion, type Stored } from '../version/manifest.js'
+import type { Version } from '../version/version.js'
+import { VersionSet } from '../version/version-set.js'
 
 /** The result has every write that had resolved before the call. */
 export function openReadOnly(folder: string, cache?: Cache): VersionSet {

@@ -1,18 +1,18 @@
 import { join } from 'node:path'
 import { Manifest } from '#proto/manifest'
 import { FORMAT_VERSION } from '../../codec/sealed.js'
+import { Pool } from '../../runtime/pool.js'
+import { Flusher } from '../compaction/flusher.js'
 import { disk, removeGarbage } from '../fs/disk.js'
 import { type FileSpace, isDraft, MANIFEST, parseName } from '../fs/file-names.js'
-import { filesIn, openVersion, existingManifest, refreshManifestCopy, type Stored } from '../version/manifest.js'
-import { Pool } from '../../runtime/pool.js'
+import { readJournals, soundRecords, unflushed } from '../journal/journal-reader.js'
 import { Cache } from '../table/cache.js'
-import { VersionSet } from '../version/version-set.js'
 import { ClassRegistry } from '../version/class-registry.js'
-import { Flusher } from '../compaction/flusher.js'
 import { Health } from '../version/health.js'
 import { isPlain } from '../version/layer.js'
-import { readJournals, soundRecords, unflushed } from '../journal/journal-reader.js'
+import { filesIn, openVersion, existingManifest, refreshManifestCopy, type Stored } from '../version/manifest.js'
 import { Publisher } from '../version/publisher.js'
+import { VersionSet } from '../version/version-set.js'
 
 /** Opens the files of a locked store. The caller closes the result's `versions`. */
 export function openPublisher(folder: string, stored: Stored, cache: Cache, compression?: boolean): Publisher {

@@ -6,10 +6,10 @@ import { badOption, checkLocation, StoreError } from '../../errors.js'
 import { isInside } from '../../io/output-paths.js'
 import { type Job, throwIfStopped } from '../../runtime/job.js'
 import { ignore } from '../../runtime/serial.js'
-import type { RowStream } from '../read/reader.js'
-import type { Snapshot } from '../read/snapshot.js'
 import { disk, ioError, makeDurableFolder, removeGarbage, syncFile } from '../fs/disk.js'
 import { removeIfEmpty } from '../fs/folder-lock.js'
+import type { RowStream } from '../read/reader.js'
+import type { Snapshot } from '../read/snapshot.js'
 
 /** A batch ends at either bound. Filling one holds the event loop for a few milliseconds. */
 const BATCH_ENTRIES = 2048

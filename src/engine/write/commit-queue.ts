@@ -1,12 +1,12 @@
 import { clearTimeout, setTimeout } from 'node:timers'
 import { setTimeout as pause } from 'node:timers/promises'
 import { ByteBuffer } from '../../codec/bytes.js'
-import type { ClassEntry } from '../rows/classes.js'
 import { Serial } from '../../runtime/serial.js'
 import { turnIfDue } from '../../runtime/turns.js'
+import { RECORD_HEADER } from '../journal/record.js'
+import type { ClassEntry } from '../rows/classes.js'
 import type { WriteBatch } from '../rows/write-batch.js'
 import type { ClassRegistry } from '../version/class-registry.js'
-import { RECORD_HEADER } from '../journal/record.js'
 import type { Committer, Group } from './committer.js'
 
 /** Larger groups gain nothing. A buffer that has outgrown this by far is not kept. */

@@ -145,14 +145,7 @@ class Load {
     const { k } = this.settings
     const { minQuality, signal, onProgress, onWarning } = this.options
     const spare: SequenceBlock[] = []
-    const options = {
-      blockBases: this.passes.plan.blockBases,
-      shared: true,
-      spare,
-      minQuality,
-      signal,
-      onWarning,
-    }
+    const options = { blockBases: this.passes.plan.blockBases, shared: true, spare, minQuality, signal, onWarning }
     const classNumbers = new Map<string | undefined, number>()
     const maxRecordBytes = recordLimit(this.store.memory.total)
     const filled = new Set<NamedSource>()

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
-import { Strands } from './strands.js'
 import type { SequenceBlock } from './block.js'
 import { type ReadOptions, readSequences, type SequenceSource } from './read-sequences.js'
+import { Strands } from './strands.js'
 
 /** What a worker needs of a block to find its windows, each of which belongs to the block in which it ends. */
 export interface Chunk {

@@ -3,8 +3,8 @@ import { type ColumnOptions, hasHeadingWord, isHeading, isShort, NAME_THE_COLUMN
 import { idOf, labelOf, type RecordFormat } from './format.js'
 import { badLine, type Lines } from './lines.js'
 import type { Row } from './rows.js'
-import { distinctIn } from './table-layout.js'
 import { TextTable } from './table.js'
+import { distinctIn } from './table-layout.js'
 
 /** With this many rows, nearly all labelled differently, the labels are something else: row numbers, or the texts. */
 const ENOUGH_ROWS = 20

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
-import { untilAborted } from '../../runtime/abortable.js'
 import { ByteBuffer } from '../../codec/bytes.js'
 import { badInput, type StoreError } from '../../errors.js'
+import { untilAborted } from '../../runtime/abortable.js'
 import { LineEnds, NEWLINE } from './line-ends.js'
 
 /** The longest line, cell or file that is taken as one document. */

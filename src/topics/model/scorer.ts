@@ -21,7 +21,10 @@ export class Scorer {
   private readonly tiers: Tier[]
   private readonly weights = SLOT_WEIGHTS
   private readonly isWeighted: boolean
-  /** By term: the place in `rows` of `entries << MARK_BITS | marks`, which the entries follow. 0 until it is needed, and negated while the row is stale. */
+  /**
+   * By term: the place in `rows` of `entries << MARK_BITS | marks`, which the entries follow. It is 0 until it is needed,
+   * and negated while the row is stale.
+   */
   private places: Int32Array = new Int32Array(1024)
   private rows: Int32Array = new Int32Array(1024)
   private used = 1

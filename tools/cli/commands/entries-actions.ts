@@ -1,8 +1,8 @@
 import { type EntryLineOptions, readKeys } from '../../../src/index.js'
 import { runPrintingJob } from '../job.js'
 import { withLevel } from '../open-level.js'
-import type { ResourceFlags } from '../options.js'
 import { withStdin } from '../operands.js'
+import type { ResourceFlags } from '../options.js'
 import { printAll } from '../output.js'
 
 type Flags = ResourceFlags & EntryLineOptions

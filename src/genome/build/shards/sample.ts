@@ -1,8 +1,8 @@
 // Samples of a load that depend on its contents alone, never on how it was divided among blocks and threads.
 import { withRoom } from '../../../codec/column.js'
 import { mix } from '../../../codec/hash.js'
-import { task } from '../../../runtime/task.js'
 import { FEATURE_BITS } from '../../../models/root.js'
+import { task } from '../../../runtime/task.js'
 import { type Chunk, joinedCodes, keptStrands } from '../../sequence/chunks.js'
 
 const GOLDEN = 0x9e3779b1
