@@ -78,9 +78,10 @@ const BY_GENOME = [
   { title: 'genomes as separate jobs', files: ['a.fa', 'b.fa', 'c.fa'], settings: {}, jobs: 3 },
   { title: 'several genomes a job', files: ['a.fa', 'b.fa', 'c.fa'], settings: { genomes_per_job: 2 }, jobs: 2 },
   { title: 'files of one name as shards', files: ['x/a.fa', 'y/a.fna'], settings: {}, jobs: 4 },
+  { title: 'a least count as shards', files: ['a.fa', 'b.fa'], flags: ['--counts', '--min-count', '2'], jobs: 4 },
 ]
 
-for (const { title, files, settings, jobs } of BY_GENOME) {
+for (const { title, files, settings, flags = [], jobs } of BY_GENOME) {
   ;(installed ? test.serial : test.skip)(`Snakemake indexes ${title}`, async (t) => {
     const folder = scratchPath('work flow')
     const genomes = files.map((name) => join(folder, name))
@@ -90,14 +91,18 @@ for (const { title, files, settings, jobs } of BY_GENOME) {
     }
     writeFileSync(join(folder, 'flaky.sh'), FLAKY)
     const config = join(folder, 'config.json')
-    writeFileSync(config, JSON.stringify({ genomes, program: 'bash flaky.sh', ...settings }))
+    writeFileSync(
+      config,
+      JSON.stringify({ genomes, program: 'bash flaky.sh', index_options: flags.join(' '), ...settings }),
+    )
     const { status, stderr } = await snakemake(folder, config)
     t.is(status, 0, stderr)
     t.is(readFileSync(join(folder, 'calls.log'), 'utf8').match(/^index /gm).length, jobs)
 
     const single = scratchPath()
-    await outputOf(['index', single, ...genomes])
-    const dump = (db) => outputOf(['dump', db, '--positions'])
+    await outputOf(['index', single, ...genomes, ...flags])
+    const dump = (db) => outputOf(['dump', db, ...(flags.includes('--counts') ? [] : ['--positions'])])
+    t.not(await dump(single), '')
     t.is(await dump(join(folder, 'results/index.db')), await dump(single))
   })
 }
