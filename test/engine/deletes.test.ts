@@ -178,3 +178,13 @@ for (const options of [{ writeBufferSize: 400_000 }, { writeBufferSize: 3_000_00
     },
   )
 }
+
+test.serial('deletes that are flushed by `close` beside a first flush still hide its rows', async (t) => {
+  const db = await openPlain(t, { writeBufferSize: 1 << 20, threads: 2 })
+  await putAll(db, numbers(0, 8000))
+  await putAll(db, numbers(8000, 10_000))
+  await deleteAll(db, numbers(0, 100))
+  await db.close()
+  await db.open()
+  t.deepEqual(await numbersIn(db), numbers(100, 10_000))
+})

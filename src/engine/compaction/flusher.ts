@@ -19,7 +19,7 @@ const spareLogs = new Spares<ByteBuffer>(MAX_SPARE_LOGS)
 /** Makes memtables, and turns them into runs. */
 export class Flusher {
   private isClosing = false
-  private hasUsedWorker = false
+  private hasWarmWorker = false
   private preparingBytes: number
 
   constructor(
@@ -52,18 +52,20 @@ export class Flusher {
 
   /**
    * Replaces a memtable, which holds the records up to `flushedSequence`, with a run. `earlier` is the flush of those
-   * before it, and never rejects. The last flush does not wait for that, since the calling thread has nothing else to do.
+   * before it, and never rejects.
    */
   async flush(memtable: Memtable, flushedSequence: number, earlier?: Promise<unknown>): Promise<void> {
     const { publisher } = this
-    if (!this.isClosing) await earlier
+    // A worker's first flush is slow, and would keep `close()` waiting with the calling thread idle.
+    if (!this.isClosing || this.hasWarmWorker) await earlier
     publisher.health.throwIfFailed()
     const { current } = publisher.versions
-    const isOldest = current.memtables[0] === memtable
-    const keepDeletes = !isOldest || current.keyspace(0).runs.length > 0
+    const keepDeletes = current.memtables[0] !== memtable || current.keyspace(0).runs.length > 0
     await publisher.withDraft(async (draft) => {
       const input = { space: draft.space, version: current.handle([], [memtable.log]), keepDeletes }
-      const flushed = Run.of(draft.adopt(await this.pool.run(flushTask, input, this.choosesInline(memtable, isOldest))))
+      const isInline = this.suitsCallingThread(memtable)
+      const flushed = Run.of(draft.adopt(await this.pool.run(flushTask, input, isInline)))
+      this.hasWarmWorker ||= !isInline
       const edit: Edit = (now) => ({
         runs: [...now.runs, ...flushed],
         memtables: now.memtables.slice(1),
@@ -74,13 +76,10 @@ export class Flusher {
     })
   }
 
-  private choosesInline({ log, entries }: Memtable, isOldest: boolean): boolean {
-    // A worker that is only starting, or is at an earlier flush, would keep `close()` waiting.
-    const hasWorker = this.isClosing ? this.hasUsedWorker && isOldest : this.pool.hasStarted
+  private suitsCallingThread({ log, entries }: Memtable): boolean {
+    const hasWorker = this.isClosing ? this.hasWarmWorker : this.pool.hasStarted
     const wantsWorker = hasWorker || entries.estimate() > MAX_INLINE_ROWS
-    const isInline = log.length < (wantsWorker ? SMALL_TASK_BYTES : INLINE_BYTES)
-    this.hasUsedWorker ||= !isInline
-    return isInline
+    return log.length < (wantsWorker ? SMALL_TASK_BYTES : INLINE_BYTES)
   }
 
   private sharedMemtable(): Memtable {
