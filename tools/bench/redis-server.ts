@@ -14,7 +14,6 @@ export class RedisServer {
   private constructor(port: number, folder: string) {
     this.url = `redis://127.0.0.1:${port}`
     this.flags = ['--bind', '127.0.0.1', '--port', `${port}`, '--dir', folder, '--save', '', '--appendonly', 'yes']
-    process.on('exit', () => this.process?.kill('SIGKILL'))
   }
 
   static async start(folder: string): Promise<RedisServer> {
@@ -32,6 +31,9 @@ export class RedisServer {
   async resume(): Promise<void> {
     const server = spawn('redis-server', this.flags, { stdio: ['ignore', 'pipe', 'inherit'] })
     this.process = server
+    const stop = (): void => void server.kill('SIGKILL')
+    process.on('exit', stop)
+    server.once('exit', () => process.off('exit', stop))
     let last = ''
     for await (last of createInterface(server.stdout)) {
       if (last.includes('Ready to accept connections')) return void server.stdout.resume()

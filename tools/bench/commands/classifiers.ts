@@ -1,6 +1,7 @@
 // Our `classify` and Kraken 2, and how well each labels reads whose ids tell the truth.
 import assert from 'node:assert/strict'
-import { readFileSync, writeFileSync } from 'node:fs'
+import { createReadStream, writeFileSync } from 'node:fs'
+import { createInterface } from 'node:readline'
 import type { Bench, Contender } from '../bench.js'
 import { lazy, remove, scratch } from '../cache.js'
 import { FOREIGN } from '../data/classes.js'
@@ -61,8 +62,8 @@ export function timed(classifier: Classifier, input: Input, leastRight: number):
   return async () => {
     const { argv, classes } = await classifier()
     const stdout = scratch('lines.tsv')
-    const check = (): void => {
-      const accuracy = accuracyOf(stdout, classes)
+    const check = async (): Promise<void> => {
+      const accuracy = await accuracyOf(stdout, classes)
       const { labelled, right, precision, foreign } = accuracy
       assert.ok(labelled > 70 && right >= leastRight && precision > 50 && foreign < 1, JSON.stringify(accuracy))
     }
@@ -78,10 +79,10 @@ export async function measure(classifier: Classifier, input: Input): Promise<Acc
 }
 
 /** Reads and removes our output or Kraken 2's. */
-function accuracyOf(path: string, classes: string[]): Accuracy {
+async function accuracyOf(path: string, classes: string[]): Promise<Accuracy> {
   const known = new Set(classes)
   const reads = { native: 0, labelled: 0, right: 0, wrong: 0, foreign: 0, foreignLabelled: 0 }
-  for (const line of readFileSync(path, 'latin1').trimEnd().split('\n')) {
+  for await (const line of createInterface(createReadStream(path, 'latin1'))) {
     const [status, id, given] = line.split('\t', 3)
     const label = /^\d+$/.test(given) ? classes[Number(given) - FIRST_TAXON] : given
     const truth = trueLabel(id)
