@@ -106,7 +106,7 @@ async function measureCommands(bench: Bench, name: string, copies: number): Prom
   if (name === '20ng') {
     const [alone, together] = [classifying(3 * sustained, 1), classifying(3 * sustained, bench.threads)]
     const contenders = { ours: together.ours, 'one thread': alone.ours }
-    await bench.race(`${name}: the same ${3 * sustained} times over, in workers`, contenders, {
+    await bench.race(`${name}: \`classify\` it ${3 * sustained} times over, in workers`, contenders, {
       within: { 'one thread': 1 },
     })
   }
