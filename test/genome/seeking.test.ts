@@ -1,6 +1,8 @@
 // A scan of much packed sequence begins with one head, which is found in another way than a slab's.
 import test from 'ava'
 import { KmerLevel } from '../../src/index.js'
+import { scriptArguments } from '../engine/durability/scripts.js'
+import { run } from '../support/cli.js'
 import { randomBases } from '../support/dna.js'
 import { scratchPath } from '../support/scratch.js'
 
@@ -35,3 +37,21 @@ for (const [k, canonical] of [
     t.true(JSON.stringify(answers[0]) === JSON.stringify(answers[1]))
   })
 }
+
+test('going through one class after another keeps no memory for each', async (t) => {
+  const records = Array.from({ length: 100 }, (_, n) => ({ name: `class-${n}`, sequence: randomBases(40, n + 1) }))
+  const writer = new KmerLevel(scratchPath(), { k: 31, threads: 0 })
+  await writer.index(records, { classPerSequence: true })
+  await writer.close()
+  const code = `const db = new lib.KmerLevel(input, { readOnly: true })
+    await db.open()
+    let kmers = 0
+    for (const name of db.classes()) kmers += (await db.keys({ class: name }).all()).length
+    for (let i = 0; i < 3; i++) await gc({ type: 'major', execution: 'async' })
+    console.log(JSON.stringify({ kmers, bytes: process.memoryUsage().arrayBuffers }))
+    await db.close()`
+  const { stdout } = await run(process.execPath, ['--expose-gc', ...scriptArguments(code, writer.location)])
+  const { kmers, bytes } = JSON.parse(stdout)
+  t.is(kmers, 1000)
+  t.true(bytes < 30e6, `${bytes} bytes are held`)
+})

@@ -16,6 +16,7 @@ const SUITES: Record<string, { about: string }> = {
   counts: { about: 'Counting the k-mers of reads' },
   assembly: { about: 'Assembling from the library' },
   query: { about: 'Reading an index from the command line' },
+  markers: { about: 'Comparing the k-mers of strains' },
   search: { about: 'Reading stored sequence' },
   classify: { about: 'Classifying reads' },
   upkeep: { about: 'Upkeep of a store of five genomes' },

@@ -1,6 +1,6 @@
 import { BasesSummary } from '#proto/genome'
 import { lastAtMost } from '../../codec/search.js'
-import type { Attachment, ClassList, LayerContents } from '../../engine/index.js'
+import type { Attachment, LayerContents } from '../../engine/index.js'
 import { settingsOf } from '../index/settings.js'
 import { BASES, PAGE_BASES } from './page.js'
 
@@ -43,19 +43,15 @@ const known = new WeakMap<readonly Attachment[], Extents>()
 
 /** The stored sequence of the live classes, in the order of its coordinates. */
 export class Extents {
-  /** All of it, for reading bases. */
-  readonly stored: readonly Extent[]
   /** What gives k-mers: not what was there when the store was last cleared. */
   readonly indexed: readonly Extent[]
   private readonly starts: Float64Array
 
   private constructor(
-    attachments: readonly Attachment[],
-    classes: ClassList,
+    /** All of it, for reading bases. */
+    readonly stored: readonly Extent[],
     readonly clearedBelow: number,
   ) {
-    const all = attachments.filter(({ entry }) => entry.name === BASES).flatMap(extentsIn)
-    this.stored = all.filter(({ classId }) => classes.withId(classId))
     this.indexed = this.stored.filter(({ start }) => start >= clearedBelow)
     this.starts = Float64Array.from(this.stored, ({ start }) => start)
   }
@@ -63,9 +59,18 @@ export class Extents {
   /** The same object until sequence is added, removed or cleared. Removing a class gives a new list of attachments. */
   static of({ attachments, classes, schema }: LayerContents): Extents {
     const { clearedBelow } = settingsOf(schema)
-    if (known.get(attachments)?.clearedBelow !== clearedBelow)
-      known.set(attachments, new Extents(attachments, classes, clearedBelow))
+    if (known.get(attachments)?.clearedBelow !== clearedBelow) {
+      const all = attachments.filter(({ entry }) => entry.name === BASES).flatMap(extentsIn)
+      const live = all.filter(({ classId }) => classes.withId(classId))
+      known.set(attachments, new Extents(live, clearedBelow))
+    }
     return known.get(attachments)!
+  }
+
+  only(classIds: readonly number[]): Extents {
+    const ids = new Set(classIds)
+    const kept = this.stored.filter(({ classId }) => ids.has(classId))
+    return new Extents(kept, this.clearedBelow)
   }
 
   /** Undefined if the coordinate's class was removed, or its load kept no sequence. */

@@ -18,7 +18,7 @@ import { Occurrences } from './occurrences.js'
 import { PackedScan } from './packed-scan.js'
 import { SeedMatcher } from './seed-matcher.js'
 import { HEAVY_KEYSPACE, SEED_KEYSPACE } from './seed-rows.js'
-import { headOfBound, HEADS } from './slabs.js'
+import { headOfBound, HEADS, SortedKmers } from './slabs.js'
 import { interleave, type PartRange } from './stamps.js'
 
 /** So many keys look up their seeds together. */
@@ -68,7 +68,8 @@ export class PackedReader implements Reader {
   }
 
   scan(options: ScanOptions): RowStream {
-    return new PackedScan(this.snapshot, options)
+    const { snapshot } = this
+    return new PackedScan(snapshot, options, SortedKmers.of(snapshot, options.selection?.classId))
   }
 
   /** Packed sequence has no order, so a range is given its share of the keys that there could be. */

@@ -7,7 +7,7 @@ import {
   type Selection,
   type Snapshot,
 } from '../../engine/index.js'
-import { boundOfHead, hasHead, headOfBound, HEADS, type Slab, SortedKmers } from './slabs.js'
+import { boundOfHead, hasHead, headOfBound, HEADS, type Slab, type SortedKmers } from './slabs.js'
 import { interleave } from './stamps.js'
 
 /** About a millisecond's sorting. */
@@ -23,7 +23,6 @@ export class PackedScan implements RowStream {
   from = 0
   to = 0
   readonly omitted = undefined
-  private readonly kmers: SortedKmers
   private readonly range: KeyRange
   private readonly selection: Selection
   private readonly derived = new Rows()
@@ -40,10 +39,10 @@ export class PackedScan implements RowStream {
   constructor(
     private readonly snapshot: Snapshot,
     private readonly options: ScanOptions,
+    private readonly kmers: SortedKmers,
   ) {
     const { from, to } = (this.range = options.range ?? {})
     this.selection = options.selection ?? snapshot.classes.all
-    this.kmers = SortedKmers.of(snapshot, this.selection.classId)
     this.firstHead = from ? headOfBound(from) : 0
     this.endHead = to
       ? headOfBound(to) + +(Buffer.compare(to, boundOfHead(headOfBound(to)) ?? new Uint8Array()) > 0)

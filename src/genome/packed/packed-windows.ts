@@ -1,11 +1,9 @@
 // All the windows of a read at once. Neighbours share a seed, so this takes a seventh of the lookups.
-import { Column } from '../../codec/column.js'
 import type { Selection, Snapshot } from '../../engine/index.js'
 import { bytesForHits, type FoundHits, gatherHits, type Hits } from '../index/hits.js'
 import type { KmerCodec } from '../index/kmer-codec.js'
-import type { Strands } from '../sequence/strands.js'
 import type { PackedReader } from './packed-reader.js'
-import type { MatchSink } from './seed-matcher.js'
+import type { MatchSink, SeedMatcher } from './seed-matcher.js'
 
 /** What the seeds of a read say of its windows. */
 class WindowMatches implements MatchSink {
@@ -44,7 +42,8 @@ class WindowMatches implements MatchSink {
 export class PackedWindows {
   private readonly reader: PackedReader
   private readonly found: WindowMatches
-  private readonly strands: Strands
+  /** A lookup by the reader loads other bases into it, so keys are taken from it first. */
+  private readonly matcher: SeedMatcher
 
   /** `counts` has a zero for each window. */
   constructor(
@@ -55,8 +54,7 @@ export class PackedWindows {
     keepsMatches: boolean,
   ) {
     this.reader = snapshot.reader as PackedReader
-    const { matcher } = this.reader
-    this.strands = matcher.strands
+    const matcher = (this.matcher = this.reader.matcher)
     this.found = new WindowMatches(counts, keepsMatches)
     matcher.loadCodes(codes)
     matcher.matchAll(selection.classId, this.found)
@@ -65,10 +63,10 @@ export class PackedWindows {
   counts(codec: KmerCodec): Float64Array {
     const { counts, heavyWindows } = this.found
     const written = this.writtenWindows()
-    const writtenKeys = this.keysOf(written)
+    const writtenKeys = this.matcher.keysOf(written)
     if (heavyWindows.length > 0) {
       let count = 0
-      this.reader.heavyRows.findMany(this.keysOf(heavyWindows), this.selection, 0, (item, parts, again) => {
+      this.reader.heavyRows.findMany(this.matcher.keysOf(heavyWindows), this.selection, 0, (item, parts, again) => {
         if (!again) count = codec.countOfParts(parts)
         counts[heavyWindows[item]] += count
       })
@@ -104,13 +102,13 @@ export class PackedWindows {
     const windows = this.found.heavyWindows.concat(this.writtenWindows())
     if (windows.length === 0) return undefined
     const whole = new Map<number, FoundHits>()
-    const flipped = windows.map((window) => this.strands.originOf(window) !== window)
+    const flipped = windows.map((window) => this.matcher.strands.originOf(window) !== window)
     const { counts } = this.found
     for (const window of windows) {
       whole.set(window, { positions: [], strands: [] })
       counts[window] = 0
     }
-    this.reader.findMany(this.keysOf(windows), this.selection, bytesForHits(maxHits), (item, parts) => {
+    this.reader.findMany(this.matcher.keysOf(windows), this.selection, bytesForHits(maxHits), (item, parts) => {
       const found = { positions: [], strands: [] }
       gatherHits(parts, this.snapshot.classes, flipped[item], maxHits, found)
       whole.set(windows[item], found)
@@ -123,30 +121,16 @@ export class PackedWindows {
   private writtenWindows(): number[] {
     const { snapshot } = this
     if (snapshot.isEmpty) return []
-    const { count, firstWindows, endWindows } = this.reader.matcher.seeds
+    const { count, firstWindows, endWindows } = this.matcher.seeds
     const windows: number[] = []
     const written: number[] = []
     for (let seed = 0; seed < count; seed++) {
       for (let window = firstWindows[seed]; window < endWindows[seed]; window++) windows.push(window)
     }
-    snapshot.findMany(this.keysOf(windows), snapshot.classes.all, 0, (item) => written.push(windows[item]))
+    snapshot.findMany(this.matcher.keysOf(windows), snapshot.classes.all, 0, (item) => written.push(windows[item]))
     return written
   }
-
-  /** Call it before the reader looks up any key, which loads other bases. */
-  private keysOf(windows: number[]): Column {
-    if (windows.length === 0) return NO_KEYS
-    const keys = new Column()
-    keys.reserve(windows.length, windows.length * this.strands.keyBytes)
-    for (const window of windows) {
-      this.strands.writeKey(this.strands.originOf(window), keys.data)
-      keys.endItem()
-    }
-    return keys
-  }
 }
-
-const NO_KEYS = new Column()
 
 /** Leaves zeros in `counts`. */
 function hitsWithRoom(counts: Float64Array, maxHits: number): Hits {

@@ -51,6 +51,14 @@ export class PackedPage {
     return this.stretches[1] === 0
   }
 
+  /** The start and the end of each run of its own windows. A run may be empty. */
+  windows(k: number): Int32Array {
+    const { stretches } = this
+    return stretches.map((bound, i) =>
+      i % 2 === 0 ? bound : Math.max(stretches[i - 1], lesser(PAGE_BASES, bound - k + 1)),
+    )
+  }
+
   loadInto(strands: Strands): void {
     strands.loadPacked(this.view, 0, this.length)
   }

@@ -1,4 +1,5 @@
 import { ByteBuffer } from '../../codec/bytes.js'
+import { Column } from '../../codec/column.js'
 import { lesser } from '../../codec/integers.js'
 import { type Parts, type Snapshot, WHOLE } from '../../engine/index.js'
 import { settingsOf } from '../index/settings.js'
@@ -7,7 +8,7 @@ import { Minimizers } from '../sequence/minimizers.js'
 import { Strands } from '../sequence/strands.js'
 import { CachedPages } from './cached-pages.js'
 import { type Extent, Extents, totalOf } from './extents.js'
-import { PAGE_BASES } from './page.js'
+import { type PackedPage, PAGE_BASES } from './page.js'
 import { PagePlaces } from './page-places.js'
 import { SeedKeys } from './seed-keys.js'
 import { PlaceReader, SEED_KEYSPACE } from './seed-rows.js'
@@ -19,6 +20,8 @@ const NOT_HELD = -1
 /** More sequence than this outgrows the processor's caches. */
 const MAX_CACHED_BASES = 1 << 24
 const FETCHED_SEEDS = 32
+
+const NO_KEYS = new Column()
 
 const FORWARD = 0
 const REVERSED = 1
@@ -42,7 +45,6 @@ export class SeedMatcher {
   /** The bases in a key, with its padding. */
   readonly keyBases: number
   private readonly seedRows: Snapshot
-  private readonly extents: Extents
   private readonly keys: SeedKeys
   private readonly key = new ByteBuffer()
   private readonly reader = new PlaceReader()
@@ -58,14 +60,17 @@ export class SeedMatcher {
   private readonly ahead: PagePlaces
   private readonly isLarge: boolean
 
-  constructor(snapshot: Snapshot) {
+  /** Only places in `extents` are compared. */
+  constructor(
+    snapshot: Snapshot,
+    private readonly extents = Extents.of(snapshot),
+  ) {
     const { k, canonical } = settingsOf(snapshot.schema)
     this.strands = new Strands(k, canonical)
     this.seeds = new Minimizers(this.strands)
     this.keys = new SeedKeys(this.seeds)
     this.keyBases = 4 * this.strands.keyBytes
     this.seedRows = snapshot.keyspace(SEED_KEYSPACE)
-    this.extents = Extents.of(snapshot)
     this.pages = new CachedPages(snapshot)
     this.ahead = new PagePlaces(snapshot, this.seeds.farthest)
     this.isLarge = totalOf(this.extents.stored, 'length') > MAX_CACHED_BASES
@@ -96,6 +101,25 @@ export class SeedMatcher {
       end = nextBreak(view, start, codes.length)
       seeds.scan(start, end - strands.k + 1)
     }
+  }
+
+  /** Takes a page, and the start and the end of each run of its windows. */
+  loadPage(page: PackedPage, windows: Int32Array): void {
+    page.loadInto(this.strands)
+    this.seeds.clear()
+    for (let i = 0; i < windows.length; i += 2) this.seeds.scan(windows[i], windows[i + 1])
+  }
+
+  /** The keys of some of the windows that were last loaded. */
+  keysOf(windows: number[]): Column {
+    if (windows.length === 0) return NO_KEYS
+    const keys = new Column()
+    keys.reserve(windows.length, windows.length * this.strands.keyBytes)
+    for (const window of windows) {
+      this.strands.writeKey(this.strands.originOf(window), keys.data)
+      keys.endItem()
+    }
+    return keys
   }
 
   /** Tells `sink` of every occurrence in one class, or in all for -1, but for those under heavy seeds. */

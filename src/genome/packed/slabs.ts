@@ -12,7 +12,7 @@ import { type Extent, Extents, ofClass, totalOf } from './extents.js'
 import { MAX_SORTED_RECORDS, partsOf } from './head-parts.js'
 import { COMPARED_BASES, GROUP_WINDOWS, nextGroupWith } from './head-windows.js'
 import { PAGE_BASES } from './page.js'
-import { PagePass, type StretchVisitor } from './page-pass.js'
+import { PagePass, type PageWindows, type StretchVisitor, windowsIn } from './page-pass.js'
 
 export const HEADS = 1 << HEAD_BITS
 
@@ -27,6 +27,8 @@ const MIN_SLAB_BYTES = 4 << 20
 const MAX_SLAB_BYTES = 1 << 30
 /** Scans that begin this near one another are likely to be followed by more, which one slab will serve. */
 const NEAR_HEADS = HEADS / 64
+/** The counts of a class's heads take a megabyte, so only those of the classes last scanned are kept. */
+const KEPT_CLASSES = 4
 
 /** A range of heads, and how many k-mers have each. */
 export interface SlabPlan {
@@ -59,9 +61,10 @@ const sortedKmers = new WeakMap<Extents, Map<number, SortedKmers>>()
 
 /** The k-mers of some packed sequence, as rows in key order. */
 export class SortedKmers {
+  /** How many, with repeats. */
+  readonly total: number
   private readonly strands: Strands
   private readonly format: RowFormat
-  private readonly kmers: number
   private counting: PagePass<Float64Array> | undefined
   private plans: SlabPlan[] | undefined
   /** Scans that wait for the same slab fill it together. */
@@ -74,13 +77,14 @@ export class SortedKmers {
   private builder: RowBuilder | undefined
   private out = new Rows()
 
-  private constructor(
+  constructor(
     private readonly extents: readonly Extent[],
     { k, canonical }: Settings,
+    private readonly chosen?: PageWindows,
   ) {
     const firstPosition = extents.at(0)?.start ?? 0
     const last = extents.at(-1)
-    this.kmers = totalOf(extents, 'kmers')
+    this.total = chosen ? windowsIn(chosen) : totalOf(extents, 'kmers')
     this.strands = new Strands(k, canonical)
     this.format = {
       keyBytes: this.strands.keyBytes,
@@ -95,9 +99,12 @@ export class SortedKmers {
     const extents = Extents.of(snapshot)
     if (!sortedKmers.has(extents)) sortedKmers.set(extents, new Map())
     const byClass = sortedKmers.get(extents)!
-    if (!byClass.has(classId))
-      byClass.set(classId, new SortedKmers(ofClass(extents.indexed, classId), settingsOf(snapshot.schema)))
-    return byClass.get(classId)!
+    const kmers =
+      byClass.get(classId) ?? new SortedKmers(ofClass(extents.indexed, classId), settingsOf(snapshot.schema))
+    byClass.delete(classId)
+    byClass.set(classId, kmers)
+    if (byClass.size > KEPT_CLASSES) byClass.delete(byClass.keys().next().value!)
+    return kmers
   }
 
   /** Consecutive slabs that cover all heads. One head is never divided, however many k-mers it has. */
@@ -118,7 +125,7 @@ export class SortedKmers {
     const words = new Int32Array(memory)
     const next = { firstHead, starts: starts.slice(0, -1), words }
     const add: StretchVisitor = (from, to, start) => addRecords(strands, from, to, start - format.firstPosition, next)
-    return new PagePass(extents, strands, add, { firstHead, starts, words })
+    return new PagePass(extents, strands, add, { firstHead, starts, words }, this.chosen)
   }
 
   /** Makes a slab that another thread has filled the one to use. The caller keeps it alive. */
@@ -129,7 +136,7 @@ export class SortedKmers {
   /** For the start of a scan, which often goes no further. Finding one head takes a sixth of the time that a slab does. */
   *firstSlabWith(head: number, memory: number): Generator<void, Slab> {
     const isAlone = Math.abs(head - this.lastStart) > NEAR_HEADS
-    const needsManySlabs = this.kmers > this.slabRecords(memory) && this.strands.k >= COMPARED_BASES
+    const needsManySlabs = this.total > this.slabRecords(memory) && this.strands.k >= COMPARED_BASES
     this.lastStart = head
     if (isAlone && needsManySlabs && !this.keptSlabWith(head)) return yield* this.startFinding(head).steps()
     return yield* this.slabWith(head, memory)
@@ -198,13 +205,13 @@ export class SortedKmers {
         addRecords(strands, group, Math.min(to, group + GROUP_WINDOWS), start - format.firstPosition, next)
       }
     }
-    return new PagePass(extents, strands, add, slab)
+    return new PagePass(extents, strands, add, slab, this.chosen)
   }
 
   private startCounting(): PagePass<Float64Array> {
     const { extents, strands } = this
     const counts = new Float64Array(HEADS)
-    return new PagePass(extents, strands, (from, to) => countHeads(strands, from, to, counts), counts)
+    return new PagePass(extents, strands, (from, to) => countHeads(strands, from, to, counts), counts, this.chosen)
   }
 
   private divide(counts: Float64Array, memory: number): SlabPlan[] {
@@ -213,7 +220,7 @@ export class SortedKmers {
   }
 
   private slabRecords(memory: number): number {
-    const useful = Math.max(MIN_USEFUL_RECORDS, this.kmers / USUAL_SLABS)
+    const useful = Math.max(MIN_USEFUL_RECORDS, this.total / USUAL_SLABS)
     const bytes = Math.min(MAX_SLAB_BYTES, Math.max(MIN_SLAB_BYTES, memory * SLAB_SHARE))
     return Math.min(useful, bytes / (4 * (this.strands.keyWords + 1)))
   }

@@ -1,6 +1,6 @@
 import { APPEND, type Rows } from '../../engine/index.js'
 import type { KmerCodec } from '../index/kmer-codec.js'
-import type { Criteria } from './count-scan.js'
+import type { Criteria } from './criteria.js'
 
 /** Each required class has a bit below this one. */
 export const MAX_REQUIRED_CLASSES = 30

@@ -1,53 +1,17 @@
-import {
-  APPEND,
-  classOf,
-  type ClassList,
-  type Rows,
-  type RowStream,
-  type Snapshot,
-  type SnapshotHandle,
-} from '../../engine/index.js'
-import { wholeNumber } from '../../errors.js'
+import type { Rows, RowStream, Snapshot, SnapshotHandle } from '../../engine/index.js'
 import { countOverflow, KmerCodec } from '../index/kmer-codec.js'
 import { settingsOf } from '../index/settings.js'
-import { SortedKmers } from '../packed/slabs.js'
+import { PackedScan } from '../packed/packed-scan.js'
+import type { SortedKmers } from '../packed/slabs.js'
+import type { Criteria } from './criteria.js'
 import type { KeyPiece } from './pieces.js'
-
-/** Which k-mers a report covers. Counts, and their bounds, are over the classes in `class`, or over all. */
-export interface KmerFilter {
-  /** Only k-mers that are in all of these classes. */
-  class?: string | string[]
-  /** Only k-mers that are in none of these. */
-  notClass?: string | string[]
-  lower?: number
-  upper?: number
-}
-
-/** A filter with its classes looked up, in a form that can go to a worker. */
-export interface Criteria {
-  required: number[]
-  excluded: number[]
-  lower: number
-  upper: number
-}
+import type { Scope } from './scope.js'
 
 /** What a worker needs to count the k-mers of any range. */
 export interface CountingSetup {
   handle: SnapshotHandle
   criteria: Criteria
-}
-
-export function criteriaOf(filter: KmerFilter, classes: ClassList): Criteria {
-  const tagsOf = (names: string | string[] = []): number[] =>
-    [...new Set([names].flat())].map((name) => APPEND + classes.get(name).id)
-  const lower = Math.max(1, wholeNumber('the lower count', filter.lower ?? 1, 0))
-  const upper = wholeNumber('the upper count', filter.upper ?? Number.MAX_SAFE_INTEGER, filter.lower ?? 0)
-  return { required: tagsOf(filter.class), excluded: tagsOf(filter.notClass), lower, upper }
-}
-
-/** The one class whose sequence settles the report, or -1 if that takes them all. */
-export function soleClassOf({ required, excluded }: Criteria): number {
-  return required.length === 1 && excluded.length === 0 ? classOf(required[0]) : -1
+  scope: Scope
 }
 
 /** Goes through the k-mers of a range that meet some criteria, a batch at a time. */
@@ -62,16 +26,17 @@ export class CountScan {
   readonly scan: RowStream
   private readonly byClass: boolean
 
+  /** `kmers` are those of the scope that goes with these criteria. */
   constructor(
     snapshot: Snapshot,
+    kmers: SortedKmers,
     { range, slab }: KeyPiece,
     private readonly criteria: Criteria,
   ) {
     this.codec = new KmerCodec(settingsOf(snapshot.schema))
-    const classId = snapshot.derivesRows ? soleClassOf(criteria) : -1
-    if (slab) SortedKmers.of(snapshot, classId).adopt(slab)
-    const selection = snapshot.classes.select(snapshot.classes.withId(classId)?.name)
-    this.scan = snapshot.reader.scan({ range, selection, values: 'abridged', mayPause: true })
+    if (slab) kmers.adopt(slab)
+    const options = { range, values: 'abridged', mayPause: true } as const
+    this.scan = snapshot.derivesRows ? new PackedScan(snapshot, options, kmers) : snapshot.scan(options)
     this.byClass = criteria.required.length + criteria.excluded.length > 0
   }
 

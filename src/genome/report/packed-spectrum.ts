@@ -10,7 +10,7 @@ import type { Spectrum } from '../index/spectrum-counter.js'
 import { type Extent, Extents, pagesIn, totalOf } from '../packed/extents.js'
 import { HEAVY_KEYSPACE, SEED_KEYSPACE } from '../packed/seed-rows.js'
 import { ClassWeights, MAX_REQUIRED_CLASSES } from './class-weights.js'
-import type { Criteria } from './count-scan.js'
+import type { Criteria } from './criteria.js'
 import { isSmallReport } from './pieces.js'
 import { changesTask } from './spectrum-changes.js'
 
@@ -49,7 +49,7 @@ export async function packedSpectra(
       .divide(ROWS_PER_TASK)
       .map((range) => ({ keyspace, range })),
   )
-  const small = isSmallReport(snapshot, ROWS_PER_TASK)
+  const small = isSmallReport(snapshot, ROWS_PER_TASK, totalOf(indexed, 'kmers'))
   const changesIn = store.pool.bind(changesTask, { handle: snapshot.handle, criteria, memory: bytesEach }, job)
   return [[[1, windows]], ...(await mapStage(job, 'counting', pieces, threads, (piece) => changesIn(piece, small)))]
 }

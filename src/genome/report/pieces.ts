@@ -11,9 +11,9 @@ import { inOrder } from '../../runtime/concurrency.js'
 import type { Job, Progress } from '../../runtime/job.js'
 import { ignore } from '../../runtime/serial.js'
 import { task } from '../../runtime/task.js'
-import { Extents, ofClass, totalOf } from '../packed/extents.js'
-import { boundOfHead, divideHeads, headOfBound, HEADS, type Slab, type SlabPlan, SortedKmers } from '../packed/slabs.js'
+import { boundOfHead, divideHeads, headOfBound, HEADS, type Slab, type SlabPlan } from '../packed/slabs.js'
 import { finish, finishInTurns } from '../steps.js'
+import { kmersIn, type Scope } from './scope.js'
 
 /** A range of k-mers for one task. In the sequence layout it comes with the slab that holds it. */
 export interface KeyPiece {
@@ -24,10 +24,9 @@ export interface KeyPiece {
 /** So few k-mers are counted before a worker could start. */
 const SMALL_REPORT_KMERS = 1 << 18
 
-/** Whether a report on one class, or on all for -1, is better made on the calling thread. */
-export function isSmallReport(snapshot: Snapshot, rowsEach: number, classId = -1): boolean {
-  const packed = totalOf(ofClass(Extents.of(snapshot).indexed, classId), 'kmers')
-  return packed < SMALL_REPORT_KMERS && snapshot.divide(rowsEach).length <= 1
+/** Whether a report on all the rows, and on so many k-mers of packed sequence, is better made on the calling thread. */
+export function isSmallReport(snapshot: Snapshot, rowsEach: number, packedKmers: number): boolean {
+  return packedKmers < SMALL_REPORT_KMERS && snapshot.divide(rowsEach).length <= 1
 }
 
 /** Call `release` when the piece's task has ended. */
@@ -36,19 +35,19 @@ export interface HeldPiece {
   release: () => void
 }
 
-/** Consecutive ranges that cover all k-mers, each with about `rowsEach` at most. Slabs have one class, or all for -1. */
+/** Consecutive ranges that cover all k-mers, each with about `rowsEach` at most. Slabs have those in the scope. */
 export async function* piecesOf(
   store: Store,
   snapshot: Snapshot,
-  classId: number,
+  scope: Scope,
   rowsEach: number,
   job: Job,
 ): AsyncGenerator<HeldPiece> {
   const rowRanges = snapshot.divide(rowsEach)
   if (!snapshot.derivesRows) return yield* rowRanges.map((range) => ({ piece: { range }, release: ignore }))
-  const fill = store.pool.bind(fillingTask, { handle: snapshot.handle, classId }, job)
-  const small = isSmallReport(snapshot, rowsEach, classId)
-  const kmers = SortedKmers.of(snapshot, classId)
+  const fill = store.pool.bind(fillingTask, { handle: snapshot.handle, scope }, job)
+  const kmers = kmersIn(snapshot, scope)
+  const small = isSmallReport(snapshot, rowsEach, kmers.total)
   const plans = await finishInTurns(kmers.planSlabs(store.memory.total), job)
   const rowCuts = rowRanges.flatMap(({ from }) => (from ? [from] : []))
   // Shared memory is freed only once every thread has collected it, which may be never, so it is used again.
@@ -82,8 +81,8 @@ interface Filling {
   memory: SharedArrayBuffer
 }
 
-async function startFilling(setup: { handle: SnapshotHandle; classId: number }): Promise<(filling: Filling) => Slab> {
-  const kmers = SortedKmers.of(await borrowSnapshot(setup.handle), setup.classId)
+async function startFilling(setup: { handle: SnapshotHandle; scope: Scope }): Promise<(filling: Filling) => Slab> {
+  const kmers = kmersIn(await borrowSnapshot(setup.handle), setup.scope)
   return ({ plan, memory }) => finish(kmers.startFilling(plan, memory).steps())
 }
 

@@ -1,7 +1,7 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { type Records, withTop } from '../index/records.js'
 import { MAX_K } from '../sequence/strands.js'
-import type { Criteria } from './count-scan.js'
+import type { Criteria } from './criteria.js'
 import { NEWLINE, writeCount } from './lines.js'
 
 /** Writes `KMER COUNT` straight from sorted records, where neither classes nor writes call for rows to be made. */

@@ -30,7 +30,7 @@ async function startChanges({
   handle,
   criteria,
   memory,
-}: CountingSetup & { memory: number }): Promise<(piece: KeyspacePiece) => Spectrum> {
+}: Omit<CountingSetup, 'scope'> & { memory: number }): Promise<(piece: KeyspacePiece) => Spectrum> {
   const snapshot = await borrowSnapshot(handle, memory)
   const weights = new ClassWeights(criteria, new KmerCodec(settingsOf(snapshot.schema)))
   const [largest, others] = await splitSeedRuns(snapshot, handle)

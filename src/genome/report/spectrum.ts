@@ -4,9 +4,11 @@ import { mapConcurrently } from '../../runtime/concurrency.js'
 import { type Job, type JobOptions, throwIfStopped } from '../../runtime/job.js'
 import { task } from '../../runtime/task.js'
 import { type Spectrum, SpectrumCounter, SpectrumNote } from '../index/spectrum-counter.js'
-import { type CountingSetup, CountScan, type Criteria, criteriaOf, type KmerFilter, soleClassOf } from './count-scan.js'
+import { type CountingSetup, CountScan } from './count-scan.js'
+import { type Criteria, criteriaOf, type KmerFilter } from './criteria.js'
 import { packedSpectra } from './packed-spectrum.js'
 import { isSmallReport, type KeyPiece, piecesOf, progressAfter } from './pieces.js'
+import { kmersIn, scopeOf } from './scope.js'
 
 const ROWS_PER_TASK = 2 << 20
 
@@ -54,12 +56,12 @@ function notedSpectra(snapshot: Snapshot, { required, excluded }: Criteria): Spe
   return tables.map(({ note }) => SpectrumNote.read(note))
 }
 
-function scanSpectra(store: Store, snapshot: Snapshot, criteria: Criteria, job: Job): Promise<Spectrum[]> {
-  const classId = soleClassOf(criteria)
-  const small = isSmallReport(snapshot, ROWS_PER_TASK, classId)
-  const spectrumOf = store.pool.bind(spectrumTask, { handle: snapshot.handle, criteria }, job)
+async function scanSpectra(store: Store, snapshot: Snapshot, criteria: Criteria, job: Job): Promise<Spectrum[]> {
+  const scope = await scopeOf(store, snapshot, criteria, job)
+  const small = isSmallReport(snapshot, ROWS_PER_TASK, kmersIn(snapshot, scope).total)
+  const spectrumOf = store.pool.bind(spectrumTask, { handle: snapshot.handle, criteria, scope }, job)
   return mapConcurrently(
-    piecesOf(store, snapshot, classId, ROWS_PER_TASK, job),
+    piecesOf(store, snapshot, scope, ROWS_PER_TASK, job),
     store.pool.width,
     async ({ piece, release }) => {
       throwIfStopped(job.stop)
@@ -70,10 +72,11 @@ function scanSpectra(store: Store, snapshot: Snapshot, criteria: Criteria, job: 
   )
 }
 
-async function startSpectra({ handle, criteria }: CountingSetup): Promise<(piece: KeyPiece) => Spectrum> {
+async function startSpectra({ handle, criteria, scope }: CountingSetup): Promise<(piece: KeyPiece) => Spectrum> {
   const snapshot = await borrowSnapshot(handle)
+  const kmers = kmersIn(snapshot, scope)
   return (piece) => {
-    const counted = new CountScan(snapshot, piece, criteria)
+    const counted = new CountScan(snapshot, kmers, piece, criteria)
     const counter = new SpectrumCounter()
     while (counted.next()) addCounts(counted, counter)
     return counter.rows()

@@ -42,7 +42,7 @@ export async function summaryOf(db: string): Promise<Summary> {
 }
 
 /** The fastest flags found. `-r` keeps KMC's temporary files in memory. */
-function kmcCommand({ file, k, threads, stranded }: Counting, out: string, folder: string): Argv {
+export function kmcCommand({ file, k, threads, stranded }: Counting, out: string, folder: string): Argv {
   const forReads = ['-fq', '-m2', '-n64', '-sf1', `-sp${threads}`, `-sr${threads}`]
   const flags = [
     `-k${k}`,
