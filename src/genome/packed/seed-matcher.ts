@@ -8,7 +8,7 @@ import { Minimizers } from '../sequence/minimizers.js'
 import { Strands } from '../sequence/strands.js'
 import { CachedPages } from './cached-pages.js'
 import { type Extent, Extents, totalOf } from './extents.js'
-import { type PackedPage, PAGE_BASES } from './page.js'
+import { PAGE_BASES } from './page.js'
 import { PagePlaces } from './page-places.js'
 import { SeedKeys } from './seed-keys.js'
 import { PlaceReader, SEED_KEYSPACE } from './seed-rows.js'
@@ -101,13 +101,6 @@ export class SeedMatcher {
       end = nextBreak(view, start, codes.length)
       seeds.scan(start, end - strands.k + 1)
     }
-  }
-
-  /** Takes a page, and the start and the end of each run of its windows. */
-  loadPage(page: PackedPage, windows: Int32Array): void {
-    page.loadInto(this.strands)
-    this.seeds.clear()
-    for (let i = 0; i < windows.length; i += 2) this.seeds.scan(windows[i], windows[i + 1])
   }
 
   /** The keys of some of the windows that were last loaded. */
@@ -265,8 +258,9 @@ export class SeedMatcher {
     const first = position + offset + m - from - k
     if (k % 2 === 1) return sink.match(from, to, first, true, extent.classId)
     // A palindrome that occurs backwards occurs forwards too, and is counted so.
-    for (let window = from; window < to; window++) {
-      if (!strands.isPalindrome(window)) sink.match(window, window + 1, first - (window - from), true, extent.classId)
+    for (let start = from, end = from; start < to; start = ++end) {
+      while (end < to && !strands.isPalindrome(end)) end++
+      if (start < end) sink.match(start, end, first - (start - from), true, extent.classId)
     }
   }
 }

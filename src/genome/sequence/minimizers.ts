@@ -105,6 +105,14 @@ export class Minimizers {
     endWindows[count - 1] = to
   }
 
+  /** Adds only the seed of the middle window, as if all the others shared it. A match of theirs is then sure, but not a miss. */
+  scanMiddle(from: number, to: number): void {
+    const middle = (from + to) >> 1
+    this.scan(middle, middle + 1)
+    this.firstWindows[this.count - 1] = from
+    this.endWindows[this.count - 1] = to
+  }
+
   private makeRoom(seeds: number): void {
     this.offsets = withRoom(this.offsets, seeds)
     this.firstWindows = withRoom(this.firstWindows, this.offsets.length)
