@@ -6,7 +6,7 @@ import { PAGE_BASES } from '../../src/genome/packed/page.js'
 import { KmerLevel } from '../../src/index.js'
 import { seededRandom } from '../../src/models/random.js'
 import { cli, outputOf } from '../support/cli.js'
-import { LAMBDA, randomBases, reverseComplement, textOf } from '../support/dna.js'
+import { canonical, LAMBDA, randomBases, referenceIndex, reverseComplement, textOf } from '../support/dna.js'
 import { scratchPath } from '../support/scratch.js'
 import { fileOf } from '../support/sequences.js'
 
@@ -152,3 +152,27 @@ test('a long list of k-mers is answered in its order, though threads share it', 
   for (const bad of ['N', '\u0141'])
     await t.throwsAsync(textOf(db.query({ kmers: [[bad + kmers[0].slice(1)]] })), { code: 'LEVEL_INVALID_KEY' })
 })
+
+for (const layout of ['sequence', 'rows'] as const) {
+  test.serial(`${layout}: query lists every indexed position of a long sequence's k-mers, rare or not`, async (t) => {
+    const k = 22
+    const [start, end] = [randomBases(5000, 31), randomBases(4000, 32)]
+    const genome = `${start}${'ACG'.repeat(300)}${reverseComplement(start.slice(4000))}${'CT'.repeat(200)}${end}`
+    const asked = `${genome.slice(0, 4100)}N${genome.slice(4101, 5030)}${reverseComplement(genome.slice(7270))}`
+    const db = new KmerLevel(scratchPath(), { k, canonical: true, threads: 0 })
+    await db.index([{ name: 'one', sequence: genome }], { class: 'genome', layout })
+    await db.append(start.slice(7, 7 + k), [3])
+    const places = referenceIndex([genome], k, true)
+    const linesOf = (kmer) =>
+      (places.get(canonical(kmer)) ?? []).map((at) => {
+        const strand = genome.startsWith(kmer, at) ? '+' : '-'
+        return `one\t${at}\t${at + k}\t${kmer}\t0\t${strand}\tgenome\n`
+      })
+    const expected = Array.from({ length: asked.length - k + 1 }, (_, at) => linesOf(asked.slice(at, at + k)))
+    t.true(expected.some((lines) => lines.length > 256))
+    t.true(
+      (await textOf(db.query({ sequences: [{ sequence: asked }] }, { positions: true }))) === expected.flat().join(''),
+    )
+    await db.close()
+  })
+}

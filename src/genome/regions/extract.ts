@@ -33,7 +33,7 @@ async function* fastaOf(
   const { regions: named = [], bed } = source
   if (source.regions === undefined && bed === undefined) throw badOption('extract needs regions or a BED file')
   const regions = new Regions(snapshot)
-  const out = new ByteBuffer()
+  const [letters, out] = [new ByteBuffer(), new ByteBuffer()]
 
   function* records(requests: Request[]): Generator<Uint8Array> {
     for (const request of requests) {
@@ -42,10 +42,9 @@ async function* fastaOf(
       for (let done = 0; done < end - start; done += PIECE_BASES) {
         const length = Math.min(PIECE_BASES, end - start - done)
         const from = reversed ? end - done - length : start + done
-        wrap(
-          withPlace(request, () => regions.letters({ start: from, end: from + length, reversed })),
-          out,
-        )
+        letters.length = 0
+        letters.appendArray(withPlace(request, () => regions.letters({ start: from, end: from + length, reversed })))
+        wrap(letters, out)
         if (out.length >= CHUNK_BYTES) yield takeChunk(out, options)
       }
     }
@@ -66,10 +65,9 @@ function withPlace<T>({ place, name }: Request, work: () => T): T {
   }
 }
 
-function wrap(letters: Buffer, out: ByteBuffer): void {
-  const text = ByteBuffer.from(letters)
+function wrap(letters: ByteBuffer, out: ByteBuffer): void {
   for (let at = 0; at < letters.length; at += LINE_BASES) {
-    out.append(text, at, Math.min(letters.length, at + LINE_BASES))
+    out.append(letters, at, Math.min(letters.length, at + LINE_BASES))
     out.appendByte(NEWLINE)
   }
 }

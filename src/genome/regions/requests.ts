@@ -19,13 +19,12 @@ const CLASS_COLUMN = 6
 
 /** `name`, or `name:from-to` counting from 1, where either number may be left out. A name may have colons. */
 export function parseRegion(text: string, regions: Regions, className?: string): Request {
-  const whole = { name: text, title: text, place: text, class: className }
   const match = regions.named(text, className).length > 0 ? null : RANGE.exec(text)
-  if (!match) return whole
+  if (!match) return { name: text, title: text, place: text, class: className }
   const [from = 1, end] = match.slice(2).map((digits) => (digits ? Number(digits.replaceAll(',', '')) : undefined))
   if (from === 0) throw badInput(`${text}: a region counts from 1`)
   if (end !== undefined && end < from) throw badInput(`${text}: the region ends before it starts`)
-  return { ...whole, name: match[1], start: from - 1, end }
+  return { name: match[1], title: text, place: text, class: className, start: from - 1, end }
 }
 
 /** A sixth column gives the strand. A seventh may give the class, as `search` and `query --positions` write it. */

@@ -1,6 +1,7 @@
 import { ByteBuffer } from '../../codec/bytes.js'
 import { Rows, type Snapshot, spanning, WHOLE } from '../../engine/index.js'
 import { Catalog, isIndexed } from '../index/catalog.js'
+import type { Hits } from '../index/hits.js'
 import { PositionReader } from '../index/positions.js'
 import { settingsOf } from '../index/settings.js'
 import { spellKey } from '../sequence/strands.js'
@@ -55,13 +56,19 @@ export class BedWriter {
       if (!this.covers(tag) || !isIndexed(this.snapshot.classes, tag)) continue
       while (reader.at < values.starts[this.part + 1]) {
         const position = reader.next(values.data.bytes)
-        writeBed(this.catalog, position, reader.reversed === this.flipped, this.kmer, out)
-        out.append(this.lastColumns, 0, this.lastColumns.length)
-        out.appendByte(NEWLINE)
+        this.writeLine(position, reader.reversed === this.flipped)
         if (out.length >= CHUNK_BYTES) return true
       }
     }
     return false
+  }
+
+  /** Writes the indexed hits of one window. Returns whether the chunk is full. */
+  writeHits({ starts, positions, strands }: Hits, window: number): boolean {
+    for (let hit = starts[window]; hit < starts[window + 1]; hit++) {
+      if (strands[hit] !== 0) this.writeLine(positions[hit], strands[hit] > 0)
+    }
+    return this.out.length >= CHUNK_BYTES
   }
 
   takeChunk(): Uint8Array {
@@ -83,5 +90,12 @@ export class BedWriter {
 
   *finish(): Generator<Uint8Array> {
     if (this.out.length > 0) yield this.takeChunk()
+  }
+
+  private writeLine(position: number, forward: boolean): void {
+    const { out, lastColumns } = this
+    writeBed(this.catalog, position, forward, this.kmer, out)
+    out.append(lastColumns, 0, lastColumns.length)
+    out.appendByte(NEWLINE)
   }
 }

@@ -13,6 +13,7 @@ import { requirePositions, settingsOf } from '../index/settings.js'
 import { BREAK, encodeKmer } from '../sequence/bases.js'
 import type { KmerList } from '../sequence/kmer-lists.js'
 import type { ReadOptions, SequenceSources } from '../sequence/read-sequences.js'
+import { Strands } from '../sequence/strands.js'
 import { BedWriter } from './bed.js'
 import { CountLines } from './count-lines.js'
 import { NO_TEXT, streamInTurns } from './in-turns.js'
@@ -57,6 +58,9 @@ const SPARE_COUNT_BYTES = 1 << 12
 const WINDOW_BYTES = 48
 /** So many take about a millisecond on the calling thread. */
 const KMERS_AT_ONCE = 1024
+const WINDOWS_AT_ONCE = 4096
+/** A k-mer with so many positions is read by itself, a chunk at a time. */
+const HITS_AT_ONCE = 256
 
 export function query(store: Store, source: QuerySource, options: QueryOptions): AsyncGenerator<Uint8Array> {
   return streamInTurns(store, options, (snapshot, job) =>
@@ -191,27 +195,35 @@ class Query {
   }
 
   private *positionLines({ codes, names }: Block): Generator<Uint8Array> {
-    const { snapshot, key, options } = this
-    const { strands } = this.codec
+    const { snapshot, options } = this
+    const { k, canonical } = this.codec.strands
     const selection = snapshot.classes.select(options.class)
     const bed = new BedWriter(snapshot, (tag) => selection.shows(tag), options, this.out)
-    const asked = new ByteBuffer()
-    const windows = strands.loadCodes(codes, codes.length)
-    for (let window = 0; window < windows; window++) {
-      if (window % KMERS_AT_ONCE === KMERS_AT_ONCE - 1) yield NO_TEXT
-      const origin = strands.origins[window]
-      key.length = asked.length = 0
-      strands.writeKey(origin, key)
-      const parts = snapshot.reader.find(key, selection, 0)
-      if (!parts) continue
-      strands.writeKey(strands.offsetOf(origin), asked)
-      bed.begin(asked.bytes, 0, strands.strandOf(origin) === 1)
-      bed.lastColumns.length = 0
-      names?.write(strands.offsetOf(origin), TAB, bed.lastColumns)
-      if (parts.omitted) yield* bed.writeLongKey(key.copy())
-      else for (bed.take(parts, 0, parts.values.count); bed.fillChunk();) yield bed.takeChunk()
+    const strands = new Strands(k, canonical)
+    strands.pack(new DataView(codes.buffer, codes.byteOffset), 0, codes.length)
+    for (let first = 0; first + k <= codes.length; first += WINDOWS_AT_ONCE) {
+      const some = codes.subarray(first, first + WINDOWS_AT_ONCE + k - 1)
+      const hits = this.windows.hits(snapshot, selection, some, HITS_AT_ONCE)
+      for (let i = 0, window = first; i + k <= some.length; i++, window++) {
+        if (hits.starts[i] === hits.starts[i + 1]) continue
+        const origin = strands.originOf(window)
+        bed.begin(this.keyAt(strands, window).bytes, 0, origin !== window)
+        bed.lastColumns.length = 0
+        names?.write(window, TAB, bed.lastColumns)
+        if (hits.starts[i + 1] - hits.starts[i] === HITS_AT_ONCE)
+          yield* bed.writeLongKey(this.keyAt(strands, origin).copy())
+        else if (bed.writeHits(hits, i)) yield bed.takeChunk()
+      }
+      yield NO_TEXT
     }
     yield* bed.finish()
+  }
+
+  /** It is valid until the next call. */
+  private keyAt(strands: Strands, origin: number): ByteBuffer {
+    this.key.length = 0
+    strands.writeKey(origin, this.key)
+    return this.key
   }
 }
 

@@ -5,6 +5,9 @@ import { type Argv, learnedLevel } from '../programs.js'
 import { timeCommand } from '../timing.js'
 import { type Counting, trueAnswers } from './jellyfish.js'
 
+/** A pipeline that adds up the counts of `KMER COUNT` lines. */
+export const SUM_OF_COUNTS = `awk '{ sum += $2 } END { print sum }'`
+
 export const emptyNode: Contender = () => timeCommand([process.execPath, '-e', '0'], (out) => assert.equal(out, ''))
 
 /** A command that must print `expected`, after going `through` a pipeline if one is given. */

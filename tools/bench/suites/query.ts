@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { Bench, Contender } from '../bench.js'
 import { lazy, scratch } from '../cache.js'
-import { emptyNode, printing, querying } from '../commands/contenders.js'
+import { emptyNode, printing, querying, SUM_OF_COUNTS } from '../commands/contenders.js'
 import { indexed, kmcDatabase, parseSummary } from '../commands/indexers.js'
 import {
   jellyfishDatabase,
@@ -49,6 +49,18 @@ async function relatedStrains(bench: Bench): Promise<void> {
     Jellyfish: printing(
       async () => [await jellyfish('dump', '-c'), (await trueDump(await strains())).split(' ')[1]],
       'wc -c',
+    ),
+  })
+
+  // Jellyfish has no positions, so there its counts must add up to our lines.
+  const strain = (): Promise<string> => genome('hpylori', scale)
+  await bench.race('`query -s --positions` of H. pylori, against related strains', {
+    ours: printing(
+      async () => [
+        await ours('query', '--positions', '-s', await strain()),
+        await run(await jellyfish('query', '-s', await strain()), { through: SUM_OF_COUNTS }),
+      ],
+      'wc -l',
     ),
   })
 

@@ -1,5 +1,7 @@
 // Commands that change or copy a store, on the five genomes, each indexed in a run of its own.
 import assert from 'node:assert/strict'
+import { readdirSync, truncateSync } from 'node:fs'
+import { join } from 'node:path'
 import type { Bench, Contender } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
 import { printing } from '../commands/contenders.js'
@@ -68,6 +70,18 @@ export default async function (bench: Bench): Promise<void> {
     ours: onCopy(SPECIES.slice(1), (db) => [...learnedLevel, 'remove', db, SPECIES[0]]),
   })
   await bench.race('`verify`', { ours: onCopy(SPECIES, (db) => [...learnedLevel, 'verify', db]) })
+  await bench.race('`verify --repair` of a table that was cut short', {
+    ours: onCopy(SPECIES, (db) => {
+      truncateSync(
+        join(
+          db,
+          readdirSync(db).find((name) => name.endsWith('.table'))!,
+        ),
+        100,
+      )
+      return [...learnedLevel, 'verify', db, '--repair', '-t', threads]
+    }),
+  })
   await bench.race('`backup`', {
     ours: leaving(SPECIES, async (db) => [...learnedLevel, 'backup', await five(), db]),
     '`cp -r` and `sync`': leaving(SPECIES, async (db) => copying(await five(), db)),
