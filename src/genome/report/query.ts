@@ -58,6 +58,7 @@ const SPARE_COUNT_BYTES = 1 << 12
 const WINDOW_BYTES = 48
 /** So many take about a millisecond on the calling thread. */
 const KMERS_AT_ONCE = 1024
+/** The positions of so many are found together, between turns of the event loop. */
 const WINDOWS_AT_ONCE = 4096
 /** A k-mer with so many positions is read by itself, a chunk at a time. */
 const HITS_AT_ONCE = 256

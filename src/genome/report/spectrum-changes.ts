@@ -8,6 +8,7 @@ import {
   type Rows,
   type RowStream,
   type Snapshot,
+  type SnapshotHandle,
 } from '../../engine/index.js'
 import { task } from '../../runtime/task.js'
 import { KmerCodec } from '../index/kmer-codec.js'
@@ -17,7 +18,7 @@ import { Extents } from '../packed/extents.js'
 import { PagePlaces } from '../packed/page-places.js'
 import { HEAVY_KEYSPACE, PlaceReader, SEED_KEYSPACE } from '../packed/seed-rows.js'
 import { ClassWeights, Tally } from './class-weights.js'
-import type { CountingSetup } from './count-scan.js'
+import type { Criteria } from './criteria.js'
 import { SeedCursor, splitSeedRuns } from './seed-cursors.js'
 import { SeedKmers } from './seed-kmers.js'
 
@@ -26,11 +27,13 @@ export interface KeyspacePiece {
   range: KeyRange
 }
 
-async function startChanges({
-  handle,
-  criteria,
-  memory,
-}: Omit<CountingSetup, 'scope'> & { memory: number }): Promise<(piece: KeyspacePiece) => Spectrum> {
+interface Setup {
+  handle: SnapshotHandle
+  criteria: Criteria
+  memory: number
+}
+
+async function startChanges({ handle, criteria, memory }: Setup): Promise<(piece: KeyspacePiece) => Spectrum> {
   const snapshot = await borrowSnapshot(handle, memory)
   const weights = new ClassWeights(criteria, new KmerCodec(settingsOf(snapshot.schema)))
   const [largest, others] = await splitSeedRuns(snapshot, handle)
