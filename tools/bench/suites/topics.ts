@@ -8,12 +8,14 @@ import { type Argv, learnedLevel, run } from '../programs.js'
 import { timeCall, timeCommand } from '../timing.js'
 import { measureAccuracy } from './topics-accuracy.js'
 import { measureLive } from './topics-live.js'
+import { measureUpkeep } from './topics-upkeep.js'
 
 export default async function (bench: Bench): Promise<void> {
   if (!hasCorpora) return console.log(`skipped: there are no corpora in ${corporaFolder} ($LEARNED_LEVEL_DATA/corpora)`)
   await measureAccuracy(bench)
   await measureCommands(bench, '20ng', 10)
   await measureCommands(bench, 'ag', 100)
+  await measureUpkeep(bench, '20ng')
   await measureLive(bench)
 }
 

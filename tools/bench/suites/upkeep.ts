@@ -1,6 +1,6 @@
 // Commands that change or copy a store, on the five genomes, each indexed in a run of its own.
 import assert from 'node:assert/strict'
-import { readdirSync, truncateSync } from 'node:fs'
+import { readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Bench, Contender } from '../bench.js'
 import { cached, lazy, remove, scratch } from '../cache.js'
@@ -72,13 +72,8 @@ export default async function (bench: Bench): Promise<void> {
   await bench.race('`verify`', { ours: onCopy(SPECIES, (db) => [...learnedLevel, 'verify', db]) })
   await bench.race('`verify --repair` of a table that was cut short', {
     ours: onCopy(SPECIES, (db) => {
-      truncateSync(
-        join(
-          db,
-          readdirSync(db).find((name) => name.endsWith('.table'))!,
-        ),
-        100,
-      )
+      const table = readdirSync(db).find((name) => name.endsWith('.table'))!
+      truncateSync(join(db, table), 100)
       return [...learnedLevel, 'verify', db, '--repair', '-t', threads]
     }),
   })
@@ -99,6 +94,26 @@ export default async function (bench: Bench): Promise<void> {
       for (const [i, store] of stores.entries()) await run(await index(store, SPECIES[i]))
       return [...learnedLevel, 'merge', db, ...stores, '-t', threads]
     }),
+  })
+
+  await bench.race('`taxonomy` of the five', {
+    ours: async () => {
+      const [db, lineages] = [scratch('named.db'), scratch('lineages.tsv')]
+      await run(copying(await five(), db))
+      writeFileSync(lineages, SPECIES.map((name) => `${name}\tBacteria;Genus of ${name}\n`).join(''))
+      const check = async (): Promise<void> =>
+        assert.equal((await run([...learnedLevel, 'taxonomy', db])).match(/Genus of/g)?.length, SPECIES.length)
+      return await timeCommand([...learnedLevel, 'taxonomy', db, lineages], check).finally(() => remove(db))
+    },
+  })
+  await bench.race('`histo --plot`', {
+    ours: async () => {
+      const [plot, { unique }] = [scratch('spectrum.svg'), await truth(...SPECIES)]
+      return await timeCommand([...learnedLevel, 'histo', await five(), '--plot', plot, '-t', threads], (printed) => {
+        assert.ok(printed.startsWith(`1 ${unique}\n`))
+        assert.match(readFileSync(plot, 'utf8'), /<\/svg>/)
+      })
+    },
   })
 
   const dumping = (lines: keyof Summary, ...flags: Argv): Contender =>
